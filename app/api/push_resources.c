@@ -1,0 +1,3 @@
+#include "api/push_resources.h"
+
+const resource_t push_resources[] = {{0}};

@@ -1,0 +1,3 @@
+#include "api/vendor_resources.h"
+
+const resource_t vendor_resources[] = {{0}};

@@ -1,0 +1,32 @@
+/*
+ * JSON lines that never make their writer wait.
+ *
+ * Each thread appends to rings of its own, one a channel, and one thread drains them to the files.
+ * A line that does not fit is dropped and counted. Before log_start(), as in a command, messages
+ * go to standard error as plain text.
+ */
+#pragma once
+
+#include "base/settings.h"
+
+typedef enum {
+    LOG_ACCESS,
+    LOG_ERRORS, /* and notices */
+    LOG_CHANNELS,
+} log_channel_t;
+
+extern const settings_section_t log_section;
+
+MUST_CHECK bool log_start(task_t *task, const char *role);
+
+/* Writes what is waiting. Call it when no other thread logs any more. */
+void log_stop(void);
+
+/* Begins a line with its time and role. Add members with emit_*(), then call log_end(). */
+buf_t *log_begin(void);
+void log_end(log_channel_t channel);
+
+/* `event` is a stable name to search for. No secret may be among the arguments. */
+void log_notice(const char *event, const char *format, ...) PRINTF_LIKE(2);
+void log_error(const char *event, const char *format, ...) PRINTF_LIKE(2);
+void log_problem(const char *event, const problem_t *problem);

@@ -1,0 +1,146 @@
+#include "base/service.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/log.h"
+
+/* A duty that keeps failing is tried this often, and says so that often. */
+#define FAILED_INTERVAL (250 * MILLISECOND)
+#define COMPLAINT_INTERVAL (10 * SECOND)
+
+typedef struct running_duty {
+    struct running_duty *next;
+    duty_t duty;
+    pthread_t thread;
+} running_duty_t;
+
+static running_duty_t *duties;
+
+static atomic_bool stopping;
+static pthread_mutex_t sleep_lock = PTHREAD_MUTEX_INITIALIZER; /* orders `stopping` and sleepers */
+static pthread_cond_t stopped = PTHREAD_COND_INITIALIZER;
+
+static sigset_t stop_signals(void)
+{
+    sigset_t signals;
+
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    return signals;
+}
+
+void service_begin(void)
+{
+    const sigset_t signals = stop_signals();
+
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    signal(SIGPIPE, SIG_IGN);
+}
+
+static void wake_sleepers(void)
+{
+    pthread_mutex_lock(&sleep_lock);
+    stopping = true;
+    pthread_cond_broadcast(&stopped);
+    pthread_mutex_unlock(&sleep_lock);
+}
+
+void service_wait(void)
+{
+    const sigset_t signals = stop_signals();
+    int received = 0;
+
+    sigwait(&signals, &received);
+    wake_sleepers();
+}
+
+void service_stop(void)
+{
+    wake_sleepers();
+    kill(getpid(), SIGTERM);
+}
+
+bool service_stopping(void)
+{
+    return stopping;
+}
+
+bool service_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, usec_t deadline)
+{
+    const struct timespec until = clock_timespec(deadline);
+
+    return pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &until) == 0;
+}
+
+bool service_sleep(usec_t duration)
+{
+    const usec_t deadline = clock_steady() + duration;
+
+    pthread_mutex_lock(&sleep_lock);
+    while (!stopping && service_wait_until(&stopped, &sleep_lock, deadline)) {
+    }
+    pthread_mutex_unlock(&sleep_lock);
+    return !stopping;
+}
+
+pthread_t service_thread(const char *name, void *(*run)(void *), void *arg)
+{
+    char short_name[16] = {0}; /* the kernel's limit */
+    pthread_t thread;
+    const int error = pthread_create(&thread, NULL, run, arg);
+
+    ENSURE(error == 0);
+    memcpy(short_name, name, MIN(strlen(name), sizeof(short_name) - 1));
+    pthread_setname_np(thread, short_name);
+    return thread;
+}
+
+static void *run_duty(void *data)
+{
+    const duty_t *duty = data;
+    task_t task = {.work = duty->work};
+    usec_t quiet_until = 0;
+
+    while (!stopping) {
+        bool more = false;
+        const bool ok = duty->step(&task, duty->arg, &more);
+
+        if (!ok && clock_steady() >= quiet_until) {
+            log_problem(duty->name, &task.problem);
+            quiet_until = clock_steady() + COMPLAINT_INTERVAL;
+        }
+        task_reset(&task);
+        if (!ok || !more) {
+            service_sleep(ok ? duty->interval : FAILED_INTERVAL);
+        }
+    }
+
+    task_free(&task);
+    return NULL;
+}
+
+void service_add_duty(const duty_t *duty)
+{
+    running_duty_t *running = heap_zeroed(1, sizeof(*running));
+
+    running->duty = *duty;
+    running->next = duties;
+    running->thread = service_thread(duty->name, run_duty, &running->duty);
+    duties = running;
+}
+
+void service_end(void)
+{
+    wake_sleepers();
+    while (duties != NULL) {
+        running_duty_t *running = duties;
+
+        duties = running->next;
+        pthread_join(running->thread, NULL);
+        free(running);
+    }
+}

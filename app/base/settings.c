@@ -1,0 +1,224 @@
+#include "base/settings.h"
+
+#include <errno.h>
+#include <ini.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/setting_value.h"
+
+enum {
+    MAX_INCLUDE_DEPTH = 8,
+    MAX_LINE = 16 * 1024,
+};
+
+/* Settings live as long as the process. */
+static arena_t keep;
+
+typedef struct {
+    task_t *task;
+    const settings_section_t *const *sections;
+    const char *path;
+    const char *folder;
+    FILE *file;
+    int line;
+    int depth;
+} source_t;
+
+static bool read_file(const source_t *parent, const char *path);
+
+static void apply_defaults(const settings_section_t *section, void *values, const char *folder)
+{
+    for (const setting_t *setting = section->settings; setting->name != NULL; setting++) {
+        if (setting->fallback != NULL) {
+            const char *form =
+                setting_store(&keep, setting, values, str_from(setting->fallback), folder);
+
+            ENSURE(form == NULL);
+        }
+    }
+}
+
+static void *instance_values(const settings_section_t *section, str_t name, const char *folder)
+{
+    settings_instance_t **link = section->instances;
+
+    while (*link != NULL && !str_is(name, (*link)->name)) {
+        link = &(*link)->next;
+    }
+    if (*link == NULL) {
+        *link = ARENA_NEW(&keep, settings_instance_t, 1);
+        (*link)->name = str_copy(&keep, name).ptr;
+        (*link)->values = arena_zeroed(&keep, 1, section->size);
+        apply_defaults(section, (*link)->values, folder);
+    }
+    return (*link)->values;
+}
+
+/* Finds the section that `[heading]` names, and the struct that its keys go to. */
+static const settings_section_t *find_section(const source_t *source, str_t heading, void **values)
+{
+    const str_t name = str_cut(&heading, '.');
+
+    for (const settings_section_t *const *each = source->sections; *each != NULL; each++) {
+        const settings_section_t *section = *each;
+        const bool repeated = section->instances != NULL;
+
+        if (str_is(name, section->name) && repeated == (heading.len > 0)) {
+            *values =
+                repeated ? instance_values(section, heading, source->folder) : section->values;
+            return section;
+        }
+    }
+    return NULL;
+}
+
+/* A value is never quoted in a message, because it may be a secret. */
+static bool apply_line(const source_t *source, const char *heading, const char *key, str_t text)
+{
+    void *values = NULL;
+    const settings_section_t *section = find_section(source, str_from(heading), &values);
+
+    if (section == NULL) {
+        return FAIL(source->task, PROBLEM_UNKNOWN_FIELD, "%s:%d: %s is in an unknown section [%s]",
+                    source->path, source->line, key, heading);
+    }
+
+    for (const setting_t *setting = section->settings; setting->name != NULL; setting++) {
+        if (strcmp(setting->name, key) == 0) {
+            const char *form = setting_store(&keep, setting, values, text, source->folder);
+
+            return form == NULL ||
+                   FAIL(source->task, PROBLEM_INVALID_FIELD, "%s:%d: %s in [%s] must be %s",
+                        source->path, source->line, key, heading, form);
+        }
+    }
+    return FAIL(source->task, PROBLEM_UNKNOWN_FIELD, "%s:%d: unknown key %s in [%s]", source->path,
+                source->line, key, heading);
+}
+
+static int on_line(void *data, const char *heading, const char *key, const char *text)
+{
+    const source_t *source = data;
+
+    if (heading[0] != '\0' || strcmp(key, "include") != 0) {
+        return apply_line(source, heading, key, str_from(text));
+    }
+    if (source->depth == MAX_INCLUDE_DEPTH) {
+        return FAIL(source->task, PROBLEM_INVALID_FIELD, "%s:%d: include is nested too deeply",
+                    source->path, source->line);
+    }
+    return read_file(source,
+                     text[0] == '/' ? text : str_printf(&keep, "%s/%s", source->folder, text).ptr);
+}
+
+/* Debian's inih does not pass line numbers to its handler, so they are counted here. */
+static char *next_line(char *line, int size, void *data)
+{
+    source_t *source = data;
+
+    source->line++;
+    return fgets(line, size, source->file);
+}
+
+static const char *folder_of(const char *path)
+{
+    char *copy = arena_copy(&keep, path, strlen(path) + 1);
+    char *absolute = realpath(dirname(copy), NULL);
+    const char *folder = str_copy(&keep, str_from(absolute != NULL ? absolute : ".")).ptr;
+
+    free(absolute);
+    return folder;
+}
+
+static bool read_file(const source_t *parent, const char *path)
+{
+    source_t source = {.task = parent->task,
+                       .sections = parent->sections,
+                       .path = path,
+                       .folder = folder_of(path),
+                       .file = fopen(path, "re"),
+                       .depth = parent->depth + 1};
+
+    if (source.file == NULL) {
+        return FAIL(source.task, PROBLEM_NOT_FOUND, "cannot read %s: %s", path, strerror(errno));
+    }
+
+    const int bad_line = ini_parse_stream(next_line, &source, on_line, &source);
+
+    fclose(source.file);
+    if (bad_line != 0 && source.task->problem.kind == PROBLEM_NONE) {
+        return FAIL(source.task, PROBLEM_MALFORMED, "%s:%d: expected [section] or key = value",
+                    path, bad_line);
+    }
+    return bad_line == 0;
+}
+
+static bool check_values(const source_t *source, const settings_section_t *section,
+                         const char *name, void *values)
+{
+    task_t *task = source->task;
+    const char *heading =
+        name != NULL ? str_printf(&task->arena, "%s.%s", section->name, name).ptr : section->name;
+
+    /* Only texts, paths and lists can be required, and each of them starts with a pointer. */
+    for (const setting_t *setting = section->settings; setting->name != NULL; setting++) {
+        if (setting->required && *(void **)((char *)values + setting->offset) == NULL) {
+            return FAIL(task, PROBLEM_MISSING_FIELD, "%s: [%s] needs %s", source->path, heading,
+                        setting->name);
+        }
+    }
+    return section->check == NULL || section->check(task, name, values) ||
+           FAIL(task, task->problem.kind, "%s: [%s]: %s", source->path, heading,
+                task->problem.detail);
+}
+
+static bool check_section(const source_t *source, const settings_section_t *section)
+{
+    if (section->instances == NULL) {
+        return check_values(source, section, NULL, section->values);
+    }
+    for (const settings_instance_t *each = *section->instances; each != NULL; each = each->next) {
+        if (!check_values(source, section, each->name, each->values)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void reset_section(source_t *source, const settings_section_t *section)
+{
+    if (section->instances != NULL) {
+        *section->instances = NULL;
+    } else {
+        apply_defaults(section, section->values, source->folder);
+    }
+
+    const int bad_line =
+        section->preset != NULL ? ini_parse_string(section->preset, on_line, source) : 0;
+
+    ENSURE(bad_line == 0);
+}
+
+bool settings_load(task_t *task, const settings_section_t *const *sections, const char *path)
+{
+    source_t top = {.task = task, .sections = sections, .path = path, .folder = folder_of(path)};
+
+    /* An indented line is a key of its own, and a `;` inside a password is part of it. */
+    ini_allow_multiline = false;
+    ini_allow_inline_comments = false;
+    ini_stop_on_first_error = true;
+    ini_max_line = MAX_LINE;
+
+    for (size_t i = 0; sections[i] != NULL; i++) {
+        reset_section(&top, sections[i]);
+    }
+
+    bool ok = read_file(&top, path);
+
+    for (size_t i = 0; ok && sections[i] != NULL; i++) {
+        ok = check_section(&top, sections[i]);
+    }
+    return ok;
+}

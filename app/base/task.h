@@ -1,0 +1,56 @@
+/*
+ * One unit of work: a request, a background step or a command. It belongs to one thread.
+ *
+ * A function that can fail takes the task first and returns false with `task->problem` set.
+ * Whatever it returns lives in the task's arena.
+ */
+#pragma once
+
+#include "base/clock.h"
+#include "base/crypto.h"
+#include "base/problem.h"
+
+/* Each kind of work has database connections and deadlines of its own, so none starves another. */
+typedef enum {
+    WORK_ONLINE,  /* a client is waiting */
+    WORK_CONTROL, /* tiny statements that online work depends on */
+    WORK_BULK,    /* background roles and commands */
+    WORK_KINDS,
+} work_t;
+
+/* What makes a write safe to repeat. See txn_once(). */
+typedef struct {
+    digest_t key;     /* of the caller and the idempotency key */
+    digest_t request; /* of what was asked */
+} once_t;
+
+typedef struct {
+    arena_t arena;
+    work_t work;
+    struct txn *txn;    /* the open transaction, or NULL */
+    const once_t *once; /* or NULL */
+
+    uint64_t must_see; /* reads reflect the event log at least up to this position */
+    uint64_t wrote;    /* the log position that holds this task's last write */
+
+    uint32_t statements; /* round trips to MySQL */
+    usec_t mysql_time;
+    usec_t memcached_time;
+
+    problem_t problem;
+} task_t;
+
+/* Records a problem and is false, so that a caller can `return FAIL(...)`. */
+#define FAIL(task, kind, ...) FAIL_FIELD(task, kind, NULL, __VA_ARGS__)
+#define FAIL_FIELD(task, kind, field, ...) (task_set_problem(task, kind, field, __VA_ARGS__), false)
+
+void task_set_problem(task_t *task, problem_kind_t kind, const char *field, const char *format, ...)
+    PRINTF_LIKE(4);
+
+/* Forgets the problem and returns true if it is of this kind: for a failure that is expected. */
+bool task_excuse(task_t *task, problem_kind_t kind);
+
+/* Makes the task ready for the next unit of the same kind of work. */
+void task_reset(task_t *task);
+
+void task_free(task_t *task);

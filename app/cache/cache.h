@@ -1,0 +1,66 @@
+/*
+ * Reads through three tiers: process memory, Memcached and MySQL. A read never returns a value
+ * older than a write that was answered on this host, and a miss is loaded once however many ask for
+ * it. docs/architecture.md explains how.
+ */
+#pragma once
+
+#include "base/ids.h"
+#include "base/settings.h"
+
+typedef struct {
+    uint64_t id;
+    uint64_t other; /* the second id of a pair, or 0 */
+    str_t name;     /* for the loader alone; see cache_key_named() */
+} cache_key_t;
+
+/* A key for text that users choose. Its two numbers are a keyed hash of the text. */
+cache_key_t cache_key_named(str_t name);
+
+typedef struct cache_kind cache_kind_t;
+
+struct cache_kind {
+    /* Names the kind on every host and in every release, so that their writes outdate its keys. */
+    const char *name;
+
+    /* Changes with the layout of the values, so that one release never reads another's. */
+    uint64_t (*layout)(const cache_kind_t *kind); /* or NULL, to use `version` */
+    uint32_t version;
+
+    /* A count: while it changes many times a second, a value may be shown up to a second late. */
+    bool may_lag;
+
+    /* Loads a batch, in a fixed number of statements. An empty value, as they start, is absent. */
+    bool (*load)(task_t *task, const cache_kind_t *kind, const cache_key_t *keys, size_t count,
+                 str_t *values);
+    const void *context; /* for `layout` and `load` */
+};
+
+/*
+ * Gets a value for each key, as a private copy in the task's arena that is aligned for any type.
+ * Keys may repeat. Inside a transaction a miss is read from it, and is not kept.
+ */
+MUST_CHECK bool cache_get(task_t *task, const cache_kind_t *kind, const cache_key_t *keys,
+                          size_t count, str_t *values);
+
+/* The same for keys that are single ids. Id 0 is absent. NULL on failure. */
+str_t *cache_get_ids(task_t *task, const cache_kind_t *kind, ids_t ids);
+
+/* Notes that the open transaction changes, makes or deletes what a key stands for. */
+void cache_outdate_key(task_t *task, const cache_kind_t *kind, cache_key_t key);
+
+static inline void cache_outdate(task_t *task, const cache_kind_t *kind, uint64_t id)
+{
+    cache_outdate_key(task, kind, (cache_key_t){.id = id});
+}
+
+extern const settings_section_t cache_section;
+
+/* Joins the host's version table. It needs neither MySQL nor Memcached to be up. */
+MUST_CHECK bool cache_open(task_t *task);
+
+/* Starts the duties that follow the event log and probe Memcached. For roles. */
+void cache_watch(void);
+
+/* How many Memcached nodes are out of service. */
+size_t cache_nodes_down(void);

@@ -1,0 +1,41 @@
+/* Subcommands: how one is declared, and what most of them start with. */
+#pragma once
+
+#include <getopt.h>
+
+#include "base/task.h"
+
+enum {
+    EXIT_FAILED = 1,
+    EXIT_USAGE = 2,
+};
+
+/* A command line, after the subcommand's name. */
+typedef struct {
+    task_t *task;
+    const char *config; /* --config, else BELFRY_CONFIG, else NULL */
+    void *options;      /* the struct that the command's `on_option` filled */
+    char **args;        /* what is left after the options */
+    size_t arg_count;
+} invocation_t;
+
+typedef struct {
+    const char *name;
+    const char *summary; /* one line */
+    const char *usage;   /* the arguments, then a line an option */
+
+    /* Its options besides --config and --help. Each `val` is its own letter or number above 1. */
+    const struct option *options; /* ends in a zeroed row; or NULL */
+    size_t options_size;
+    bool (*on_option)(task_t *task, void *options, int val, const char *argument);
+
+    /* On failure the task's problem is printed. The exit status is 2 for PROBLEM_MALFORMED, else 1.
+     */
+    bool (*run)(const invocation_t *invocation);
+} command_t;
+
+/* Reads every section from the invocation's settings file. */
+MUST_CHECK bool command_load_settings(const invocation_t *invocation);
+
+/* Does that and joins the host's cache, as a command that reads or writes data must. */
+MUST_CHECK bool command_open(const invocation_t *invocation);

@@ -1,0 +1,14 @@
+/* The subcommands, one file each. */
+#pragma once
+
+#include "cli/command.h"
+
+extern const command_t check_command;
+extern const command_t doctor_command;
+extern const command_t import_command;
+extern const command_t keys_command;
+extern const command_t migrate_command;
+extern const command_t reference_command;
+extern const command_t serve_command;
+extern const command_t sink_command;
+extern const command_t up_command;

@@ -1,0 +1,7 @@
+/* Every section that a settings file may have. One file serves all roles. */
+#pragma once
+
+#include "base/settings.h"
+
+/* Ends in NULL. */
+extern const settings_section_t *const all_sections[];

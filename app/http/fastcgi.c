@@ -1,0 +1,198 @@
+#include "http/fastcgi.h"
+
+#include <errno.h>
+#include <fcgiapp.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/service.h"
+
+/* nginx has the whole request before it connects, so a peer that stalls this long is broken. */
+#define SOCKET_TIMEOUT (10 * SECOND)
+
+/* How soon an idle thread notices that the process is draining. */
+enum {
+    IDLE_WAIT_MS = 100
+};
+
+static struct {
+    int listener;
+    int epoll;
+    request_handler_t *handler;
+    pthread_t *threads;
+    size_t thread_count;
+    atomic_bool draining;
+} server;
+
+/* One-shot, so that exactly one thread gets each ready socket. */
+static void park(int fd, int operation)
+{
+    struct epoll_event event = {.events = EPOLLIN | EPOLLONESHOT, .data.fd = fd};
+
+    if (epoll_ctl(server.epoll, operation, fd, &event) != 0) {
+        log_error("fastcgi", "cannot watch a connection: %s", strerror(errno));
+        close(fd);
+    }
+}
+
+static void accept_waiting(void)
+{
+    const struct timeval timeout = {.tv_sec = SOCKET_TIMEOUT / SECOND};
+
+    for (int fd; (fd = accept4(server.listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
+        setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout));
+        setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
+        park(fd, EPOLL_CTL_ADD);
+    }
+
+    /* The listener stays readable while descriptors are short. Do not spin on it. */
+    if (errno == EMFILE || errno == ENFILE) {
+        log_error("fastcgi", "cannot accept a connection: %s", strerror(errno));
+        clock_sleep(IDLE_WAIT_MS * MILLISECOND);
+    }
+    if (!server.draining) {
+        park(server.listener, EPOLL_CTL_MOD);
+    }
+}
+
+/* Reads to the end whatever the size: records left on a kept connection would break it. */
+static bool read_body(request_t *request, FCGX_Stream *in)
+{
+    uint64_t declared = 0;
+
+    str_to_u64(request->params[PARAM_CONTENT_LENGTH], &declared);
+
+    const size_t wanted = MIN(declared, REQUEST_MAX_BODY + 1);
+    char *body = arena_alloc(&request->task->arena, wanted);
+
+    request->body = (str_t){body, (size_t)MAX(FCGX_GetStr(body, (int)wanted, in), 0)};
+    while (FCGX_GetChar(in) >= 0) {
+    }
+    return request->body.len == wanted && FCGX_GetError(in) == 0;
+}
+
+static void put(FCGX_Stream *out, str_t bytes)
+{
+    FCGX_PutStr(bytes.ptr, (int)bytes.len, out);
+}
+
+static void write_reply(request_t *request, FCGX_Stream *out)
+{
+    buf_t *headers = &request->headers;
+
+    /* nginx supplies the reason phrase only when the header is exactly the three digits. */
+    if (request->status != 200) {
+        buf_printf(headers, "Status: %u\r\n", request->status);
+    }
+    if (request->status != 204 && request->status != 304) {
+        buf_add(headers, STR("Content-Length: "));
+        buf_add_u64(headers, request->out.len);
+        buf_add(headers, STR("\r\n"));
+    }
+    buf_add(headers, STR("\r\n"));
+
+    put(out, buf_str(headers));
+    put(out, buf_str(&request->out));
+}
+
+static void serve_request(task_t *task, const FCGX_Request *fcgi)
+{
+    request_t request = {.task = task,
+                         .status = 200,
+                         .headers = {.arena = &task->arena},
+                         .out = {.arena = &task->arena}};
+
+    request_read_params(&request, fcgi->envp);
+    if (read_body(&request, fcgi->in)) {
+        buf_reserve(&request.out, 24 * KIB);
+        server.handler(&request);
+        write_reply(&request, fcgi->out);
+    }
+    task_reset(task);
+}
+
+/*
+ * With no listening socket and `keepConnection` set, FCGX_Accept_r() reads one request from
+ * `ipcFd`. libfcgi closes the socket if the peer has gone or does not want it kept.
+ */
+static void serve_connection(task_t *task, int fd)
+{
+    FCGX_Request fcgi;
+
+    FCGX_InitRequest(&fcgi, -1, 0);
+    fcgi.ipcFd = fd;
+    fcgi.keepConnection = 1;
+    if (FCGX_Accept_r(&fcgi) < 0) {
+        return;
+    }
+
+    serve_request(task, &fcgi);
+    FCGX_Finish_r(&fcgi);
+    if (fcgi.ipcFd >= 0 && server.draining) {
+        close(fd);
+    } else if (fcgi.ipcFd >= 0) {
+        park(fd, EPOLL_CTL_MOD);
+    }
+}
+
+static void *run_thread(void *arg UNUSED)
+{
+    task_t task = {.work = WORK_ONLINE};
+
+    for (;;) {
+        const bool was_draining = server.draining;
+        struct epoll_event ready;
+        const int count = epoll_wait(server.epoll, &ready, 1, IDLE_WAIT_MS);
+
+        if (count == 0 && was_draining) {
+            break;
+        }
+        if (count == 1 && ready.data.fd == server.listener) {
+            accept_waiting();
+        } else if (count == 1) {
+            serve_connection(&task, ready.data.fd);
+        }
+    }
+
+    task_free(&task);
+    return NULL;
+}
+
+void fastcgi_start(int listener, size_t threads, request_handler_t *handler)
+{
+    const int error = FCGX_Init();
+
+    server.listener = listener;
+    server.epoll = epoll_create1(EPOLL_CLOEXEC);
+    server.handler = handler;
+    server.threads = heap_zeroed(threads, sizeof(*server.threads));
+    server.thread_count = threads;
+    ENSURE(error == 0 && server.epoll >= 0);
+
+    park(listener, EPOLL_CTL_ADD);
+    for (size_t i = 0; i < threads; i++) {
+        server.threads[i] = service_thread("request", run_thread, NULL);
+    }
+}
+
+/*
+ * Each connection is closed after its next reply. Idle ones close as the process ends, and a
+ * request that races with that is one that nginx replays on another process.
+ */
+void fastcgi_drain(void)
+{
+    server.draining = true;
+    shutdown(server.listener, SHUT_RDWR);
+    accept_waiting();
+
+    for (size_t i = 0; i < server.thread_count; i++) {
+        pthread_join(server.threads[i], NULL);
+    }
+    free(server.threads);
+    close(server.listener);
+    close(server.epoll);
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "base/settings.h"
+
+extern const settings_section_t push_section;
+extern const settings_section_t category_section;

@@ -1,0 +1,43 @@
+/* One connection to the database. This is the only module that knows the MySQL client library. */
+#pragma once
+
+#include "base/task.h"
+
+typedef struct driver driver_t;
+
+typedef enum {
+    DRIVER_OK,
+    DRIVER_DUPLICATE, /* a unique key refused a row */
+    DRIVER_APPLIED,   /* a schema change finds itself already made */
+    DRIVER_RETRY,     /* running the whole transaction again may well succeed */
+    DRIVER_LOST,      /* the connection is gone, and the statement's outcome is unknown */
+    DRIVER_FAILED,    /* the statement is wrong, or the server cannot carry it out */
+} driver_status_t;
+
+/* The cells live until the callback returns. SQL NULL is a cell whose `ptr` is NULL. */
+typedef void driver_row_fn(void *arg, const str_t *cells, size_t columns);
+
+/* What to do with the answer to a run of statements. */
+typedef struct {
+    driver_row_fn *on_row; /* or NULL */
+    void *arg;
+    uint64_t changed; /* set to the rows that the last statement changed */
+    size_t completed; /* set to the number of statements that succeeded */
+} driver_answer_t;
+
+/* Call once, before any thread. */
+void driver_init(void);
+
+/* `timeout` bounds every later wait too. NULL on failure. */
+driver_t *driver_connect(task_t *task, usec_t timeout);
+
+void driver_close(driver_t *driver);
+
+/* False if the server has hung up on an idle connection. It costs no round trip. */
+bool driver_is_open(driver_t *driver);
+
+/* Runs statements, separated by `;`, in one round trip. The first failure ends them. */
+driver_status_t driver_run(task_t *task, driver_t *driver, str_t sql, driver_answer_t *answer);
+
+/* The server hangs up after this long, which frees the locks of a process that is frozen. */
+#define DRIVER_IDLE_LIMIT (20 * SECOND)

@@ -1,0 +1,152 @@
+#include "store/migrate.h"
+
+#include <inttypes.h>
+
+#include "base/embedded.h"
+#include "store/db.h"
+
+/* An index on a large table can take this long, and a second host waits as long for the first. */
+#define PATIENCE HOUR
+
+/* The lock belongs to a connection, so migrations use one of their own. */
+typedef struct {
+    task_t *task;
+    driver_t *driver;
+} migrator_t;
+
+static void keep_number(void *number, const str_t *cells, size_t columns UNUSED)
+{
+    *(uint64_t *)number = cell_u64(cells[0]);
+}
+
+static bool ask(const migrator_t *migrator, uint64_t *number, query_t query)
+{
+    sql_t sql = sql_new(&migrator->task->arena);
+    driver_answer_t answer = {.on_row = number != NULL ? keep_number : NULL, .arg = number};
+
+    sql_add(&sql, query);
+    return driver_run(migrator->task, migrator->driver, buf_str(&sql.text), &answer) == DRIVER_OK;
+}
+
+/* A statement ends with a `;` at the end of a line. Empty when the script has no more. */
+static str_t next_statement(str_t *script)
+{
+    const char *end = memmem(script->ptr, script->len, ";\n", 2);
+
+    if (end == NULL) {
+        return STR("");
+    }
+
+    const str_t statement = {script->ptr, (size_t)(end - script->ptr)};
+
+    *script = (str_t){end + 2, script->len - statement.len - 2};
+    return statement;
+}
+
+/*
+ * Schema changes commit by themselves, so a crash can fall between a statement and the record of
+ * it. That one statement runs again, and "already there" then counts as success. Statements that
+ * change data must be safe to repeat.
+ */
+static bool run_statement(const migrator_t *migrator, str_t statement, bool resumed)
+{
+    const driver_status_t status =
+        driver_run(migrator->task, migrator->driver, statement, &(driver_answer_t){0});
+
+    return status == DRIVER_OK ||
+           (resumed && status == DRIVER_APPLIED && task_excuse(migrator->task, PROBLEM_INTERNAL));
+}
+
+static bool record(const migrator_t *migrator, uint64_t version, uint64_t begun, uint64_t done)
+{
+    return ask(migrator, NULL,
+               SQL("REPLACE INTO migrations (version, begun, done) VALUES (?, ?, ?)", version,
+                   begun, done));
+}
+
+static bool apply(const migrator_t *migrator, uint64_t version, str_t script, size_t *applied)
+{
+    uint64_t begun = 0;
+    uint64_t done = 0;
+    uint64_t number = 0;
+
+    if (!ask(migrator, &begun, SQL("SELECT begun FROM migrations WHERE version = ?", version)) ||
+        !ask(migrator, &done, SQL("SELECT done FROM migrations WHERE version = ?", version))) {
+        return false;
+    }
+
+    for (str_t statement; (statement = next_statement(&script)).len > 0;) {
+        if (++number > done && (!record(migrator, version, number, number - 1) ||
+                                !run_statement(migrator, statement, number == begun))) {
+            return FAIL(migrator->task, migrator->task->problem.kind,
+                        "migration %" PRIu64 ", statement %" PRIu64 ": %s", version, number,
+                        migrator->task->problem.detail);
+        }
+    }
+
+    *applied += number > done;
+    return number <= done || record(migrator, version, number, number);
+}
+
+/* sql/0001_name.sql is version 1. Any other file gives 0. */
+static uint64_t version_of(const embedded_file_t *file)
+{
+    str_t path = str_from(file->path);
+
+    return str_take_prefix(&path, "sql/") ? cell_u64(str_cut(&path, '_')) : 0;
+}
+
+static bool refuse_newer_database(const migrator_t *migrator)
+{
+    uint64_t known = 0;
+    uint64_t found = 0;
+
+    for (const embedded_file_t *file = embedded_files; file->path != NULL; file++) {
+        known = MAX(known, version_of(file));
+    }
+    return ask(migrator, &found, SQL("SELECT MAX(version) FROM migrations")) &&
+           (found <= known ||
+            FAIL(migrator->task, PROBLEM_CONFLICT,
+                 "the database is at version %" PRIu64 ", and this release knows only %" PRIu64,
+                 found, known));
+}
+
+static bool take_lock(const migrator_t *migrator)
+{
+    uint64_t locked = 0;
+
+    return ask(migrator, &locked,
+               SQL("SELECT GET_LOCK(CONCAT('belfry ', MD5(DATABASE())), ?)",
+                   PATIENCE / SECOND - 1)) &&
+           (locked == 1 ||
+            FAIL(migrator->task, PROBLEM_UNAVAILABLE, "another host is still migrating"));
+}
+
+static bool apply_all(const migrator_t *migrator, size_t *applied)
+{
+    bool ok = take_lock(migrator) &&
+              ask(migrator, NULL,
+                  SQL("CREATE TABLE IF NOT EXISTS migrations (version INT NOT NULL PRIMARY KEY, "
+                      "begun INT NOT NULL, done INT NOT NULL) ENGINE = InnoDB")) &&
+              refuse_newer_database(migrator);
+
+    for (const embedded_file_t *file = embedded_files; ok && file->path != NULL; file++) {
+        ok = version_of(file) == 0 || apply(migrator, version_of(file), file->contents, applied);
+    }
+    return ok;
+}
+
+bool migrate_run(task_t *task, size_t *applied)
+{
+    const migrator_t migrator = {task, driver_connect(task, PATIENCE)};
+
+    *applied = 0;
+    if (migrator.driver == NULL) {
+        return false;
+    }
+
+    const bool ok = apply_all(&migrator, applied);
+
+    driver_close(migrator.driver);
+    return ok;
+}

@@ -1,0 +1,10 @@
+/* Brings the database up to the migrations in sql/, which the binary carries. */
+#pragma once
+
+#include "base/task.h"
+
+/*
+ * Safe to run twice, from two hosts at once, and after a crash in the middle. `applied` gets the
+ * number of files that had work left.
+ */
+MUST_CHECK bool migrate_run(task_t *task, size_t *applied);

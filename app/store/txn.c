@@ -1,0 +1,205 @@
+#include "store/txn.h"
+
+#include "store/event_log.h"
+#include "store/txn_private.h"
+
+#define RECEIPT_LIFE DAY
+
+enum {
+    MAX_ATTEMPTS = 6,
+    PRUNE_BATCH = 500,
+};
+
+usec_t txn_now(task_t *task)
+{
+    struct txn *txn = task->txn;
+
+    if (txn->now == 0) {
+        txn->now = clock_now();
+        txn->now_taken_at = clock_steady();
+    }
+    return txn->now;
+}
+
+void txn_outdate(task_t *task, const txn_guard_t *guard, uint64_t key)
+{
+    ENSURE(task->txn != NULL);
+    task->txn->guard = guard;
+    ids_add(&task->arena, &task->txn->stale, key);
+}
+
+static bool check_on_time(task_t *task, struct txn *txn)
+{
+    if (txn->now == 0 || clock_steady() - txn->now_taken_at <= TXN_LATEST) {
+        return true;
+    }
+    txn->status = DRIVER_RETRY;
+    return FAIL(task, PROBLEM_UNAVAILABLE, "the transaction took too long");
+}
+
+/*
+ * COMMIT travels alone. Were it sent with the statements before it, a process could die while they
+ * wait for a lock, and its commit could land after the host had already settled what it left.
+ */
+static bool commit_logged(task_t *task, struct txn *txn)
+{
+    const txn_guard_t *guard = txn->guard;
+    const uint32_t writer = event_log_writer(pool_number(txn->connection));
+    const uint64_t origin = guard != NULL ? guard->origin() : 0;
+    uint64_t position = 0;
+
+    ids_sort_unique(&txn->stale);
+    if (!event_log_append(task, writer, origin, buf_str(&txn->events), txn->stale) ||
+        !check_on_time(task, txn)) {
+        return false;
+    }
+    if (guard == NULL) {
+        return db_exec(task, NULL, SQL("COMMIT"));
+    }
+    if (!guard->before(task, txn->stale, writer, origin)) {
+        return false;
+    }
+
+    db_queue(task, SQL("COMMIT"));
+    const bool ok = event_log_position(task, &position);
+
+    guard->after(txn->stale, position);
+    task->wrote = MAX(task->wrote, position);
+    return ok;
+}
+
+static bool commit(task_t *task, struct txn *txn)
+{
+    if (txn->events.len > 0 || txn->stale.count > 0) {
+        return commit_logged(task, txn);
+    }
+    return check_on_time(task, txn) && db_exec(task, NULL, SQL("COMMIT"));
+}
+
+/* The problem that caused the rollback stays the task's problem. */
+static void roll_back(task_t *task, const struct txn *txn)
+{
+    const problem_t cause = task->problem;
+
+    pool_run(task, txn->connection, STR("ROLLBACK"), &(driver_answer_t){0});
+    task->problem = cause;
+}
+
+static bool attempt(task_t *task, txn_body_t *body, void *arg, bool *worth_retry)
+{
+    struct txn txn = {.connection = pool_take(task), .events = {.arena = &task->arena}};
+
+    if (txn.connection == NULL) {
+        return false;
+    }
+
+    task->txn = &txn;
+    db_queue(task, SQL("BEGIN"));
+    const bool ok = body(task, arg) && commit(task, &txn);
+
+    if (!ok) {
+        roll_back(task, &txn);
+    }
+    task->txn = NULL;
+    buf_free(&txn.queued.text);
+    pool_give_back(txn.connection);
+    *worth_retry = txn.status == DRIVER_RETRY;
+    return ok;
+}
+
+bool txn_run(task_t *task, txn_body_t *body, void *arg)
+{
+    const usec_t deadline = clock_steady() + (task->work == WORK_BULK ? MINUTE : 6 * SECOND);
+
+    if (task->txn != NULL) {
+        return body(task, arg);
+    }
+
+    for (unsigned attempts = 1;; attempts++) {
+        bool worth_retry = false;
+
+        if (attempt(task, body, arg, &worth_retry)) {
+            return true;
+        }
+        if (!worth_retry || attempts == MAX_ATTEMPTS || clock_steady() > deadline) {
+            return false;
+        }
+        task->problem.kind = PROBLEM_NONE;
+        clock_sleep((usec_t)crypto_random_below(MILLISECOND << attempts));
+    }
+}
+
+typedef struct {
+    txn_body_t *body;
+    void *arg;
+    ids_t *made;
+} once_call_t;
+
+/* Half of a digest is plenty for a key, and keeps the index small. */
+static str_t shortened(const digest_t *digest)
+{
+    return (str_t){(const char *)digest->bytes, sizeof(digest->bytes) / 2};
+}
+
+/* The receipt goes in last, with the commit, so that a first attempt pays no round trip for it. */
+static bool run_with_receipt(task_t *task, void *arg)
+{
+    const once_call_t *call = arg;
+
+    *call->made = (ids_t){0};
+    if (!call->body(task, call->arg)) {
+        return false;
+    }
+    if (task->once != NULL) {
+        const str_t made = {(const char *)call->made->at, call->made->count * sizeof(uint64_t)};
+
+        db_queue(task,
+                 SQL("INSERT INTO receipts (idempotency_key, request, made, shard, created_at) "
+                     "VALUES (?, ?, ?, ?, ?)",
+                     shortened(&task->once->key), shortened(&task->once->request), made,
+                     task->once->key.bytes[0] % 16, clock_now()));
+    }
+    return true;
+}
+
+static bool replay(task_t *task, ids_t *made)
+{
+    const problem_t cause = task->problem;
+    rows_t rows;
+
+    if (!db_select(task, &rows,
+                   SQL("SELECT request, made FROM receipts WHERE idempotency_key = ?",
+                       shortened(&task->once->key))) ||
+        rows.count == 0) {
+        task->problem = cause;
+        return false;
+    }
+    if (!str_equal(rows.cells[0], shortened(&task->once->request))) {
+        return FAIL_FIELD(task, PROBLEM_KEY_REUSED, "Idempotency-Key",
+                          "this key was used for a different request");
+    }
+
+    *made = (ids_t){.at = arena_copy(&task->arena, rows.cells[1].ptr, rows.cells[1].len),
+                    .count = rows.cells[1].len / sizeof(uint64_t)};
+    task->problem.kind = PROBLEM_NONE;
+    return event_log_position(task, &task->wrote);
+}
+
+bool txn_once(task_t *task, txn_body_t *body, void *arg, ids_t *made)
+{
+    /* A repeat can fail in any way before it reaches its receipt: on its own handle, say. */
+    return txn_run(task, run_with_receipt, &(once_call_t){body, arg, made}) ||
+           (task->once != NULL && task->txn == NULL && replay(task, made));
+}
+
+bool txn_prune_receipts(task_t *task, const void *arg UNUSED, bool *more)
+{
+    uint64_t deleted = 0;
+    const bool ok = db_exec(task, &deleted,
+                            SQL("DELETE FROM receipts WHERE created_at < ? AND shard IN "
+                                "(0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15) LIMIT ?",
+                                clock_now() - RECEIPT_LIFE, PRUNE_BATCH));
+
+    *more = deleted == PRUNE_BATCH;
+    return ok;
+}
