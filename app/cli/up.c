@@ -1,8 +1,66 @@
 #include "cli/commands.h"
+#include "cli/sections.h"
+#include "stack/stack.h"
+
+#define DEFAULT_DIR ".belfry"
+
+enum {
+    DEFAULT_PORT = 8080
+};
+
+typedef struct {
+    stack_options_t stack;
+    bool port_given;
+} up_options_t;
+
+static bool on_option(task_t *task, void *data, int val, const char *argument)
+{
+    up_options_t *options = data;
+    uint64_t port = 0;
+
+    if (val == 'd') {
+        options->stack.dir = argument;
+    } else if (val == 'D') {
+        options->stack.demo = true;
+    } else if (str_to_u64(str_from(argument), &port) && port <= UINT16_MAX) {
+        options->stack.port = (uint16_t)port;
+        options->port_given = true;
+    } else {
+        return FAIL(task, PROBLEM_MALFORMED, "--port must be a number from 0 to 65535");
+    }
+    return true;
+}
 
 static bool run(const invocation_t *invocation)
 {
-    return FAIL(invocation->task, PROBLEM_INTERNAL, "not built yet");
+    const up_options_t *options = invocation->options;
+    stack_options_t stack = options->stack;
+
+    if (invocation->arg_count > 0) {
+        return FAIL(invocation->task, PROBLEM_MALFORMED, "%s is not an option of this command",
+                    invocation->args[0]);
+    }
+
+    stack.config = invocation->config;
+    stack.dir = stack.dir != NULL ? stack.dir : DEFAULT_DIR;
+    stack.port = options->port_given ? stack.port : DEFAULT_PORT;
+    stack.sections = all_sections;
+    return stack_run(invocation->task, &stack);
 }
 
-const command_t up_command = {.name = "up", .summary = "", .usage = "", .run = run};
+const command_t up_command = {
+    .name = "up",
+    .summary = "Runs a private stack in the foreground: MariaDB, Memcached, nginx and every role.",
+    .usage = "[--dir DIR] [--port N] [--config FILE] [--demo]\n"
+             "  --dir DIR      holds the data, logs and secrets (" DEFAULT_DIR ")\n"
+             "  --port N       on 127.0.0.1 (8080); 0 picks a free one\n"
+             "  --config FILE  adds to and overrides the generated settings\n"
+             "  --demo         fills a small world once, and shows a post being pushed",
+    .options = (const struct option[]){{"dir", required_argument, NULL, 'd'},
+                                       {"port", required_argument, NULL, 'p'},
+                                       {"demo", no_argument, NULL, 'D'},
+                                       {0}},
+    .options_size = sizeof(up_options_t),
+    .on_option = on_option,
+    .run = run,
+};

@@ -1,0 +1,121 @@
+#include "stack/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "stack/folder.h"
+#include "stack/port.h"
+
+enum {
+    EXIT_NOT_STARTED = 127,
+    LAST_WORDS_SIZE = 1024,
+};
+
+static const char *pid_path(arena_t *arena, const child_t *child)
+{
+    return str_printf(arena, "run/%s.pid", child->name).ptr;
+}
+
+static const char *output_path(arena_t *arena, const child_t *child)
+{
+    return str_printf(arena, "log/%s.out", child->name).ptr;
+}
+
+/*
+ * Runs between fork() and exec in a process that had threads, so it makes system calls only. A
+ * session of its own keeps the terminal's Ctrl-C away, which lets the supervisor stop children in
+ * order.
+ */
+static _Noreturn void become(const child_t *child, const char *output, pid_t supervisor)
+{
+    const int in = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    const int out = open(output, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+    sigset_t none;
+
+    sigemptyset(&none);
+    if (in >= 0 && out >= 0 && dup2(in, STDIN_FILENO) >= 0 && dup2(out, STDOUT_FILENO) >= 0 &&
+        dup2(out, STDERR_FILENO) >= 0 && setsid() >= 0 &&
+        prctl(PR_SET_PDEATHSIG, child->orphan_signal) == 0 && getppid() == supervisor &&
+        sigprocmask(SIG_SETMASK, &none, NULL) == 0) {
+        execv(child->argv[0], (char *const *)child->argv);
+    }
+    _exit(EXIT_NOT_STARTED);
+}
+
+bool child_start(task_t *task, child_t *child)
+{
+    const char *output = output_path(&task->arena, child);
+    const pid_t supervisor = getpid();
+    const pid_t pid = fork();
+
+    if (pid == 0) {
+        become(child, output, supervisor);
+    }
+    if (pid < 0) {
+        return FAIL(task, PROBLEM_INTERNAL, "cannot start %s: %s", child->name, strerror(errno));
+    }
+
+    child->pid = pid;
+    child->started_at = clock_steady();
+    return folder_write(task, pid_path(&task->arena, child), str_printf(&task->arena, "%d\n", pid));
+}
+
+const char *child_reap(arena_t *arena, child_t *child)
+{
+    siginfo_t end = {0};
+
+    if (child->pid == 0 ||
+        waitid(P_PID, (id_t)child->pid, &end, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+        end.si_pid == 0) {
+        return NULL;
+    }
+
+    /* nginx's workers outlive a killed master. Until the wait below, the id cannot be reused. */
+    kill(-child->pid, SIGKILL);
+    unlink(pid_path(arena, child));
+    waitpid(child->pid, NULL, 0);
+    child->pid = 0;
+
+    return end.si_code == CLD_EXITED
+               ? str_printf(arena, "exited with status %d", end.si_status).ptr
+               : str_printf(arena, "was ended by signal %d", end.si_status).ptr;
+}
+
+void child_signal(const child_t *child, int signal_number)
+{
+    if (child->pid != 0) {
+        /* A later SIGCONT could cancel the stop by which a sanitizer looks for leaks at exit. */
+        kill(-child->pid, SIGCONT);
+        kill(child->pid, signal_number);
+    }
+}
+
+bool child_is_up(const child_t *child)
+{
+    if (child->pid == 0) {
+        return false;
+    }
+    if (child->socket != NULL) {
+        return port_socket_accepts(child->socket);
+    }
+    return child->port == 0 || port_accepts(child->port);
+}
+
+bool child_is_held(arena_t *arena, const child_t *child)
+{
+    return folder_has(str_printf(arena, "run/%s.hold", child->name).ptr);
+}
+
+str_t child_last_words(arena_t *arena, const child_t *child)
+{
+    str_t words = folder_read(arena, output_path(arena, child), LAST_WORDS_SIZE);
+
+    if (words.len == LAST_WORDS_SIZE) {
+        str_cut(&words, '\n');
+    }
+    return words;
+}

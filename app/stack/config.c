@@ -1,0 +1,144 @@
+#include "stack/config.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "entity/server_key.h"
+#include "stack/plan.h"
+#include "stack/settings.h"
+#include "store/settings.h"
+
+#define SECRET_FILE "conf/secret.conf"
+#define GENERATED_FILE "conf/generated.conf"
+#define SINK_PROVIDERS SITE_SINK "/providers.conf"
+#define ENV_FILE "env"
+#define HEADING "; `belfry up` writes this file at each start. Put your own settings in --config.\n"
+
+/*
+ * In a shell that has read `env`, BELFRY_CONFIG names a generated file. That one is passed over: it
+ * would include itself, or point this stack at the database of another.
+ */
+bool config_adopt(task_t *task, const char *path, site_t *site)
+{
+    if (path == NULL || str_contains(folder_read(&task->arena, path, 16 * KIB), STR(HEADING))) {
+        return true;
+    }
+    site->user_config = realpath(path, arena_alloc(&task->arena, PATH_MAX));
+    return site->user_config != NULL ||
+           FAIL(task, PROBLEM_NOT_FOUND, "cannot read %s: %s", path, strerror(errno));
+}
+
+static bool write_secret(task_t *task)
+{
+    return folder_has(SECRET_FILE) ||
+           folder_keep(task, SECRET_FILE,
+                       str_printf(&task->arena, "[belfry]\nsecret = %s\n",
+                                  crypto_token(&task->arena, "").ptr));
+}
+
+static bool write_generated(task_t *task, const site_t *site)
+{
+    const char *sockets = site->folder.sockets;
+    buf_t out = {.arena = &task->arena};
+
+    buf_add_text(&out, HEADING "[belfry]\nrun_dir = ../run\n\n[log]\ndir = ../log\n");
+    if (stack_settings.mysql) {
+        buf_printf(&out, "\n[mysql]\nsocket = %s/mysql.sock\n", sockets);
+    }
+    for (int64_t copy = 1; copy <= stack_settings.memcached_nodes; copy++) {
+        buf_printf(&out, "%s%s/%s.sock", copy == 1 ? "\n[cache]\nservers = " : ", ", sockets,
+                   plan_copy_name(&task->arena, "memcached", copy));
+    }
+    buf_add_char(&out, '\n');
+    return folder_write(task, GENERATED_FILE, buf_str(&out));
+}
+
+static bool write_layers(task_t *task, const site_t *site)
+{
+    buf_t out = {.arena = &task->arena};
+
+    buf_add_text(&out, HEADING "include = " SECRET_FILE "\ninclude = " GENERATED_FILE "\n");
+    if (site->sink_port != 0) {
+        buf_add_text(&out, "include = " SINK_PROVIDERS "\n");
+    }
+    if (site->user_config != NULL) {
+        buf_printf(&out, "include = %s\n", site->user_config);
+    }
+    return folder_write(task, SITE_CONFIG, buf_str(&out));
+}
+
+bool config_refresh(task_t *task, const site_t *site, const settings_section_t *const *sections)
+{
+    return write_secret(task) && write_generated(task, site) && write_layers(task, site) &&
+           settings_load(task, sections, SITE_CONFIG);
+}
+
+/* To MariaDB, a folder among its files is a database. */
+bool config_make_database(task_t *task)
+{
+    if (!folder_has(SITE_DATABASE)) {
+        unlink(ENV_FILE);
+    }
+    return folder_make(task, SITE_DATABASE) &&
+           folder_make(task,
+                       str_printf(&task->arena, SITE_DATABASE "/%s", store_settings.database).ptr);
+}
+
+__attribute__((weak)) bool server_key_create(task_t *task, str_t name UNUSED,
+                                             uint32_t scopes UNUSED, str_t *token)
+{
+    *token = crypto_token(&task->arena, "bk_");
+    return true;
+}
+
+static str_t env_value(arena_t *arena, const char *prefix)
+{
+    for (str_t rest = folder_read(arena, ENV_FILE, 64 * KIB); rest.len > 0;) {
+        str_t line = str_cut(&rest, '\n');
+
+        if (str_take_prefix(&line, prefix)) {
+            return str_copy(arena, line);
+        }
+    }
+    return STR("");
+}
+
+/* The file is meant to be read by a shell, so a path with anything unusual in it is quoted. */
+static void add_shell_word(buf_t *out, str_t word)
+{
+    static const char plain[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789/._-";
+
+    if (strspn(word.ptr, plain) == word.len) {
+        buf_add(out, word);
+        return;
+    }
+    buf_add_char(out, '\'');
+    for (size_t i = 0; i < word.len; i++) {
+        buf_add(out, word.ptr[i] == '\'' ? STR("'\\''") : (str_t){word.ptr + i, 1});
+    }
+    buf_add_char(out, '\'');
+}
+
+bool config_write_env(task_t *task, site_t *site)
+{
+    arena_t *arena = &task->arena;
+    const str_t password = env_value(arena, "BELFRY_ADMIN_PASSWORD=");
+    buf_t out = {.arena = arena};
+
+    site->server_key = env_value(arena, "BELFRY_SERVER_KEY=");
+    if (site->server_key.len == 0 &&
+        !server_key_create(task, STR("belfry up"), SCOPE_ALL, &site->server_key)) {
+        return false;
+    }
+
+    buf_printf(&out, "BELFRY_URL=%s\nBELFRY_SERVER_KEY=%.*s\nBELFRY_ADMIN_PASSWORD=%s\n", site->url,
+               STR_ARG(site->server_key),
+               password.len > 0 ? password.ptr : crypto_token(arena, "").ptr);
+    buf_add_text(&out, "BELFRY_CONFIG=");
+    add_shell_word(&out, str_printf(arena, "%s/" SITE_CONFIG, site->folder.path));
+    buf_add_char(&out, '\n');
+    return folder_keep(task, ENV_FILE, buf_str(&out));
+}

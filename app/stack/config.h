@@ -1,0 +1,21 @@
+/* The settings file that the stack's roles and commands read, and the `env` file beside it. */
+#pragma once
+
+#include "base/settings.h"
+#include "stack/site.h"
+
+/* Takes `path`, which may be NULL, as the user's settings. Call it before entering the folder. */
+MUST_CHECK bool config_adopt(task_t *task, const char *path, site_t *site);
+
+/*
+ * Writes the file and loads it into `sections`. What it holds depends on the settings loaded before
+ * and on `site`, so the caller repeats this as it learns more.
+ */
+MUST_CHECK bool config_refresh(task_t *task, const site_t *site,
+                               const settings_section_t *const *sections);
+
+/* Prepares the private database. A new one voids the secrets of any earlier one. */
+MUST_CHECK bool config_make_database(task_t *task);
+
+/* Writes `env`, keeping the secrets that it has. The database must be migrated. */
+MUST_CHECK bool config_write_env(task_t *task, site_t *site);

@@ -1,0 +1,181 @@
+#include "stack/plan.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "stack/settings.h"
+
+const plan_role_t plan_roles[] = {
+    {"list", &stack_settings.copies, .is_pool = true},
+    {"entity", &stack_settings.copies, .is_pool = true},
+    {"push", &stack_settings.copies, .is_pool = true},
+    {"sender", &stack_settings.senders, .is_pool = false},
+    {"worker", &stack_settings.workers, .is_pool = false},
+    {0},
+};
+
+typedef struct {
+    task_t *task;
+    arena_t *arena;
+    const site_t *site;
+    const char *belfry; /* this program */
+    child_t **end;      /* of the list so far */
+} plan_t;
+
+const char *plan_copy_name(arena_t *arena, const char *name, int64_t copy)
+{
+    return copy == 1 ? name : str_printf(arena, "%s.%" PRId64, name, copy).ptr;
+}
+
+static void add(plan_t *plan, child_t child)
+{
+    child_t *added = arena_copy(plan->arena, &child, sizeof(child));
+
+    added->stop_signal = child.stop_signal != 0 ? child.stop_signal : SIGTERM;
+    added->orphan_signal = child.orphan_signal != 0 ? child.orphan_signal : SIGKILL;
+    *plan->end = added;
+    plan->end = &added->next;
+}
+
+/* Debian keeps servers in /usr/sbin, which a plain user's PATH lacks. NULL on failure. */
+static const char *find_program(const plan_t *plan, const char *name, const char *package)
+{
+    const str_t path = str_from(getenv("PATH"));
+
+    for (str_t rest = str_printf(plan->arena, "%.*s:/usr/sbin", STR_ARG(path)); rest.len > 0;) {
+        const str_t folder = str_cut(&rest, ':');
+        const char *program = str_printf(plan->arena, "%.*s/%s", STR_ARG(folder), name).ptr;
+
+        if (program[0] == '/' && access(program, X_OK) == 0) {
+            return program;
+        }
+    }
+    task_set_problem(plan->task, PROBLEM_NOT_FOUND, NULL,
+                     "%s is not installed: it is in Debian's package %s", name, package);
+    return NULL;
+}
+
+/*
+ * The server has no accounts and no port: the mode of run/ is what guards it. It makes its own
+ * files in an empty folder, and resolves later paths from there.
+ */
+static bool add_mysql(plan_t *plan)
+{
+    const char *program = find_program(plan, "mariadbd", "mariadb-server-core");
+    const stack_settings_t *settings = &stack_settings;
+
+    add(plan,
+        (child_t){
+            .name = "mysql",
+            .stage = STAGE_STORES,
+            .socket = "run/mysql.sock",
+            .argv = {
+                program,
+                "--no-defaults",
+                str_printf(plan->arena, "--datadir=%s/" SITE_DATABASE, plan->site->folder.path).ptr,
+                "--socket=../run/mysql.sock",
+                "--pid-file=server.pid",
+                "--tmpdir=../tmp",
+                "--skip-networking",
+                "--skip-grant-tables",
+                "--character-set-server=utf8mb4",
+                "--max-connections=2000",
+                "--max-allowed-packet=64M",
+                "--log-warnings=1",
+                "--use-stat-tables=never",
+                "--innodb-stats-persistent=0",
+                "--innodb-flush-log-at-trx-commit=1",
+                str_printf(plan->arena, "--innodb-buffer-pool-size=%" PRId64,
+                           settings->mysql_memory)
+                    .ptr,
+                str_printf(plan->arena, "--innodb-log-file-size=%" PRId64, settings->mysql_redo_log)
+                    .ptr,
+                geteuid() == 0 ? "--user=root" : NULL,
+            }});
+    return program != NULL;
+}
+
+/* It has nothing to save, and would take a second over SIGTERM. */
+static bool add_memcached(plan_t *plan, int64_t copy)
+{
+    const char *program = find_program(plan, "memcached", "memcached");
+    const char *name = plan_copy_name(plan->arena, "memcached", copy);
+    const char *socket = str_printf(plan->arena, "run/%s.sock", name).ptr;
+    const char *megabytes =
+        str_printf(plan->arena, "%zu", (size_t)stack_settings.memcached_memory / MIB).ptr;
+
+    add(plan, (child_t){.name = name,
+                        .stage = STAGE_STORES,
+                        .socket = socket,
+                        .stop_signal = SIGKILL,
+                        .argv = {program, "-s", socket, "-m", megabytes, "-t", "2",
+                                 geteuid() == 0 ? "--user=root" : NULL}});
+    return program != NULL;
+}
+
+static void add_sink(plan_t *plan)
+{
+    const uint16_t port = plan->site->sink_port;
+
+    add(plan, (child_t){.name = "sink",
+                        .stage = STAGE_SINK,
+                        .port = port,
+                        .argv = {plan->belfry, "sink", "--dir", SITE_SINK, "--port",
+                                 str_printf(plan->arena, "%u", port).ptr}});
+}
+
+static void add_role(plan_t *plan, const plan_role_t *role, int64_t copy)
+{
+    const char *name = plan_copy_name(plan->arena, role->name, copy);
+    const char *socket = role->is_pool ? str_printf(plan->arena, "run/%s.sock", name).ptr : NULL;
+    const char *config = str_printf(plan->arena, "%s/" SITE_CONFIG, plan->site->folder.path).ptr;
+
+    add(plan, (child_t){.name = name,
+                        .stage = STAGE_ROLES,
+                        .socket = socket,
+                        .argv = {plan->belfry, "serve", role->name, "--config", config,
+                                 role->is_pool ? "--listen" : NULL, socket}});
+}
+
+/* A master that is killed outright would leave its workers behind. */
+static bool add_nginx(plan_t *plan)
+{
+    const char *program = find_program(plan, "nginx", "nginx");
+
+    add(plan, (child_t){.name = "nginx",
+                        .stage = STAGE_FRONT,
+                        .port = plan->site->port,
+                        .stop_signal = SIGQUIT,
+                        .orphan_signal = SIGTERM,
+                        .argv = {program, "-p", "./", "-c", SITE_NGINX_CONFIG, "-e", "stderr"}});
+    return program != NULL;
+}
+
+bool plan_children(task_t *task, const site_t *site, child_t **children)
+{
+    char *belfry = arena_zeroed(&task->arena, PATH_MAX, 1);
+    plan_t plan = {task, &task->arena, site, belfry, children};
+
+    if (readlink("/proc/self/exe", belfry, PATH_MAX - 1) < 0) {
+        return FAIL(task, PROBLEM_INTERNAL, "cannot find this program: %s", strerror(errno));
+    }
+
+    bool ok = !stack_settings.mysql || add_mysql(&plan);
+
+    for (int64_t copy = 1; ok && copy <= stack_settings.memcached_nodes; copy++) {
+        ok = add_memcached(&plan, copy);
+    }
+    if (site->sink_port != 0) {
+        add_sink(&plan);
+    }
+    for (const plan_role_t *role = plan_roles; role->name != NULL; role++) {
+        for (int64_t copy = 1; copy <= *role->copies; copy++) {
+            add_role(&plan, role, copy);
+        }
+    }
+    return ok && add_nginx(&plan);
+}

@@ -1,0 +1,19 @@
+/* What the parts of `belfry up` know of the stack that it runs. */
+#pragma once
+
+#include "stack/folder.h"
+
+typedef struct {
+    folder_t folder;
+    const char *user_config; /* absolute, or NULL */
+    uint16_t port;
+    const char *url;
+    uint16_t sink_port; /* 0 when real providers are configured */
+    str_t server_key;
+} site_t;
+
+/* Files of the folder that more than one part names. */
+#define SITE_CONFIG "belfry.conf"
+#define SITE_DATABASE "mysql"
+#define SITE_NGINX_CONFIG "conf/nginx.conf"
+#define SITE_SINK "sink"

@@ -1,0 +1,105 @@
+#include "stack/stack.h"
+
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "base/log.h"
+#include "push/provider/settings.h"
+#include "stack/config.h"
+#include "stack/nginx.h"
+#include "stack/plan.h"
+#include "stack/port.h"
+#include "stack/settings.h"
+#include "stack/supervisor.h"
+#include "store/migrate.h"
+#include "store/pool.h"
+
+/* Children inherit both. Each client takes two of nginx's descriptors and one of a pool's. */
+static void set_process_limits(void)
+{
+    struct rlimit files;
+
+    umask(077);
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+/*
+ * The user's settings decide which processes run, and those complete the settings. So this first
+ * reading may well find something missing, and only the second one is judged.
+ */
+static bool wants_sink(task_t *task, const site_t *site, const stack_options_t *options)
+{
+    if (!config_refresh(task, site, options->sections)) {
+        task_excuse(task, task->problem.kind);
+    }
+    return stack_settings.sink == SINK_AUTO ? provider_count() == 0
+                                            : stack_settings.sink == SINK_YES;
+}
+
+static bool prepare(task_t *task, const stack_options_t *options, site_t *site)
+{
+    set_process_limits();
+    site->port = options->port;
+    if (!config_adopt(task, options->config, site) ||
+        !folder_enter(task, options->dir, &site->folder) || !port_reserve(task, &site->port)) {
+        return false;
+    }
+
+    site->url = str_printf(&task->arena, "http://127.0.0.1:%u", site->port).ptr;
+    return !wants_sink(task, site, options) || port_reserve(task, &site->sink_port);
+}
+
+static bool start_stores(task_t *task, supervisor_t *supervisor, site_t *site)
+{
+    size_t applied = 0;
+
+    return (!stack_settings.mysql || config_make_database(task)) &&
+           supervisor_start(task, supervisor, STAGE_STORES) && migrate_run(task, &applied) &&
+           config_write_env(task, site);
+}
+
+static bool start(task_t *task, const stack_options_t *options, site_t *site,
+                  supervisor_t *supervisor)
+{
+    return prepare(task, options, site) && plan_children(task, site, &supervisor->children) &&
+           supervisor_start(task, supervisor, STAGE_SINK) &&
+           config_refresh(task, site, options->sections) && log_start(task, "up") &&
+           start_stores(task, supervisor, site) &&
+           supervisor_start(task, supervisor, STAGE_ROLES) && nginx_write_config(task, site) &&
+           supervisor_start(task, supervisor, STAGE_FRONT);
+}
+
+static void announce(const site_t *site)
+{
+    if (site->sink_port != 0) {
+        printf("Pushes go to a stand-in on port %u and reach no phone. Configure a provider to "
+               "send real ones.\n",
+               site->sink_port);
+    }
+    printf("The server key is in %s/env.\n", site->folder.path);
+    printf("ready %s\n", site->url);
+}
+
+bool stack_run(task_t *task, const stack_options_t *options)
+{
+    supervisor_t supervisor = {0};
+    site_t site = {0};
+
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    supervisor_begin();
+
+    const bool started = start(task, options, &site, &supervisor);
+
+    pool_close();
+    if (started) {
+        announce(&site);
+        supervisor_run(&supervisor);
+    }
+    supervisor_stop(&supervisor);
+    log_stop();
+    return started || supervisor.stopping;
+}

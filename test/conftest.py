@@ -1,0 +1,65 @@
+"""The fixtures that give tests their stacks."""
+
+import contextlib
+import shutil
+import tempfile
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import Stack  # noqa: E402
+
+RUNNING = []
+
+
+def finish(stack):
+    """Leaks show only when a process leaves cleanly, so the last check comes after the stop."""
+    RUNNING.remove(stack)
+    try:
+        if stack.process and stack.process.poll() is None:
+            assert stack.stop() == 0, stack.output()
+        stack.check()
+    finally:
+        shutil.rmtree(stack.folder)
+
+
+def stack_factory():
+    with contextlib.ExitStack() as cleanup:
+        def new_stack(settings="", start=True, **options):
+            stack = Stack(tempfile.mkdtemp(prefix="belfry-"), settings, **options)
+            RUNNING.append(stack)
+            cleanup.callback(finish, stack)
+            return stack.start() if start else stack
+
+        yield new_stack
+
+
+# Each gives a function that starts a private stack with extra INI text.
+new_stack = pytest.fixture(stack_factory, name="new_stack")
+new_module_stack = pytest.fixture(stack_factory, name="new_module_stack", scope="module")
+new_session_stack = pytest.fixture(stack_factory, name="new_session_stack", scope="session")
+
+
+@pytest.fixture(scope="session")
+def stack(new_session_stack):
+    """Shared by a worker's tests: make your own users in it, and leave it running."""
+    return new_session_stack()
+
+
+@pytest.fixture(autouse=True)
+def nothing_crashed():
+    yield
+    for running in RUNNING:
+        running.check()
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(call):
+    """Shows the end of each stack's error log beside a failure."""
+    report = (yield).get_result()
+    if report.failed and call.when == "call":
+        for running in RUNNING:
+            path = running.dir / "log" / "error.log"
+            if path.is_file():
+                report.sections.append(("error.log", path.read_text(errors="replace")[-3000:]))
