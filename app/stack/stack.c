@@ -36,7 +36,7 @@ static bool wants_sink(task_t *task, const site_t *site, const stack_options_t *
     if (!config_refresh(task, site, options->sections)) {
         task_excuse(task, task->problem.kind);
     }
-    return stack_settings.sink == SINK_AUTO ? provider_count() == 0
+    return stack_settings.sink == SINK_AUTO ? *provider_section.instances == NULL
                                             : stack_settings.sink == SINK_YES;
 }
 

@@ -1,0 +1,19 @@
+/* What the importer knows of a column beyond its field: its other names, and what it holds. */
+#pragma once
+
+#include "base/str.h"
+
+typedef enum {
+    COLUMN_PLAIN,
+    COLUMN_ID,    /* a spreadsheet may have taken it for a number, and spoiled it */
+    COLUMN_PROSE, /* the word NULL is text here */
+    COLUMN_NAME,  /* a name from the settings, in whatever letter case */
+} column_kind_t;
+
+column_kind_t column_kind(const char *field_name);
+
+/* Compares without regard to letter case, spaces and punctuation: `Device ID` is `device_id`. */
+bool column_names_match(str_t a, str_t b);
+
+/* Whether `heading` is another usual name of this field. */
+bool column_is_alias(const char *field_name, str_t heading);

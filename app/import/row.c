@@ -1,0 +1,209 @@
+#include "import/row.h"
+
+#include <ctype.h>
+
+#include "base/emit.h"
+#include "base/text.h"
+#include "import/column.h"
+
+#define DIGITS "0123456789"
+
+enum {
+    MAX_QUOTED = 40
+};
+
+/* Cells end in NUL here, so the C library can scan them. */
+typedef struct {
+    arena_t *arena;
+    const field_t *field;
+    column_kind_t kind;
+    date_order_t dates;
+} reader_t;
+
+/* 1.23E+17, 1,23E+17 or 1.23E17. Without a sign or a point it may be hex, and is left alone. */
+static bool has_exponent(const char *text)
+{
+    const bool has_point = isdigit((uint8_t)text[0]) && (text[1] == '.' || text[1] == ',');
+    const char *rest = has_point ? text + 2 + strspn(text + 2, DIGITS) : text + 1;
+
+    if (!isdigit((uint8_t)text[0]) || toupper((uint8_t)rest[0]) != 'E') {
+        return false;
+    }
+
+    const char *exponent = rest + 1 + (rest[1] == '+');
+
+    return (has_point || rest[1] == '+') && *exponent != '\0' &&
+           exponent[strspn(exponent, DIGITS)] == '\0';
+}
+
+/* 42.0 or 1,234,567. */
+static bool has_number_format(const char *text)
+{
+    const size_t digits = strspn(text, DIGITS);
+    const char *rest = text + digits;
+
+    if (digits == 0 || *rest == '\0') {
+        return false;
+    }
+    while (digits <= 3 && rest[0] == ',' && strspn(rest + 1, DIGITS) == 3) {
+        rest += 4;
+    }
+    return *rest == '\0' || strcmp(rest, ".0") == 0 || strcmp(rest, ".00") == 0;
+}
+
+static bool means_none(const reader_t *reader, const header_column_t *column, str_t cell)
+{
+    if (cell.len == 0 || str_is(cell, "\\N")) {
+        return true;
+    }
+    if (reader->field->type == FIELD_TIME &&
+        (str_is(cell, "0") || str_take_prefix(&cell, "0000-00-00"))) {
+        return true;
+    }
+    if (str_is(cell, "0")) {
+        return column_names_match(column->heading, STR("uid"));
+    }
+    return reader->kind != COLUMN_PROSE && str_is(cell, "NULL");
+}
+
+/* Only for cells that hold no secret. JSON's escapes keep control characters off the terminal. */
+static const char *quote_with(arena_t *arena, str_t cell, const char *reason)
+{
+    buf_t out = {.arena = arena};
+
+    emit_str(&out, NULL, text_truncate(cell, MAX_QUOTED));
+    buf_printf(&out, " %s", reason);
+    return buf_text(&out);
+}
+
+static str_t lower_case(arena_t *arena, str_t text)
+{
+    char *lower = arena_copy(arena, text.ptr, text.len + 1);
+
+    for (size_t i = 0; i < text.len; i++) {
+        lower[i] = (char)tolower((uint8_t)lower[i]);
+    }
+    return (str_t){lower, text.len};
+}
+
+static const char *read_flag(const reader_t *reader, str_t cell, value_t *value)
+{
+    static const char *const words[] = {"0",    "1", "no", "yes", "n",  "y", "false",
+                                        "true", "f", "t",  "off", "on", NULL};
+    const int place = str_index(lower_case(reader->arena, cell), words);
+
+    *value = (value_t){.given = true, .text = cell, .flag = place % 2 == 1};
+    return place >= 0 ? NULL : quote_with(reader->arena, cell, "is neither yes nor no");
+}
+
+static const char *read_time(const reader_t *reader, str_t cell, value_t *value)
+{
+    *value = (value_t){.given = true, .text = cell};
+
+    const char *reason = date_read(cell.ptr, reader->dates, &value->time);
+
+    return reason == NULL ? NULL : quote_with(reader->arena, cell, reason);
+}
+
+static const char *read_one(const reader_t *reader, str_t cell, value_t *value)
+{
+    const field_t *field = reader->field;
+
+    if (strlen(cell.ptr) != cell.len || text_length(cell) < 0) {
+        return "is not UTF-8 text: save the file as CSV in UTF-8";
+    }
+    if (field->type == FIELD_BOOL) {
+        return read_flag(reader, cell, value);
+    }
+    if (field->type == FIELD_TIME) {
+        return read_time(reader, cell, value);
+    }
+    if (reader->kind == COLUMN_ID && (has_exponent(cell.ptr) || has_number_format(cell.ptr))) {
+        return quote_with(reader->arena, cell,
+                          "is an id that a spreadsheet has turned into a number: export the column "
+                          "again as text");
+    }
+    if (field->type == FIELD_CHOICE || reader->kind == COLUMN_NAME) {
+        cell = lower_case(reader->arena, cell);
+    }
+
+    const char *form = field_read(reader->arena, field, cell, value);
+
+    return form == NULL ? NULL : str_printf(reader->arena, "must be %s", form).ptr;
+}
+
+static const char *read_list(const reader_t *reader, str_t cell, value_t *value)
+{
+    const size_t most = reader->field->max_count > 0 ? reader->field->max_count : cell.len;
+    const char *reason = NULL;
+
+    *value = (value_t){.given = true,
+                       .items = ARENA_NEW(reader->arena, value_t, MIN(most, cell.len / 2 + 1))};
+    for (size_t at = 0, len = 0; reason == NULL && at < cell.len; at += len + 1) {
+        len = strcspn(cell.ptr + at, ",;|");
+
+        const str_t element = str_trim((str_t){cell.ptr + at, len});
+
+        if (element.len > 0 && value->count == most) {
+            return str_printf(reader->arena, "must have at most %zu parts", most).ptr;
+        }
+        if (element.len > 0) {
+            reason =
+                read_one(reader, str_copy(reader->arena, element), &value->items[value->count++]);
+        }
+    }
+    return reason;
+}
+
+static const char *read_column(const reader_t *reader, const header_column_t *column, str_t cell,
+                               str_t fallback, value_t *value)
+{
+    const unsigned flags = reader->field->flags;
+
+    cell = means_none(reader, column, cell) ? fallback : cell;
+    if (cell.len > 0) {
+        return (flags & FIELD_LIST) != 0 ? read_list(reader, cell, value)
+                                         : read_one(reader, cell, value);
+    }
+
+    value->null = column->cell != HEADER_NO_CELL && (flags & FIELD_NULLABLE) != 0;
+    value->given = value->null;
+    return (flags & FIELD_REQUIRED) != 0 ? "is empty" : NULL;
+}
+
+/* Cells out of place would be loaded into the wrong fields. */
+static const char *check_width(arena_t *arena, const header_t *header, const record_t *record)
+{
+    const size_t width = header->row.filled;
+
+    if (record->filled > header->row.count) {
+        return str_printf(arena,
+                          "it has %zu cells and the header has %zu: a cell that holds the "
+                          "separator needs quotes",
+                          record->filled, width)
+            .ptr;
+    }
+    if (record->count < width) {
+        return str_printf(arena, "it has only %zu of the header's %zu cells", record->count, width)
+            .ptr;
+    }
+    return NULL;
+}
+
+row_fault_t row_read(arena_t *arena, const import_options_t *options, const header_t *header,
+                     const record_t *record, void *row)
+{
+    row_fault_t fault = {.reason = record->broken != NULL ? record->broken
+                                                          : check_width(arena, header, record)};
+
+    for (size_t i = 0; fault.reason == NULL && i < header->count; i++) {
+        const header_column_t *column = &header->columns[i];
+        const reader_t reader = {arena, column->field, column->kind, options->dates};
+        const str_t cell = column->cell != HEADER_NO_CELL ? record->cells[column->cell] : STR("");
+
+        fault.column = column->field->name;
+        fault.reason = read_column(&reader, column, cell, options->fallbacks[i],
+                                   (value_t *)((char *)row + column->field->offset));
+    }
+    return fault;
+}
