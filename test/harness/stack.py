@@ -68,6 +68,9 @@ class Stack:
         self.dir = self.folder / name
         self.settings = settings
         self.args = args
+        self.binary = BELFRY
+        self.base_settings = TEST_SETTINGS
+        self.run_as = None  # a user and group id
         self.process = None
         self.port = 0
         self.anonymous = Client(self)
@@ -82,11 +85,12 @@ class Stack:
         self.settings = self.settings if settings is None else settings
         self.folder.mkdir(parents=True, exist_ok=True)
         config = self.folder / "test.conf"
-        config.write_text(TEST_SETTINGS + self.settings + "\n")
+        config.write_text(self.base_settings + self.settings + "\n")
         with open(self.folder / "up.out", "w") as out:
             self.process = subprocess.Popen(
-                [BELFRY, "up", "--dir", self.dir, "--port", "0", "--config", config, *self.args],
-                env=ENVIRONMENT, stdin=subprocess.DEVNULL, stdout=out, stderr=out)
+                [self.binary, "up", "--dir", self.dir, "--port", "0", "--config", config,
+                 *self.args], env=ENVIRONMENT, stdin=subprocess.DEVNULL, stdout=out, stderr=out,
+                user=self.run_as, group=self.run_as)
         self._checked.pop(self.folder / "up.out", None)
 
         self.url = wait_until(self._announced_url, timeout=120)
@@ -183,6 +187,9 @@ class Stack:
     def expect_end(self, name):
         """Excuses one end of this child, for a test that brings it about by other means."""
         self._expected_ends.append(name)
+
+    def send_signal(self, name, signal_number):
+        os.kill(self.pid(name), signal_number)
 
     def kill(self, name, signal_number=signal.SIGKILL):
         """Returns once the child is gone. It comes back by itself unless it is held."""
