@@ -23,6 +23,9 @@ include app/core.am
 include app/social.am
 include app/push/push.am
 include app/push/provider/provider.am
+include app/media/media.am
+include app/monitor/monitor.am
+include app/admin/admin.am
 include app/stack/stack.am
 
 embedded_files.c: $(EMBEDDED) build-aux/embed Makefile

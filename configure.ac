@@ -6,13 +6,15 @@ AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Werror])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
-AR_FLAGS=cr
+ARFLAGS=cr
+AC_SUBST([ARFLAGS])
 AM_PROG_AR
 AC_PROG_RANLIB
 
 dnl libmemcached before 1.1.4 can return another key's value after a timeout.
 PKG_CHECK_MODULES([DEPS], [fcgi libmemcached >= 1.1.4 mysqlclient libcurl openssl >= 3.0 json-c
-    log4c libnghttp2 libevent libevent_openssl libevent_pthreads inih libutf8proc libxxhash zlib])
+    log4c libnghttp2 libevent libevent_openssl libevent_pthreads inih libutf8proc libxxhash zlib
+    glib-2.0])
 AC_SEARCH_LIBS([csv_init], [csv], [], [AC_MSG_ERROR([libcsv is needed])])
 AC_SEARCH_LIBS([log2], [m])
 

@@ -12,6 +12,7 @@ CREATE TABLE users (
     custom          BLOB NULL,
     state           TINYINT NOT NULL DEFAULT 0,          -- active, banned, deleted
     terms_version   VARCHAR(40) NULL,
+    imported        BIGINT UNSIGNED NOT NULL DEFAULT 0,  -- a hash of what an import last gave
     created_at      BIGINT NOT NULL,
     last_group_id   BIGINT UNSIGNED NOT NULL DEFAULT 0,
     last_item_at    BIGINT NOT NULL DEFAULT 0,
@@ -19,9 +20,12 @@ CREATE TABLE users (
     following_count BIGINT NOT NULL DEFAULT 0,
     item_count      BIGINT NOT NULL DEFAULT 0,
     group_count     BIGINT NOT NULL DEFAULT 0,
+    block_count     BIGINT NOT NULL DEFAULT 0,
+    mute_count      BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (id) /*T![clustered_index] CLUSTERED */,
     UNIQUE KEY by_external_id (external_id),
-    UNIQUE KEY by_handle (handle_key)
+    UNIQUE KEY by_handle (handle_key),
+    KEY by_last_group (last_group_id)
 ) ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 CREATE TABLE passwords (
@@ -66,7 +70,7 @@ CREATE TABLE user_groups (
     member_count BIGINT NOT NULL DEFAULT 0,
     item_count   BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (id) /*T![clustered_index] CLUSTERED */,
-    KEY by_owner (owner_id)
+    KEY by_owner (owner_id, created_at, id)
 ) ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 CREATE TABLE items (
@@ -76,7 +80,7 @@ CREATE TABLE items (
     external_id   VARBINARY(255) NULL,
     title         VARCHAR(300) NOT NULL,
     title_key     VARBINARY(64) NOT NULL,     -- the start of the title, case folded
-    body          MEDIUMTEXT NOT NULL,
+    body          MEDIUMTEXT NULL,
     url           VARCHAR(2000) NULL,
     custom        BLOB NULL,
     visibility    TINYINT NOT NULL DEFAULT 0, -- public, followers, group
@@ -92,12 +96,13 @@ CREATE TABLE items (
     play_count    BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (id) /*T![clustered_index] CLUSTERED */,
     UNIQUE KEY by_external_id (external_id),
-    KEY by_author (author_id, published_at, created_at),
+    KEY by_author (author_id, created_at, id),
     KEY by_group (group_id),
-    KEY by_title (title_key)
+    KEY by_title (title_key, id)
 ) ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
 -- The published items of each source: an author, a group, or one of the shards of "everything".
+-- An author's unpublished items stand under a source of their own, by their time of creation.
 CREATE TABLE postings (
     source       BIGINT UNSIGNED NOT NULL,
     published_at BIGINT NOT NULL,
@@ -114,9 +119,10 @@ CREATE TABLE comments (
     body        TEXT NOT NULL,
     custom      BLOB NULL,
     created_at  BIGINT NOT NULL,
+    edited_at   BIGINT NOT NULL DEFAULT 0,
     reply_count BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (id) /*T![clustered_index] CLUSTERED */,
-    KEY by_item (item_id, created_at, id),
+    KEY by_item (item_id),
     KEY by_thread (thread_id, created_at, id),
     KEY by_author (author_id, created_at, id)
 ) ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
@@ -139,3 +145,55 @@ CREATE TABLE mutes LIKE follows;
 CREATE TABLE likes LIKE follows;
 
 CREATE TABLE members LIKE follows;
+
+CREATE TABLE reports (
+    id          BIGINT UNSIGNED NOT NULL,
+    reporter_id BIGINT UNSIGNED NOT NULL,
+    kind        TINYINT NOT NULL,           -- user, item, comment
+    subject_id  BIGINT UNSIGNED NOT NULL,
+    reason      VARCHAR(1000) NOT NULL DEFAULT '',
+    state       TINYINT NOT NULL DEFAULT 1, -- open (1), upheld, dismissed
+    created_at  BIGINT NOT NULL,
+    PRIMARY KEY (id) /*T![clustered_index] CLUSTERED */,
+    KEY by_reporter (reporter_id, created_at, id),
+    KEY by_subject (subject_id, reporter_id),
+    KEY by_state (state, created_at, id)
+) ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
+
+-- A row of an inbox gathers the notices of one kind about one subject.
+CREATE TABLE inbox_rows (
+    id         BIGINT UNSIGNED NOT NULL,
+    user_id    BIGINT UNSIGNED NOT NULL,
+    kind       TINYINT NOT NULL, -- follow, like, comment, reply
+    item_id    BIGINT UNSIGNED NOT NULL,
+    created_at BIGINT NOT NULL,
+    PRIMARY KEY (id) /*T![clustered_index] CLUSTERED */,
+    KEY by_user (user_id, created_at, id),
+    KEY by_subject (user_id, kind, item_id, created_at)
+) ENGINE = InnoDB;
+
+CREATE TABLE inbox_notices (
+    actor      BIGINT UNSIGNED NOT NULL,
+    cause      BIGINT UNSIGNED NOT NULL, -- the user followed, the item liked, or the comment
+    row_id     BIGINT UNSIGNED NOT NULL,
+    created_at BIGINT NOT NULL,
+    PRIMARY KEY (actor, cause, row_id) /*T![clustered_index] CLUSTERED */,
+    KEY by_row (row_id, created_at)
+) ENGINE = InnoDB;
+
+CREATE TABLE inbox_marks (
+    id      BIGINT UNSIGNED NOT NULL, -- the user
+    read_at BIGINT NOT NULL,          -- rows up to this time have been read
+    PRIMARY KEY (id) /*T![clustered_index] CLUSTERED */
+) ENGINE = InnoDB;
+
+-- Items that something happened to since the last ranking.
+CREATE TABLE ranking_candidates (
+    item_id BIGINT UNSIGNED NOT NULL,
+    PRIMARY KEY (item_id) /*T![clustered_index] CLUSTERED */
+) ENGINE = InnoDB;
+
+CREATE TABLE rankings (
+    id       BIGINT UNSIGNED NOT NULL PRIMARY KEY, -- the time at which it was made
+    item_ids BLOB NOT NULL                         -- best first, 8 bytes each
+) ENGINE = InnoDB;

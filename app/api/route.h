@@ -81,3 +81,7 @@ MUST_CHECK bool call_id(call_t *call, size_t arg, uint64_t *id);
 
 /* Reads a path argument as a user. A server key's PUT, POST or PATCH creates an `ext:` user. */
 MUST_CHECK bool call_user(call_t *call, size_t arg, uint64_t *id);
+
+/* A row's values, with the defaults filled in. */
+scope_t route_scope(const route_t *route);
+uint16_t route_status(const route_t *route);

@@ -4,9 +4,25 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/param.h> /* MIN and MAX */
+#include <sys/param.h> /* howmany() and roundup() */
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Unlike the system's, these evaluate each argument once. They are not constant expressions. */
+#undef MIN
+#undef MAX
+#define MIN(a, b) PICK(a, <, b, __COUNTER__)
+#define MAX(a, b) PICK(a, >, b, __COUNTER__)
+#define PICK(a, beats, b, serial) PICK_NAMED(a, beats, b, serial)
+#define PICK_NAMED(a, beats, b, serial)                                      \
+    __extension__({                                                          \
+        const __typeof__((a) + (b)) left_##serial = (a);                     \
+        const __typeof__((a) + (b)) right_##serial = (b);                    \
+        left_##serial beats right_##serial ? left_##serial : right_##serial; \
+    })
+
+/* -1, 0 or 1, as qsort() wants it. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 #define KIB ((size_t)1024)
 #define MIB (1024 * KIB)

@@ -27,6 +27,7 @@ typedef enum {
     FIELD_OPTIONAL = 1 << 5, /* a reply may leave it out */
     FIELD_HIDDEN = 1 << 6,   /* an entity's column that its JSON does not show */
     FIELD_UNKEPT = 1 << 7,   /* an entity's column that only its JSON holds: it has no member */
+    FIELD_PROSE = 1 << 8,    /* input that other users will read, so the word filter applies */
 } field_flag_t;
 
 typedef struct shape shape_t;
@@ -41,6 +42,7 @@ typedef struct {
     size_t max_count;           /* of a list or map; 0 for none */
     const char *const *choices; /* ends in NULL */
     const shape_t *shape;
+    const char *column; /* of an entity, if not its name; of input, where it is stored as it is */
     const char *doc;
 
     /* A further rule for a text. Returns NULL, or what a right value looks like. */
@@ -87,6 +89,11 @@ typedef struct value {
 static inline bool value_is_set(const value_t *value)
 {
     return value->given && !value->null;
+}
+
+static inline const value_t *field_value(const field_t *field, const void *values)
+{
+    return (const value_t *)((const char *)values + field->offset);
 }
 
 /* The shape's fields, counted across its parts. NULL past the last. */

@@ -9,22 +9,23 @@
 
 host_settings_t host_settings;
 
+static const setting_t keys[] = {
+    {SETTING(host_settings_t, mode, CHOICE), .fallback = "full",
+     .choices = (const char *const[]){"full", "push", NULL},
+     .doc = "With `push`, clients reach only the device routes, and nothing is pushed "
+            "automatically."},
+    {SETTING(host_settings_t, secret, TEXT), .required = true, .min = 32,
+     .doc = "Signs cursors and names cache keys. Random, and the same on every host."},
+    {SETTING(host_settings_t, run_dir, PATH), .fallback = "/run/belfry",
+     .doc = "Where the processes of one host find their sockets and shared memory."},
+    {0},
+};
+
 const settings_section_t host_section = {
     .name = "belfry",
     .doc = "The deployment as a whole.",
     .values = &host_settings,
-    .settings =
-        (const setting_t[]){
-            {SETTING(host_settings_t, mode, CHOICE), .fallback = "full",
-             .choices = (const char *const[]){"full", "push", NULL},
-             .doc = "With `push`, clients reach only the device routes, and nothing is pushed "
-                    "automatically."},
-            {SETTING(host_settings_t, secret, TEXT), .required = true, .min = 32,
-             .doc = "Signs cursors and names cache keys. Random, and the same on every host."},
-            {SETTING(host_settings_t, run_dir, PATH), .fallback = "/run/belfry",
-             .doc = "Where the processes of one host find their sockets and shared memory."},
-            {0},
-        },
+    .settings = keys,
 };
 
 /*

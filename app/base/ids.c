@@ -19,12 +19,24 @@ void ids_add(arena_t *arena, ids_t *ids, uint64_t id)
     ids->at[ids->count++] = id;
 }
 
+ids_t ids_copy(arena_t *arena, ids_t ids)
+{
+    return (ids_t){arena_copy(arena, ids.at, ids_bytes(ids).len), ids.count, ids.count};
+}
+
 static int compare_ids(const void *left, const void *right)
 {
     const uint64_t a = *(const uint64_t *)left;
     const uint64_t b = *(const uint64_t *)right;
 
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
+}
+
+void ids_sort(ids_t *ids)
+{
+    if (ids->count > 1) {
+        qsort(ids->at, ids->count, sizeof(*ids->at), compare_ids);
+    }
 }
 
 void ids_sort_unique(ids_t *ids)
@@ -35,7 +47,7 @@ void ids_sort_unique(ids_t *ids)
         return;
     }
 
-    qsort(ids->at, ids->count, sizeof(*ids->at), compare_ids);
+    ids_sort(ids);
     for (size_t i = 1; i < ids->count; i++) {
         if (ids->at[i] != ids->at[kept - 1]) {
             ids->at[kept++] = ids->at[i];

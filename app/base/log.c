@@ -18,21 +18,20 @@ typedef struct {
 
 static log_settings_t settings;
 
+static const setting_t keys[] = {
+    {SETTING(log_settings_t, dir, PATH), .fallback = "/var/log/belfry",
+     .doc = "Holds `access.log` and `error.log`, which all roles of a host share."},
+    {SETTING(log_settings_t, buffer, SIZE), .fallback = "512K", .min = 16 << 10, .max = 1 << 30,
+     .doc = "Access lines that may wait for the disk, for each thread. More are dropped and "
+            "counted."},
+    {0},
+};
+
 const settings_section_t log_section = {
     .name = "log",
     .doc = "Logs, as JSON lines.",
     .values = &settings,
-    .settings =
-        (const setting_t[]){
-            {SETTING(log_settings_t, dir, PATH), .fallback = "/var/log/belfry",
-             .doc = "Holds `access.log` and `error.log`, which all roles of a host share."},
-            {SETTING(log_settings_t, buffer, SIZE), .fallback = "512K", .min = 16 << 10,
-             .max = 1 << 30,
-             .doc =
-                 "Access lines that may wait for the disk, for each thread. More are dropped and "
-                 "counted."},
-            {0},
-        },
+    .settings = keys,
 };
 
 /* One for each thread that has ever logged. They are only added, and last as long as the process.

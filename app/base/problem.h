@@ -26,6 +26,7 @@
     X(CURSOR_EXPIRED, 410, "cursor_expired", "The ranking that the cursor names is gone")          \
     X(EXPIRED, 410, "expired", "It is no longer kept")                                             \
     X(BODY_TOO_LARGE, 413, "body_too_large", "The request body is too large")                      \
+    X(URL_TOO_LONG, 414, "url_too_long", "The URL is too long")                                    \
     X(KEY_REUSED, 422, "idempotency_key_reused", "The idempotency key belongs to another request") \
     X(FILTERED, 422, "filtered", "The text has a word that is not allowed")                        \
     X(RATE_LIMITED, 429, "rate_limited", "Too many requests")                                      \

@@ -17,7 +17,7 @@ int str_compare(str_t a, str_t b)
     const size_t shared = MIN(a.len, b.len);
     const int order = shared > 0 ? memcmp(a.ptr, b.ptr, shared) : 0;
 
-    return order != 0 ? order : (a.len > b.len) - (a.len < b.len);
+    return order != 0 ? order : COMPARE(a.len, b.len);
 }
 
 bool str_contains(str_t text, str_t part)

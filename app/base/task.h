@@ -34,6 +34,9 @@ typedef struct {
     uint64_t wrote;    /* the log position that holds this task's last write */
 
     uint32_t statements; /* round trips to MySQL */
+    uint32_t cache_lookups;
+    uint32_t cache_misses; /* of the process tier */
+    uint32_t cache_loads;  /* of those, the ones that went to MySQL */
     usec_t mysql_time;
     usec_t memcached_time;
 

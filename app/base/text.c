@@ -51,3 +51,26 @@ str_t text_fold(arena_t *arena, str_t text)
     free(folded);
     return copy;
 }
+
+/* Letters, marks and digits, but for those from Thai to Khmer and from CJK radicals on. */
+static bool is_spaced_letter(str_t text, size_t at)
+{
+    utf8proc_int32_t character = 0;
+
+    utf8proc_iterate((const uint8_t *)text.ptr + at, (utf8proc_ssize_t)(text.len - at), &character);
+
+    const utf8proc_category_t category = utf8proc_category(character);
+    const bool spaced = character < 0x0e00 || (character >= 0x10a0 && character < 0x1100) ||
+                        (character >= 0x1800 && character < 0x2e80);
+
+    return spaced && category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO;
+}
+
+bool text_is_word_edge(str_t text, size_t at)
+{
+    if (at == 0 || at == text.len) {
+        return true;
+    }
+    return text_truncate(text, at).len == at &&
+           !(is_spaced_letter(text, at) && is_spaced_letter(text, text_truncate(text, at - 1).len));
+}

@@ -6,7 +6,8 @@
 #pragma once
 
 #include "base/ids.h"
-#include "base/settings.h"
+#include "base/task.h"
+#include "cache/settings.h"
 
 typedef struct {
     uint64_t id;
@@ -30,7 +31,16 @@ struct cache_kind {
     /* A count: while it changes many times a second, a value may be shown up to a second late. */
     bool may_lag;
 
-    /* Loads a batch, in a fixed number of statements. An empty value, as they start, is absent. */
+    /* Values that are seldom wanted twice stay out of Memcached. */
+    bool local_only;
+
+    /* Outdating an id of that kind outdates every key of this kind that has the id. Or NULL. */
+    const cache_kind_t *outdated_with;
+
+    /*
+     * Loads a batch in a fixed number of statements. The keys are distinct, and sorted by id. An
+     * empty value, as they all start, is absent.
+     */
     bool (*load)(task_t *task, const cache_kind_t *kind, const cache_key_t *keys, size_t count,
                  str_t *values);
     const void *context; /* for `layout` and `load` */
@@ -46,6 +56,9 @@ MUST_CHECK bool cache_get(task_t *task, const cache_kind_t *kind, const cache_ke
 /* The same for keys that are single ids. Id 0 is absent. NULL on failure. */
 str_t *cache_get_ids(task_t *task, const cache_kind_t *kind, ids_t ids);
 
+/* For a loader: the ids of its keys. */
+ids_t cache_key_ids(task_t *task, const cache_key_t *keys, size_t count);
+
 /* Notes that the open transaction changes, makes or deletes what a key stands for. */
 void cache_outdate_key(task_t *task, const cache_kind_t *kind, cache_key_t key);
 
@@ -54,13 +67,17 @@ static inline void cache_outdate(task_t *task, const cache_kind_t *kind, uint64_
     cache_outdate_key(task, kind, (cache_key_t){.id = id});
 }
 
-extern const settings_section_t cache_section;
-
 /* Joins the host's version table. It needs neither MySQL nor Memcached to be up. */
 MUST_CHECK bool cache_open(task_t *task);
 
 /* Starts the duties that follow the event log and probe Memcached. For roles. */
 void cache_watch(void);
+
+/* The latest position of the event log that this host knows of. */
+uint64_t cache_position(void);
+
+/* Whether the host has read the event log yet. Until then nothing is cached. */
+bool cache_has_started(void);
 
 /* How many Memcached nodes are out of service. */
 size_t cache_nodes_down(void);

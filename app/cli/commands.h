@@ -7,6 +7,7 @@ extern const command_t check_command;
 extern const command_t doctor_command;
 extern const command_t import_command;
 extern const command_t keys_command;
+extern const command_t logs_command;
 extern const command_t migrate_command;
 extern const command_t reference_command;
 extern const command_t serve_command;

@@ -1,8 +1,148 @@
+#include "admin/console.h"
+#include "api/dispatch.h"
+#include "api/settings.h"
+#include "base/host.h"
+#include "base/log.h"
+#include "base/rate.h"
+#include "base/service.h"
+#include "cache/cache.h"
 #include "cli/commands.h"
+#include "entity/roles.h"
+#include "http/fastcgi.h"
+#include "http/listen.h"
+#include "list/inbox.h"
+#include "list/ranking.h"
+#include "media/roles.h"
+#include "monitor/health.h"
+#include "monitor/roles.h"
+#include "push/roles.h"
+#include "store/event.h"
+#include "store/pool.h"
+
+#define PRUNE_INTERVAL MINUTE
+
+typedef struct {
+    const char *listen;
+} options_t;
+
+typedef struct {
+    const char *name;
+    pool_kind_t pool; /* or 0 */
+
+    /* A pool's stand around its requests, and may be NULL. Another role's `start` is all of its
+     * life. */
+    bool (*start)(task_t *task);
+    void (*stop)(task_t *task);
+} role_t;
+
+static bool run_pool(task_t *task, const role_t *role, const options_t *options)
+{
+    const char *address =
+        options->listen != NULL
+            ? options->listen
+            : str_printf(&task->arena, "%s/%s.sock", host_settings.run_dir, role->name).ptr;
+
+    if (!rate_open(task) || !entity_start_pool(task) ||
+        (role->start != NULL && !role->start(task))) {
+        return false;
+    }
+
+    const int listener = listen_on(task, address);
+
+    if (listener < 0 || !health_start(task, (size_t)__builtin_ctz(role->pool))) {
+        return false;
+    }
+
+    dispatch_open(role->pool);
+    fastcgi_start(listener, (size_t)api_settings.threads,
+                  role->pool == POOL_ADMIN ? console_request : dispatch_request);
+    service_wait();
+    fastcgi_drain();
+    if (role->stop != NULL) {
+        role->stop(task);
+    }
+    return true;
+}
+
+static bool run_worker(task_t *task UNUSED)
+{
+    service_add_duty(&(duty_t){.name = "prune_events",
+                               .work = WORK_BULK,
+                               .interval = PRUNE_INTERVAL,
+                               .step = event_prune});
+    service_add_duty(&(duty_t){.name = "prune_receipts",
+                               .work = WORK_BULK,
+                               .interval = PRUNE_INTERVAL,
+                               .step = txn_prune_receipts});
+    entity_start_worker();
+    inbox_start_worker();
+    ranking_start_worker();
+    push_start_worker();
+    media_start_worker();
+    service_wait();
+    return true;
+}
+
+static const role_t roles[] = {
+    {.name = "list", .pool = POOL_LIST},
+    {.name = "entity", .pool = POOL_ENTITY, .start = media_start_pool, .stop = media_stop_pool},
+    {.name = "push", .pool = POOL_PUSH, .start = push_start_pool, .stop = push_stop_pool},
+    {.name = "admin", .pool = POOL_ADMIN, .start = console_open},
+    {.name = "sender", .start = push_run_sender},
+    {.name = "worker", .start = run_worker},
+    {.name = "transcoder", .start = media_run_transcoder},
+};
+
+static const role_t *find_role(const invocation_t *invocation)
+{
+    for (size_t i = 0; invocation->arg_count == 1 && i < COUNT_OF(roles); i++) {
+        if (strcmp(roles[i].name, invocation->args[0]) == 0) {
+            return &roles[i];
+        }
+    }
+    return NULL;
+}
 
 static bool run(const invocation_t *invocation)
 {
-    return FAIL(invocation->task, PROBLEM_INTERNAL, "not built yet");
+    task_t *task = invocation->task;
+    const role_t *role = find_role(invocation);
+
+    if (role == NULL) {
+        return FAIL(task, PROBLEM_MALFORMED, "name one role");
+    }
+
+    service_begin();
+    if (!command_open(invocation) || !log_start(task, role->name) ||
+        !monitor_start(task, role->name)) {
+        return false;
+    }
+
+    pool_watch();
+    cache_watch();
+    const bool ok = role->pool != 0 ? run_pool(task, role, invocation->options) : role->start(task);
+
+    service_end();
+    monitor_stop();
+    log_stop();
+    return ok;
 }
 
-const command_t serve_command = {.name = "serve", .summary = "", .usage = "", .run = run};
+static bool on_option(task_t *task UNUSED, void *options, int val UNUSED, const char *argument)
+{
+    ((options_t *)options)->listen = argument;
+    return true;
+}
+
+const command_t serve_command = {
+    .name = "serve",
+    .summary = "Runs one role until SIGINT or SIGTERM.",
+    .usage = "ROLE [--config FILE] [--listen ADDRESS]\n"
+             "  ROLE      list, entity, push, admin, sender, worker or transcoder\n"
+             "  --listen  for a pool: a socket path or IP:PORT that only nginx can reach;\n"
+             "            by default ROLE.sock in run_dir",
+    .options = (const struct option[]){{"listen", required_argument, NULL, 'l'}, {0}},
+    .options_size = sizeof(options_t),
+    .on_option = on_option,
+    .run = run,
+};

@@ -4,4 +4,28 @@
 #include "base/task.h"
 #include "entity/viewer.h"
 
+#define SERVER_KEY_PREFIX "bk_"
+
+/* In the order of the bits of scope_t. Ends in NULL. */
+extern const char *const scope_names[];
+
+typedef struct {
+    uint64_t id;
+    str_t name;
+    uint32_t scopes;
+    usec_t created_at;
+    usec_t revoked_at; /* or 0 */
+} server_key_info_t;
+
 MUST_CHECK bool server_key_create(task_t *task, str_t name, uint32_t scopes, str_t *token);
+
+/* Oldest first, revoked ones included. */
+MUST_CHECK bool server_key_list(task_t *task, server_key_info_t **keys, size_t *count);
+
+MUST_CHECK bool server_key_revoke(task_t *task, uint64_t id);
+
+/* Whether the token was made here at all. It costs no look-up. */
+MUST_CHECK bool server_key_is_genuine(task_t *task, str_t token);
+
+/* Fills in the viewer's key and scopes, or fails with PROBLEM_UNAUTHENTICATED. */
+MUST_CHECK bool server_key_verify(task_t *task, str_t token, viewer_t *viewer);

@@ -4,6 +4,8 @@
 #include "base/task.h"
 #include "entity/viewer.h"
 
+#define EXTERNAL_PREFIX "ext:"
+
 enum {
     EXTERNAL_ID_MAX = 255, /* bytes */
     USER_REF_MAX = EXTERNAL_ID_MAX + 4,
@@ -21,6 +23,11 @@ const char *external_id_check(str_t external_id);
 MUST_CHECK bool user_ref_resolve(task_t *task, const viewer_t *viewer, str_t ref, bool create,
                                  uint64_t *id);
 
+/* For a reader of a few users at once. It leaves it to the reader to find that an id names nobody.
+ */
+MUST_CHECK bool user_ref_guess_all(task_t *task, const viewer_t *viewer, const str_t *refs,
+                                   size_t count, uint64_t *ids);
+
 /* Finds any number of users for a server, in batches. An unknown one gives id 0. */
 MUST_CHECK bool user_ref_resolve_all(task_t *task, const str_t *refs, size_t count, uint64_t *ids);
 
@@ -30,3 +37,9 @@ MUST_CHECK bool user_ref_resolve_all(task_t *task, const str_t *refs, size_t cou
  */
 MUST_CHECK bool user_ensure_external(task_t *task, const str_t *external_ids, size_t count,
                                      uint64_t *ids);
+
+/* Finds one user by external id through the cache; 0 if there is none and `create` is false. */
+MUST_CHECK bool user_by_external_id(task_t *task, str_t external_id, bool create, uint64_t *id);
+
+/* Notes that the open transaction changes whom an external id names. */
+void user_ref_outdate(task_t *task, str_t external_id);

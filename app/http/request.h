@@ -32,6 +32,9 @@ extern const char *const http_method_names[];
     X(IF_NONE_MATCH, "HTTP_IF_NONE_MATCH")     \
     X(ORIGIN, "HTTP_ORIGIN")                   \
     X(COOKIE, "HTTP_COOKIE")                   \
+    X(CSRF_TOKEN, "HTTP_X_CSRF_TOKEN")         \
+    X(HTTPS, "HTTPS")                          \
+    X(BODY_FILE, "BODY_FILE")                  \
     X(HUAWEI_CALLBACK, "HTTP_X_HUAWEI_CALLBACK_ID")
 
 typedef enum {

@@ -14,6 +14,7 @@ typedef struct {
     uint64_t subject;
     uint64_t token; /* fences everything that follows the claim */
     uint32_t attempt;
+    bool more;
 } lease_t;
 
 /* Clearing the token makes a step that is running now unable to finish the chore. */
@@ -63,11 +64,20 @@ static bool put_back(task_t *task, const lease_t *lease, usec_t pause, uint32_t 
                        lease->token));
 }
 
-static bool run_step(task_t *task, const lease_t *lease)
+static bool run_transaction(task_t *task, void *arg)
 {
-    bool more = false;
+    lease_t *lease = arg;
 
-    if (!lease->kind->step(task, lease->subject, lease->attempt, &more)) {
+    lease->more = false;
+    return lease->kind->transaction(task, lease->subject, &lease->more);
+}
+
+static bool run_step(task_t *task, lease_t *lease)
+{
+    const chore_kind_t *kind = lease->kind;
+
+    if (kind->step != NULL ? !kind->step(task, lease->subject, lease->attempt, &lease->more)
+                           : !txn_run(task, run_transaction, lease)) {
         const problem_t cause = task->problem;
         const usec_t pause = MIN((250 * MILLISECOND) << MIN(lease->attempt, 16), LONGEST_PAUSE);
 
@@ -77,10 +87,11 @@ static bool run_step(task_t *task, const lease_t *lease)
     }
 
     /* An unfinished chore goes to the back, so that a long one holds up no other. */
-    return more ? put_back(task, lease, 0, 0)
-                : db_exec(task, NULL,
-                          SQL("DELETE FROM chores WHERE kind = ? AND subject = ? AND token = ?",
-                              lease->kind->name, lease->subject, lease->token));
+    return lease->more
+               ? put_back(task, lease, 0, 0)
+               : db_exec(task, NULL,
+                         SQL("DELETE FROM chores WHERE kind = ? AND subject = ? AND token = ?",
+                             lease->kind->name, lease->subject, lease->token));
 }
 
 static bool work(task_t *task, const void *kind, bool *more)

@@ -18,6 +18,9 @@ typedef struct {
      * step.
      */
     bool (*step)(task_t *task, uint64_t subject, uint32_t attempt, bool *more);
+
+    /* Instead of `step`, for work that is all in the database: a step that is one transaction. */
+    bool (*transaction)(task_t *task, uint64_t subject, bool *more);
 } chore_kind_t;
 
 /* Adds a chore in the open transaction. One that exists for this kind and subject is moved. */

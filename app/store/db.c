@@ -42,6 +42,8 @@ bool db_send(task_t *task, query_t query, driver_answer_t *answer)
     }
 
     sql_add(&txn->queued, query);
+    answer->unheard = txn->queued_count;
+    txn->queued_count = 0;
     txn->status = pool_run(task, txn->connection, buf_str(&txn->queued.text), answer);
     txn->queued.text.len = 0;
     return txn->status == DRIVER_OK;
@@ -52,6 +54,7 @@ void db_queue(task_t *task, query_t query)
     ENSURE(task->txn != NULL);
     sql_add(&task->txn->queued, query);
     sql_add(&task->txn->queued, SQL(";"));
+    task->txn->queued_count++;
 }
 
 bool db_exec(task_t *task, uint64_t *changed, query_t query)

@@ -183,7 +183,7 @@ static bool read_rows(MYSQL *handle, const driver_answer_t *answer)
         for (size_t i = 0; i < columns; i++) {
             cells[i] = (str_t){row[i], row[i] != NULL ? lengths[i] : 0};
         }
-        if (answer->on_row != NULL) {
+        if (answer->on_row != NULL && answer->completed >= answer->unheard) {
             answer->on_row(answer->arg, cells, columns);
         }
     }

@@ -21,6 +21,7 @@ typedef void driver_row_fn(void *arg, const str_t *cells, size_t columns);
 typedef struct {
     driver_row_fn *on_row; /* or NULL */
     void *arg;
+    size_t unheard;   /* leading statements whose rows are dropped */
     uint64_t changed; /* set to the rows that the last statement changed */
     size_t completed; /* set to the number of statements that succeeded */
 } driver_answer_t;

@@ -12,13 +12,11 @@ uint32_t event_log_writer(uint32_t connection_number)
 
 bool event_log_append(task_t *task, uint32_t writer, uint64_t origin, str_t events, ids_t stale)
 {
-    const str_t keys = {(const char *)stale.at, stale.count * sizeof(*stale.at)};
-
     db_queue(task, SQL("UPDATE event_writers SET head = head + 1 WHERE id = ?", writer));
     return db_exec(task, NULL,
                    SQL("INSERT INTO events (writer, sequence, origin, created_at, events, stale) "
                        "SELECT id, head, ?, ?, ?, ? FROM event_writers WHERE id = ?",
-                       origin, clock_now(), events, keys, writer));
+                       origin, clock_now(), events, ids_bytes(stale), writer));
 }
 
 bool event_log_position(task_t *task, uint64_t *position)

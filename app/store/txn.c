@@ -56,7 +56,7 @@ static bool commit_logged(task_t *task, struct txn *txn)
     if (guard == NULL) {
         return db_exec(task, NULL, SQL("COMMIT"));
     }
-    if (!guard->before(task, txn->stale, writer, origin)) {
+    if (!guard->before(task, txn->stale, writer)) {
         return false;
     }
 
@@ -151,13 +151,11 @@ static bool run_with_receipt(task_t *task, void *arg)
         return false;
     }
     if (task->once != NULL) {
-        const str_t made = {(const char *)call->made->at, call->made->count * sizeof(uint64_t)};
-
         db_queue(task,
                  SQL("INSERT INTO receipts (idempotency_key, request, made, shard, created_at) "
                      "VALUES (?, ?, ?, ?, ?)",
-                     shortened(&task->once->key), shortened(&task->once->request), made,
-                     task->once->key.bytes[0] % 16, clock_now()));
+                     shortened(&task->once->key), shortened(&task->once->request),
+                     ids_bytes(*call->made), task->once->key.bytes[0] % 16, clock_now()));
     }
     return true;
 }
@@ -179,8 +177,7 @@ static bool replay(task_t *task, ids_t *made)
                           "this key was used for a different request");
     }
 
-    *made = (ids_t){.at = arena_copy(&task->arena, rows.cells[1].ptr, rows.cells[1].len),
-                    .count = rows.cells[1].len / sizeof(uint64_t)};
+    *made = ids_from_bytes(rows.cells[1]);
     task->problem.kind = PROBLEM_NONE;
     return event_log_position(task, &task->wrote);
 }

@@ -28,11 +28,11 @@ usec_t txn_now(task_t *task);
 
 /* How the cache takes part in a commit, without the store knowing of it. */
 typedef struct {
-    /* Marks this host's events in the log. It is read before the row is written. */
+    /* Tells this host's rows in the log from those of others. */
     uint64_t (*origin)(void);
 
     /* Runs just before COMMIT, while `writer`'s row of the log is locked. Failing rolls back. */
-    bool (*before)(task_t *task, ids_t stale, uint32_t writer, uint64_t origin);
+    bool (*before)(task_t *task, ids_t stale, uint32_t writer);
 
     /* Follows a successful `before`. `position` holds the commit, or is 0 if that is unknown. */
     void (*after)(ids_t stale, uint64_t position);

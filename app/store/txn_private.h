@@ -7,7 +7,8 @@
 
 struct txn {
     connection_t *connection;
-    sql_t queued;           /* statements not yet sent, each ending in `;` */
+    sql_t queued; /* statements not yet sent, each ending in `;` */
+    size_t queued_count;
     driver_status_t status; /* of the last round trip */
     usec_t now;             /* what txn_now() gave, or 0 */
     usec_t now_taken_at;    /* on the steady clock */

@@ -1,0 +1,7 @@
+/* Finds out who is calling, and whether the route is open to them. */
+#pragma once
+
+#include "api/route.h"
+
+/* Fills in the call's viewer, unless that already is a server's. */
+MUST_CHECK bool caller_admit(call_t *call);

@@ -1,0 +1,3 @@
+#include "api/monitor_resources.h"
+
+const resource_t monitor_resources[] = {{0}};

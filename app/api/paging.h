@@ -1,0 +1,21 @@
+/* Answers with a page of a list that is ordered by time. */
+#pragma once
+
+#include "api/respond.h"
+#include "list/page.h"
+
+/* With paging_inputs, the parts of such a list's query. */
+extern const field_t start_inputs[];
+extern const shape_t timed_query_shape;
+
+size_t paging_limit(const call_t *call);
+
+/*
+ * Opens the reply and adds `data`, `next` and `newer`; the caller closes it. `owner` is whose list
+ * it is. `heading` is where the list goes when the query does not say.
+ */
+MUST_CHECK bool paging_begin(call_t *call, list_t *list, uint64_t owner, heading_t heading);
+
+/* A whole reply for one timeline, shown through a view. */
+MUST_CHECK bool paging_respond(call_t *call, const timeline_t *timeline, ids_t owners,
+                               const view_t *view, heading_t heading);

@@ -1,0 +1,24 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+bool file_read(task_t *task, const char *path, size_t most, str_t *contents)
+{
+    FILE *file = fopen(path, "re");
+    buf_t bytes = {.arena = &task->arena};
+
+    if (file == NULL) {
+        return FAIL(task, PROBLEM_NOT_FOUND, "cannot read %s: %s", path, strerror(errno));
+    }
+    while (bytes.len <= most && !feof(file) && !ferror(file)) {
+        bytes.len += fread(buf_reserve(&bytes, BUFSIZ), 1, BUFSIZ, file);
+    }
+
+    const int error = ferror(file) ? errno : bytes.len > most ? EFBIG : 0;
+
+    fclose(file);
+    *contents = (str_t){buf_text(&bytes), bytes.len};
+    return error == 0 ||
+           FAIL(task, PROBLEM_INVALID_FIELD, "cannot read %s: %s", path, strerror(error));
+}

@@ -1,0 +1,7 @@
+/* Small files, whole. */
+#pragma once
+
+#include "base/task.h"
+
+/* The contents end in NUL. A file of more than `most` bytes is refused. */
+MUST_CHECK bool file_read(task_t *task, const char *path, size_t most, str_t *contents);

@@ -1,0 +1,138 @@
+/* Keeps the version table in step with the event log. */
+#include <inttypes.h>
+
+#include "base/log.h"
+#include "cache/versions_private.h"
+
+enum {
+    MAX_BACKLOG = 20000,   /* log rows; a host further behind forgets its cache instead */
+    LEAP_MARGIN = 1 << 30, /* more commits than any host could have seen beyond this one */
+};
+
+/* After longer than this, rows that the host has not read may have been pruned. */
+#define MAX_ABSENCE (EVENT_LOG_KEEP / 2)
+
+/*
+ * The dead writer's COMMIT may still be on its way, so its lock in the log is waited for. Which
+ * slots it had marked is unknown, but going through all of them takes a millisecond.
+ */
+static bool settle_for(task_t *task, seat_t *seat)
+{
+    const uint64_t mark = (uint64_t)1 << (seat - version_table->seats);
+    uint64_t position = 0;
+
+    if (!event_log_wait_for(task, seat->writer) || !event_log_position(task, &position)) {
+        return false;
+    }
+
+    raise_to(&version_table->position, position);
+    for (slot_t *slot = version_table->slots; slot < version_table->slots + VERSION_SLOTS; slot++) {
+        if (slot->marks & mark) {
+            slot_settle(slot, seat, position);
+        }
+    }
+    seat->has_marks = false;
+    return true;
+}
+
+static bool settle_abandoned(task_t *task)
+{
+    bool ok = true;
+
+    for (seat_t *seat = version_table->seats; ok && seat < version_table->seats + VERSION_SEATS;
+         seat++) {
+        if (seat->has_marks && seat_try_lock(seat)) {
+            ok = !seat->has_marks || settle_for(task, seat);
+            pthread_mutex_unlock(&seat->lock);
+        }
+    }
+    return ok;
+}
+
+static void apply_row(void *position, const str_t *cells, size_t columns UNUSED)
+{
+    for (size_t at = 0; at + sizeof(uint64_t) <= cells[0].len; at += sizeof(uint64_t)) {
+        uint64_t hash = 0;
+
+        memcpy(&hash, cells[0].ptr + at, sizeof(hash));
+        raise_to(&slot_of(hash)->position, *(const uint64_t *)position);
+    }
+}
+
+static bool apply_other_hosts(task_t *task, const event_heads_t *heads, uint64_t position)
+{
+    event_heads_t known;
+
+    for (size_t writer = 0; writer < EVENT_WRITERS; writer++) {
+        known.at[writer] = version_table->heads[writer];
+    }
+
+    const sql_t range = event_log_between(task, &known, heads);
+
+    return sql_is_empty(&range) || db_scan(task, apply_row, &position,
+                                           SQL("SELECT stale FROM events WHERE (?) AND origin <> ?",
+                                               &range, versions_origin()));
+}
+
+/* A restore or a fail-over lost commits. Their positions must never stand for other writes. */
+static bool leap_over_lost_history(task_t *task, uint64_t lost)
+{
+    log_error("history_lost", "the database is %" PRIu64 " commits behind what this host has seen",
+              lost);
+    version_table->checked_at = 0;
+    return event_log_leap(task, lost + LEAP_MARGIN);
+}
+
+static bool is_too_far_behind(usec_t now, uint64_t position)
+{
+    const usec_t checked_at = (usec_t)version_table->checked_at;
+
+    return checked_at == 0 || now - checked_at > MAX_ABSENCE ||
+           position > version_table->followed + MAX_BACKLOG;
+}
+
+static bool catch_up(task_t *task, usec_t now)
+{
+    const uint64_t known = version_table->position;
+    event_heads_t heads;
+    uint64_t position = 0;
+
+    if (!event_log_heads(task, &heads, &position)) {
+        return false;
+    }
+    if (position < known) {
+        return leap_over_lost_history(task, known - position);
+    }
+
+    const bool start_over = is_too_far_behind(now, position);
+
+    raise_to(&version_table->position, position);
+    if (start_over) {
+        raise_to(&version_table->floor, position);
+    } else if (!apply_other_hosts(task, &heads, position)) {
+        return false;
+    }
+
+    for (size_t writer = 0; writer < EVENT_WRITERS; writer++) {
+        if (start_over) {
+            version_table->heads[writer] = heads.at[writer];
+        } else {
+            raise_to(&version_table->heads[writer], heads.at[writer]);
+        }
+    }
+    raise_to(&version_table->followed, position);
+    raise_to(&version_table->checked_at, (uint64_t)now);
+    return true;
+}
+
+bool versions_follow(task_t *task, const void *arg UNUSED, bool *more UNUSED)
+{
+    const usec_t now = clock_steady();
+    uint64_t tried_at = version_table->tried_at;
+
+    if (now - (usec_t)tried_at < VERSIONS_FOLLOW_INTERVAL ||
+        !atomic_compare_exchange_strong(&version_table->tried_at, &tried_at, (uint64_t)now)) {
+        return true;
+    }
+    return catch_up(task, now) && settle_abandoned(task);
+}

@@ -1,0 +1,193 @@
+#include "cache/local.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum {
+    SHARDS = 128,
+    BYTES_A_BUCKET = 256,
+    MALLOC_OVERHEAD = 16,
+    CLAIMS = 1 << 14,
+    BUSY_CHANGES = 64, /* in one window; a key with more may lag for the rest of it */
+};
+
+#define CHANGE_WINDOW (750 * MILLISECOND)
+
+typedef struct entry {
+    struct entry *next;
+    record_key_t key;
+    uint64_t position;
+    usec_t expires_at;
+
+    uint64_t last_write;
+    usec_t window_ends_at;
+    uint16_t changes;
+
+    bool used; /* since the eviction hand last passed */
+    uint32_t len;
+    char value[];
+} entry_t;
+
+typedef struct {
+    _Alignas(64) pthread_mutex_t lock; /* guards the shard's buckets, their entries and the rest */
+    size_t size;
+    size_t hand;
+} shard_t;
+
+/* Bucket b belongs to shard b % SHARDS. */
+static entry_t **buckets;
+static size_t bucket_mask;
+static shard_t shards[SHARDS];
+static size_t shard_limit;
+
+static atomic_bool claims[CLAIMS];
+
+void local_open(size_t memory)
+{
+    size_t count = SHARDS;
+
+    while (count * 2 <= memory / BYTES_A_BUCKET) {
+        count *= 2;
+    }
+
+    buckets = heap_zeroed(count, sizeof(entry_t *));
+    bucket_mask = count - 1;
+    shard_limit = (memory - count * sizeof(entry_t *)) / SHARDS;
+    for (size_t i = 0; i < SHARDS; i++) {
+        pthread_mutex_init(&shards[i].lock, NULL);
+        shards[i].hand = i;
+    }
+}
+
+void local_prefetch(uint64_t hash)
+{
+    __builtin_prefetch(&buckets[hash & bucket_mask]);
+}
+
+static entry_t **find(const record_key_t *key)
+{
+    entry_t **link = &buckets[key->hash & bucket_mask];
+
+    while (*link != NULL && !str_equal(STR_OF((*link)->key), STR_OF(*key))) {
+        link = &(*link)->next;
+    }
+    return link;
+}
+
+static bool is_busy(const entry_t *entry, usec_t now)
+{
+    return entry->changes >= BUSY_CHANGES && now < entry->window_ends_at;
+}
+
+bool local_get(arena_t *arena, record_t *record, usec_t now, bool may_lag)
+{
+    shard_t *shard = &shards[record->key.hash % SHARDS];
+
+    pthread_mutex_lock(&shard->lock);
+    entry_t *entry = *find(&record->key);
+
+    if (entry != NULL && now < entry->expires_at &&
+        (entry->position >= record->needs || (may_lag && is_busy(entry, now)))) {
+        record->value = (str_t){arena_copy(arena, entry->value, entry->len), entry->len};
+        record->position = entry->position;
+        record->found = true;
+        if (!entry->used) { /* a store on every hit would bounce the line between cores */
+            entry->used = true;
+        }
+    }
+    pthread_mutex_unlock(&shard->lock);
+    return record->found;
+}
+
+static size_t size_of(size_t len)
+{
+    return sizeof(entry_t) + len + MALLOC_OVERHEAD;
+}
+
+static void remove_entry(shard_t *shard, entry_t **link)
+{
+    entry_t *entry = *link;
+
+    *link = entry->next;
+    shard->size -= size_of(entry->len);
+    free(entry);
+}
+
+/* The clock algorithm: the hand spares an entry once for having been used. */
+static void make_room(shard_t *shard, size_t size)
+{
+    while (shard->size > 0 && shard->size + size > shard_limit) {
+        for (entry_t **link = &buckets[shard->hand]; *link != NULL;) {
+            if ((*link)->used) {
+                (*link)->used = false;
+                link = &(*link)->next;
+            } else {
+                remove_entry(shard, link);
+            }
+        }
+        shard->hand = (shard->hand + SHARDS) & bucket_mask;
+    }
+}
+
+static void count_change(entry_t *entry, const entry_t *old, usec_t now)
+{
+    if (now < old->window_ends_at) {
+        entry->window_ends_at = old->window_ends_at;
+        entry->changes = MIN(old->changes + (old->last_write != entry->last_write), BUSY_CHANGES);
+    }
+}
+
+static entry_t *new_entry(const record_t *record, usec_t now, uint64_t last_write)
+{
+    entry_t *entry = heap_resize(NULL, sizeof(*entry) + record->value.len);
+
+    *entry = (entry_t){.key = record->key,
+                       .position = record->position,
+                       .expires_at = now + record_lifetime(),
+                       .last_write = last_write,
+                       .window_ends_at = now + CHANGE_WINDOW,
+                       .len = (uint32_t)record->value.len};
+    if (entry->len > 0) {
+        memcpy(entry->value, record->value.ptr, entry->len);
+    }
+    return entry;
+}
+
+void local_put(const record_t *record, usec_t now, uint64_t last_write)
+{
+    shard_t *shard = &shards[record->key.hash % SHARDS];
+
+    if (size_of(record->value.len) > shard_limit) {
+        return;
+    }
+
+    entry_t *entry = new_entry(record, now, last_write);
+
+    pthread_mutex_lock(&shard->lock);
+    entry_t **link = find(&record->key);
+
+    if (*link != NULL && (*link)->position > entry->position) {
+        free(entry); /* a slow loader came back after a quicker one */
+    } else {
+        if (*link != NULL) {
+            count_change(entry, *link, now);
+            remove_entry(shard, link);
+        }
+        make_room(shard, size_of(entry->len));
+        entry->next = buckets[record->key.hash & bucket_mask];
+        buckets[record->key.hash & bucket_mask] = entry;
+        shard->size += size_of(entry->len);
+    }
+    pthread_mutex_unlock(&shard->lock);
+}
+
+bool local_claim(uint64_t hash)
+{
+    return !atomic_exchange(&claims[hash % CLAIMS], true);
+}
+
+void local_release(uint64_t hash)
+{
+    claims[hash % CLAIMS] = false;
+}

@@ -1,0 +1,57 @@
+#include "cache/settings.h"
+
+cache_settings_t cache_settings;
+
+bool cache_server_parse(const char *address, str_t *host, uint16_t *port)
+{
+    const char *colon = strrchr(address, ':');
+    uint64_t number = 0;
+
+    *host = str_from(address);
+    *port = 0;
+    if (address[0] == '/') {
+        return true;
+    }
+    if (colon == NULL || !str_to_u64(str_from(colon + 1), &number) || number > UINT16_MAX) {
+        return false;
+    }
+
+    host->len = (size_t)(colon - address);
+    *port = (uint16_t)number;
+    return host->len > 0 && number > 0;
+}
+
+static bool check(task_t *task, const char *name UNUSED, void *values UNUSED)
+{
+    const setting_list_t *servers = &cache_settings.servers;
+
+    for (size_t i = 0; i < servers->count; i++) {
+        if (!cache_server_parse(servers->at[i], &(str_t){0}, &(uint16_t){0})) {
+            return FAIL(task, PROBLEM_INVALID_FIELD,
+                        "servers: %s is neither HOST:PORT nor an absolute path", servers->at[i]);
+        }
+    }
+    return servers->count <= CACHE_MAX_NODES ||
+           FAIL(task, PROBLEM_INVALID_FIELD, "servers: at most %d are possible", CACHE_MAX_NODES);
+}
+
+static const setting_t settings[] = {
+    {SETTING(cache_settings_t, servers, LIST), .fallback = "127.0.0.1:11211",
+     .doc = "Memcached nodes, as HOST:PORT or socket paths. Spell them alike on every host."},
+    {SETTING(cache_settings_t, memory, SIZE), .fallback = "256M", .min = 1 << 20,
+     .doc = "The most that one process keeps in its own memory."},
+    {SETTING(cache_settings_t, ttl, DURATION), .fallback = "1h", .min = 2 * SECOND, .max = 29 * DAY,
+     .doc = "How long an unchanged record is kept, less up to a quarter. Freshness does not depend "
+            "on it."},
+    {SETTING(cache_settings_t, timeout, DURATION), .fallback = "500ms", .min = 10 * MILLISECOND,
+     .max = 10 * SECOND, .doc = "The longest wait for a Memcached node."},
+    {0},
+};
+
+const settings_section_t cache_section = {
+    .name = "cache",
+    .doc = "The process tier and Memcached.",
+    .values = &cache_settings,
+    .settings = settings,
+    .check = check,
+};

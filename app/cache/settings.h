@@ -1,0 +1,21 @@
+/* The [cache] section. */
+#pragma once
+
+#include "base/settings.h"
+
+enum {
+    CACHE_MAX_NODES = 64
+};
+
+typedef struct {
+    setting_list_t servers;
+    int64_t memory;
+    usec_t ttl;
+    usec_t timeout;
+} cache_settings_t;
+
+extern cache_settings_t cache_settings;
+extern const settings_section_t cache_section;
+
+/* Splits a server's address. The port is 0 for a Unix socket. False if it is neither form. */
+bool cache_server_parse(const char *address, str_t *host, uint16_t *port);

@@ -1,0 +1,136 @@
+#include "cache/versions.h"
+
+#include <errno.h>
+
+#include "base/host.h"
+#include "cache/versions_private.h"
+
+/* The promise to other hosts: their writes are seen within this time, or nothing cached is used. */
+#define MAX_LAG (250 * MILLISECOND)
+
+#define SEAT_PATIENCE (2 * SECOND)
+
+version_table_t *version_table;
+
+static _Thread_local seat_t *own_seat;
+
+static void prepare_table(void *memory)
+{
+    version_table_t *table = memory;
+    pthread_mutexattr_t robust;
+
+    pthread_mutexattr_init(&robust);
+    pthread_mutexattr_setpshared(&robust, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&robust, PTHREAD_MUTEX_ROBUST);
+    for (size_t i = 0; i < VERSION_SEATS; i++) {
+        pthread_mutex_init(&table->seats[i].lock, &robust);
+    }
+    pthread_mutexattr_destroy(&robust);
+    table->origin = 1 + crypto_random_below(UINT64_MAX);
+}
+
+bool versions_open(task_t *task)
+{
+    version_table = host_share(task, "versions", sizeof(*version_table), prepare_table);
+    return version_table != NULL;
+}
+
+bool versions_have_started(void)
+{
+    return version_table->checked_at != 0;
+}
+
+uint64_t versions_floor(usec_t now, uint64_t must_see)
+{
+    const usec_t checked_at = (usec_t)version_table->checked_at;
+    const uint64_t followed = version_table->followed;
+    const uint64_t floor = version_table->floor;
+
+    if (checked_at == 0 || now - checked_at > MAX_LAG || must_see > version_table->position) {
+        return VERSION_NEVER;
+    }
+    return must_see > followed ? MAX(must_see, floor) : floor;
+}
+
+uint64_t versions_needed(uint64_t hash)
+{
+    const slot_t *slot = slot_of(hash);
+
+    return slot->marks != 0 ? VERSION_NEVER : slot->position;
+}
+
+uint64_t versions_last_write(uint64_t hash)
+{
+    return slot_of(hash)->position;
+}
+
+void versions_prefetch(uint64_t hash)
+{
+    __builtin_prefetch(slot_of(hash));
+}
+
+uint64_t versions_position(void)
+{
+    return version_table->position;
+}
+
+uint64_t versions_origin(void)
+{
+    return version_table->origin;
+}
+
+bool seat_try_lock(seat_t *seat)
+{
+    const int error = pthread_mutex_trylock(&seat->lock);
+
+    return error == 0 || (error == EOWNERDEAD && pthread_mutex_consistent(&seat->lock) == 0);
+}
+
+static seat_t *find_clean_seat(void)
+{
+    for (seat_t *seat = version_table->seats; seat < version_table->seats + VERSION_SEATS; seat++) {
+        if (seat->has_marks || !seat_try_lock(seat)) {
+            continue;
+        }
+        if (!seat->has_marks) {
+            return seat;
+        }
+        pthread_mutex_unlock(&seat->lock);
+    }
+    return NULL;
+}
+
+bool versions_mark(task_t *task, ids_t hashes, uint32_t writer)
+{
+    const usec_t deadline = clock_steady() + SEAT_PATIENCE;
+
+    ENSURE(own_seat == NULL);
+    while ((own_seat = find_clean_seat()) == NULL) {
+        if (clock_steady() > deadline) {
+            return FAIL(task, PROBLEM_UNAVAILABLE, "too many commits are in progress on this host");
+        }
+        clock_sleep(MILLISECOND);
+    }
+
+    own_seat->writer = writer;
+    own_seat->has_marks = true;
+    for (size_t i = 0; i < hashes.count; i++) {
+        slot_of(hashes.at[i])->marks |= (uint64_t)1 << (own_seat - version_table->seats);
+    }
+    return true;
+}
+
+void versions_settle(ids_t hashes, uint64_t position)
+{
+    /* With the outcome unknown the marks stay, as if this writer had died. */
+    if (position != 0) {
+        raise_to(&version_table->position, position);
+        for (size_t i = 0; i < hashes.count; i++) {
+            slot_settle(slot_of(hashes.at[i]), own_seat, position);
+        }
+        own_seat->has_marks = false;
+    }
+
+    pthread_mutex_unlock(&own_seat->lock);
+    own_seat = NULL;
+}

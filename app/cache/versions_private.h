@@ -1,0 +1,64 @@
+/* The layout of the version table, which writers and the follower share. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "cache/versions.h"
+
+enum {
+    VERSION_SLOTS = 1 << 19,
+    VERSION_SEATS = 64, /* commits in progress on the host; one bit each in a slot's marks */
+};
+
+typedef struct {
+    _Atomic uint64_t marks;
+    _Atomic uint64_t position;
+} slot_t;
+
+/* The lock is robust, so the next to take it learns that its holder died. It guards the rest. */
+typedef struct {
+    pthread_mutex_t lock;
+    atomic_bool has_marks; /* still true once the lock is free: its writer left them unsettled */
+    uint32_t writer;
+} seat_t;
+
+/* The positions only rise, so any process may die or stall at any point. */
+typedef struct {
+    _Atomic uint64_t position; /* the database has reached it */
+    _Atomic uint64_t floor;    /* writes up to here may be missing from the slots */
+    _Atomic uint64_t followed; /* every write up to here is in the slots, or under the floor */
+    _Atomic uint64_t
+        checked_at; /* steady time from which `followed` was read; 0 before the first */
+    _Atomic uint64_t tried_at;
+    uint64_t origin; /* log rows that carry it were settled by their own writer */
+    _Atomic uint64_t heads[EVENT_WRITERS];
+    seat_t seats[VERSION_SEATS];
+    _Alignas(64) slot_t slots[VERSION_SLOTS];
+} version_table_t;
+
+extern version_table_t *version_table;
+
+static inline slot_t *slot_of(uint64_t hash)
+{
+    return &version_table->slots[hash % VERSION_SLOTS];
+}
+
+static inline void raise_to(_Atomic uint64_t *number, uint64_t least)
+{
+    uint64_t seen = *number;
+
+    while (seen < least && !atomic_compare_exchange_weak(number, &seen, least)) {
+    }
+}
+
+/* Never waits. */
+bool seat_try_lock(seat_t *seat);
+
+/* The position rises before the mark goes, so no reader sees the slot as it was before the write.
+ */
+static inline void slot_settle(slot_t *slot, const seat_t *seat, uint64_t position)
+{
+    raise_to(&slot->position, position);
+    slot->marks &= ~((uint64_t)1 << (seat - version_table->seats));
+}

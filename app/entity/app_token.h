@@ -1,0 +1,9 @@
+/* The app's own JWTs, for teams whose users already sign in elsewhere. */
+#pragma once
+
+#include "base/task.h"
+#include "entity/viewer.h"
+
+/* Fills in the viewer's user, who is created on first sight, or fails with PROBLEM_UNAUTHENTICATED.
+ */
+MUST_CHECK bool app_token_verify(task_t *task, str_t text, viewer_t *viewer);

@@ -1,0 +1,238 @@
+#include "entity/comment_write.h"
+
+#include "entity/counter.h"
+#include "entity/events.h"
+#include "entity/visibility.h"
+#include "entity/word_filter.h"
+#include "store/id.h"
+
+enum {
+    COMMENT_BODY_MAX = 10000,
+    CLEAR_BATCH = 200,
+};
+
+#define BODY_INPUT \
+    FIELD(comment_input_t, body, TEXT), .min = 1, .max = COMMENT_BODY_MAX, .column = "body"
+
+static const field_t create_inputs[] = {
+    {BODY_INPUT, .flags = FIELD_PROSE | FIELD_REQUIRED},
+    {FIELD(comment_input_t, parent, ID), .flags = FIELD_NULLABLE,
+     .doc = "The comment that it answers."},
+    {CUSTOM_INPUT(comment_input_t)},
+    {0},
+};
+
+static const field_t edit_inputs[] = {
+    {BODY_INPUT, .flags = FIELD_PROSE},
+    {CUSTOM_INPUT(comment_input_t)},
+    {0},
+};
+
+const shape_t comment_create_shape = {
+    .name = "NewComment", .size = sizeof(comment_input_t), .parts = {create_inputs}};
+const shape_t comment_edit_shape = {
+    .name = "CommentChanges", .size = sizeof(comment_input_t), .parts = {edit_inputs}};
+
+static const counter_t comment_count = {&item_counts_entity, "comment_count"};
+static const counter_t reply_count = {&comment_counts_entity, "reply_count"};
+
+/* Everything that follows from comments coming or going, but for their own rows. */
+static void account_for(task_t *task, const comment_t *comments, size_t count, event_type_t event)
+{
+    const int64_t step = event == EVENT_COMMENTED ? 1 : -1;
+    ids_t items = {0};
+    ids_t threads = {0};
+
+    for (const comment_t *comment = comments; comment < comments + count; comment++) {
+        ids_add(&task->arena, &items, comment->item_id);
+        if (comment->parent_id != 0) {
+            ids_add(&task->arena, &threads, comment->thread_id);
+        }
+        entity_outdate(task, &comment_entity, comment->id);
+        entity_outdate(task, &comment_counts_entity, comment->id);
+        timeline_outdate(task, &thread_timeline, comment->thread_id);
+        timeline_outdate(task, &authored_comments_timeline, comment->author_id);
+        event_add(task, (event_t){.type = event,
+                                  .actor = comment->author_id,
+                                  .subject = comment->id,
+                                  .detail = comment->item_id});
+    }
+    counter_add(task, &comment_count, items, step);
+    counter_add(task, &reply_count, threads, step);
+}
+
+typedef struct {
+    const comment_input_t *input;
+    comment_t comment;
+    ids_t made;
+} write_t;
+
+static bool find_thread(task_t *task, const viewer_t *viewer, comment_t *comment)
+{
+    if (see_item(task, viewer, comment->item_id) == NULL) {
+        return false;
+    }
+    if (comment->parent_id == 0) {
+        comment->thread_id = comment->item_id;
+        return true;
+    }
+
+    const seen_comment_t *parent = see_comment(task, viewer, comment->parent_id);
+
+    if (parent == NULL && task->problem.kind != PROBLEM_NOT_FOUND) {
+        return false;
+    }
+    if (parent == NULL || parent->item->id != comment->item_id) {
+        return FAIL_FIELD(task, PROBLEM_NOT_FOUND, "parent", "the item has no such comment");
+    }
+    comment->thread_id =
+        parent->comment->parent_id != 0 ? parent->comment->thread_id : comment->parent_id;
+    return true;
+}
+
+/* The locks keep the author, the item and the thread from being deleted under the new comment. */
+static bool create(task_t *task, void *arg)
+{
+    write_t *write = arg;
+    const comment_t *comment = &write->comment;
+    const sql_t given = entity_assignments(task, &comment_create_shape, write->input);
+
+    if (entity_lock(task, &user_entity, comment->author_id) == NULL ||
+        entity_lock(task, &item_counts_entity, comment->item_id) == NULL ||
+        (comment->parent_id != 0 &&
+         entity_lock(task, &comment_counts_entity, comment->thread_id) == NULL)) {
+        return false;
+    }
+
+    db_queue(task,
+             SQL("INSERT INTO comments SET ?, id = ?, item_id = ?, thread_id = ?, parent_id = ?, "
+                 "author_id = ?, created_at = ?",
+                 &given, comment->id, comment->item_id, comment->thread_id, comment->parent_id,
+                 comment->author_id, txn_now(task)));
+    account_for(task, comment, 1, EVENT_COMMENTED);
+    ids_add(&task->arena, &write->made, comment->id);
+    return true;
+}
+
+bool comment_create(task_t *task, const viewer_t *viewer, uint64_t item,
+                    const comment_input_t *input, uint64_t *id)
+{
+    write_t write = {
+        .input = input,
+        .comment = {.item_id = item, .parent_id = input->parent.id, .author_id = viewer->user}};
+
+    if (!find_thread(task, viewer, &write.comment) ||
+        !word_filter_check(task, &comment_create_shape, input) ||
+        !id_next(task, &write.comment.id) || !txn_once(task, create, &write, &write.made)) {
+        return false;
+    }
+    *id = write.made.at[0];
+    return true;
+}
+
+static bool edit(task_t *task, void *arg)
+{
+    const write_t *write = arg;
+    sql_t changes = entity_assignments(task, &comment_edit_shape, write->input);
+
+    if (write->input->body.given) {
+        sql_join(&changes, ", ", SQL("edited_at = ?", clock_now()));
+    }
+    entity_update(task, &comment_entity, write->comment.id, &changes);
+    return true;
+}
+
+bool comment_edit(task_t *task, const viewer_t *viewer, uint64_t id, const comment_input_t *input)
+{
+    const seen_comment_t *seen = see_comment(task, viewer, id);
+
+    return seen != NULL && require_owner(task, viewer, seen->comment->author_id) &&
+           word_filter_check(task, &comment_edit_shape, input) &&
+           txn_run(task, edit, &(write_t){.input = input, .comment.id = id});
+}
+
+/* Deletes a bounded number of the comments whose `column` is `value`. */
+static bool clear(task_t *task, const char *column, uint64_t value, bool *more)
+{
+    ids_t ids = {0};
+    rows_t rows;
+
+    if (!db_select(task, &rows,
+                   SQL("SELECT id, item_id, thread_id, parent_id, author_id, reply_count "
+                       "FROM comments WHERE ? = ? LIMIT ? FOR UPDATE",
+                       sql_raw(column), value, CLEAR_BATCH))) {
+        return false;
+    }
+
+    comment_t *comments = ARENA_NEW(&task->arena, comment_t, rows.count);
+
+    for (size_t i = 0; i < rows.count; i++) {
+        const str_t *cells = rows_at(&rows, i);
+
+        comments[i] = (comment_t){.id = cell_u64(cells[0]),
+                                  .item_id = cell_u64(cells[1]),
+                                  .thread_id = cell_u64(cells[2]),
+                                  .parent_id = cell_u64(cells[3]),
+                                  .author_id = cell_u64(cells[4])};
+        ids_add(&task->arena, &ids, comments[i].id);
+        if (cell_u64(cells[5]) > 0) {
+            chore_add(task, &thread_purge_chore, comments[i].id, clock_now());
+        }
+    }
+
+    *more = rows.count > 0;
+    if (*more) {
+        db_queue(task, SQL("DELETE FROM comments WHERE id IN (?)", ids));
+        account_for(task, comments, rows.count, EVENT_COMMENT_DELETED);
+    }
+    return true;
+}
+
+static bool clear_thread(task_t *task, uint64_t top, bool *more)
+{
+    return clear(task, "thread_id", top, more);
+}
+
+const chore_kind_t thread_purge_chore = {
+    .name = "purge_thread", .lease = 20 * SECOND, .transaction = clear_thread};
+
+/* Users may delete what they wrote even where they can no longer see it. */
+static bool check_may_delete(task_t *task, const viewer_t *viewer, const comment_t *comment)
+{
+    if (viewer_owns(viewer, comment->author_id)) {
+        return true;
+    }
+
+    const item_t *item = entity_get(task, &item_entity, comment->item_id);
+
+    return item != NULL &&
+           (item->author_id == viewer->user || (see_comment(task, viewer, comment->id) != NULL &&
+                                                require_owner(task, viewer, comment->author_id)));
+}
+
+/* The first batch of replies goes at once, which for most threads makes the counts final. */
+static bool delete_one(task_t *task, const viewer_t *viewer, uint64_t id)
+{
+    const comment_t *comment = entity_get(task, &comment_entity, id);
+
+    if (comment == NULL || !check_may_delete(task, viewer, comment)) {
+        return false;
+    }
+    entity_queue_lock(task, &item_entity, IDS_ONE(comment->item_id));
+    return clear_thread(task, id, &(bool){0}) && clear(task, "id", id, &(bool){0});
+}
+
+bool comment_delete(task_t *task, const viewer_t *viewer, uint64_t id)
+{
+    return entity_delete_once(task, viewer, id, delete_one);
+}
+
+bool comment_clear_item(task_t *task, uint64_t item, bool *more)
+{
+    return clear(task, "item_id", item, more);
+}
+
+bool comment_clear_author(task_t *task, uint64_t author, bool *more)
+{
+    return clear(task, "author_id", author, more);
+}

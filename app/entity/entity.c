@@ -1,0 +1,285 @@
+#include "entity/entity.h"
+
+#include "base/emit.h"
+
+static bool holds_text(const field_t *field)
+{
+    return (field->type == FIELD_TEXT || field->type == FIELD_JSON) &&
+           !(field->flags & FIELD_UNKEPT);
+}
+
+uint64_t entity_layout(const cache_kind_t *kind)
+{
+    const entity_t *entity = kind->context;
+    uint64_t layout = entity->size + kind->version;
+
+    for (const field_t *field = entity->fields; field->name != NULL; field++) {
+        const uint64_t form[] = {field->type, field->flags, field->offset};
+
+        layout = str_hash(STR_OF(form), str_hash(str_from(field->name), layout));
+    }
+    return layout;
+}
+
+static const char *choice_name(const field_t *field, uint64_t index)
+{
+    const char *const *choice = field->choices;
+
+    for (; index > 0 && choice[1] != NULL; index--) {
+        choice++;
+    }
+    return *choice;
+}
+
+static void emit_cell(buf_t *json, const field_t *field, str_t cell)
+{
+    if (cell.ptr == NULL && (field->flags & FIELD_NULLABLE)) {
+        emit_null(json, field->name);
+    } else if (field->type == FIELD_TEXT) {
+        emit_str(json, field->name, cell);
+    } else if (field->type == FIELD_BOOL) {
+        emit_bool(json, field->name, cell_u64(cell) != 0);
+    } else if (field->type == FIELD_ID) {
+        emit_id(json, field->name, cell_u64(cell));
+    } else if (field->type == FIELD_TIME) {
+        emit_time(json, field->name, cell_i64(cell));
+    } else if (field->type == FIELD_CHOICE) {
+        emit_text(json, field->name, choice_name(field, cell_u64(cell)));
+    } else {
+        emit_raw(json, field->name, cell);
+    }
+}
+
+/* While a record is stored, a string's `ptr` is unused: the strings follow in the order of fields.
+ */
+static void store_cell(buf_t *record, const field_t *field, str_t cell)
+{
+    void *member = record->ptr + field->offset;
+
+    if (holds_text(field)) {
+        ((str_t *)member)->len = cell.len;
+        buf_add(record, cell);
+    } else if (field->type == FIELD_BOOL) {
+        *(bool *)member = cell_u64(cell) != 0;
+    } else if (field->type == FIELD_CHOICE) {
+        *(int *)member = (int)cell_i64(cell);
+    } else {
+        *(int64_t *)member = cell_i64(cell);
+    }
+}
+
+static str_t build_record(arena_t *arena, const entity_t *entity, const str_t *cells)
+{
+    buf_t record = {.arena = arena};
+    buf_t json = {.arena = arena};
+
+    memset(buf_reserve(&record, entity->size), 0, entity->size);
+    record.len = entity->size;
+
+    for (const field_t *field = entity->fields; field->name != NULL; field++, cells++) {
+        if (!(field->flags & FIELD_HIDDEN)) {
+            emit_cell(&json, field, *cells);
+        }
+        if (!(field->flags & FIELD_UNKEPT)) {
+            store_cell(&record, field, *cells);
+        }
+    }
+    buf_add(&record, buf_str(&json));
+    return buf_str(&record);
+}
+
+/* Points the struct at its strings. The bytes are the caller's own copy. */
+static const void *open_record(const entity_t *entity, str_t record)
+{
+    char *start = (char *)record.ptr;
+    size_t at = entity->size;
+
+    if (record.len < entity->size) {
+        return NULL;
+    }
+    for (const field_t *field = entity->fields; field->name != NULL; field++) {
+        if (holds_text(field)) {
+            str_t *text = (str_t *)(start + field->offset);
+
+            text->ptr = start + at;
+            text->len = MIN(text->len, record.len - at);
+            at += text->len;
+        }
+    }
+
+    ((entity_head_t *)start)->json = (str_t){start + at, record.len - at};
+    return start;
+}
+
+/* `ids` are sorted and distinct. */
+static bool read_records(task_t *task, const entity_t *entity, ids_t ids, const char *lock,
+                         str_t *records)
+{
+    sql_t columns = sql_new(&task->arena);
+    rows_t rows;
+
+    for (const field_t *field = entity->fields; field->name != NULL; field++) {
+        sql_add(&columns, SQL(", ?", sql_raw(field->column != NULL ? field->column : field->name)));
+    }
+    if (!db_select(task, &rows,
+                   SQL("SELECT id? FROM ? FORCE INDEX (PRIMARY) WHERE id IN (?) AND ? ?", &columns,
+                       sql_raw(entity->table), ids,
+                       sql_raw(entity->condition != NULL ? entity->condition : "TRUE"),
+                       sql_raw(lock)))) {
+        return false;
+    }
+
+    for (size_t i = 0; i < rows.count; i++) {
+        const str_t *cells = rows_at(&rows, i);
+
+        records[ids_find(ids, cell_u64(cells[0]))] = build_record(&task->arena, entity, cells + 1);
+    }
+    return true;
+}
+
+bool entity_load(task_t *task, const cache_kind_t *kind, const cache_key_t *keys, size_t count,
+                 str_t *values)
+{
+    return read_records(task, kind->context, cache_key_ids(task, keys, count), "", values);
+}
+
+const void **entity_get_all(task_t *task, const entity_t *entity, ids_t ids)
+{
+    const str_t *records = cache_get_ids(task, &entity->cache, ids);
+    const void **found = arena_alloc(&task->arena, ids.count * sizeof(*found));
+
+    if (records == NULL) {
+        return NULL;
+    }
+    for (size_t i = 0; i < ids.count; i++) {
+        found[i] = open_record(entity, records[i]);
+    }
+    return found;
+}
+
+bool entity_not_found(task_t *task, const entity_t *entity)
+{
+    return FAIL(task, PROBLEM_NOT_FOUND, "there is no such %s", entity->cache.name);
+}
+
+static const void *only_one(task_t *task, const entity_t *entity, const void **found)
+{
+    if (found != NULL && found[0] == NULL) {
+        entity_not_found(task, entity);
+    }
+    return found != NULL ? found[0] : NULL;
+}
+
+const void *entity_get(task_t *task, const entity_t *entity, uint64_t id)
+{
+    return only_one(task, entity, entity_get_all(task, entity, IDS_ONE(id)));
+}
+
+const void **entity_lock_all(task_t *task, const entity_t *entity, ids_t ids)
+{
+    ids_t sorted = ids_copy(&task->arena, ids);
+    str_t *records = ARENA_NEW(&task->arena, str_t, ids.count);
+    const void **found = ARENA_NEW(&task->arena, const void *, ids.count);
+
+    ids_sort_unique(&sorted);
+    if (!read_records(task, entity, sorted, "ORDER BY id FOR UPDATE", records)) {
+        return NULL;
+    }
+    for (size_t i = 0; i < ids.count; i++) {
+        found[i] = open_record(entity, records[ids_find(sorted, ids.at[i])]);
+    }
+    return found;
+}
+
+const void *entity_lock(task_t *task, const entity_t *entity, uint64_t id)
+{
+    return only_one(task, entity, entity_lock_all(task, entity, IDS_ONE(id)));
+}
+
+void entity_queue_lock(task_t *task, const entity_t *entity, ids_t ids)
+{
+    if (ids.count > 0) {
+        db_queue(
+            task,
+            SQL("SELECT id FROM ? FORCE INDEX (PRIMARY) WHERE id IN (?) ORDER BY id FOR UPDATE",
+                sql_raw(entity->table), ids));
+    }
+}
+
+static sql_arg_t stored_value(const field_t *field, const value_t *value)
+{
+    switch (field->type) {
+    case FIELD_TEXT:
+    case FIELD_JSON:
+        return value->null ? sql_raw("NULL") : sql_bytes(value->text);
+    case FIELD_BOOL:
+        return sql_unsigned(value->flag);
+    case FIELD_ID:
+        return sql_unsigned(value->id);
+    default:
+        return sql_signed(value->number);
+    }
+}
+
+sql_t entity_assignments(task_t *task, const shape_t *shape, const void *input)
+{
+    sql_t assignments = sql_new(&task->arena);
+    const field_t *field = NULL;
+
+    for (size_t i = 0; (field = shape_field(shape, i)) != NULL; i++) {
+        const value_t *value = field_value(field, input);
+
+        if (value->given && field->column != NULL) {
+            sql_join(&assignments, ", ",
+                     SQL("? = ?", sql_raw(field->column), stored_value(field, value)));
+        }
+    }
+    return assignments;
+}
+
+void entity_update(task_t *task, const entity_t *entity, uint64_t id, const sql_t *assignments)
+{
+    if (!sql_is_empty(assignments)) {
+        db_queue(task, SQL("UPDATE ? SET ? WHERE id = ?", sql_raw(entity->table), assignments, id));
+        entity_outdate(task, entity, id);
+    }
+}
+
+typedef struct {
+    entity_deletion_t *deletion;
+    const viewer_t *viewer;
+    uint64_t id;
+} deletion_call_t;
+
+static bool run_deletion(task_t *task, void *arg)
+{
+    const deletion_call_t *call = arg;
+
+    return call->deletion(task, call->viewer, call->id);
+}
+
+bool entity_delete_once(task_t *task, const viewer_t *viewer, uint64_t id,
+                        entity_deletion_t *deletion)
+{
+    const uint64_t who_and_what[] = {viewer->key, viewer->user, id};
+    const once_t *outer = task->once;
+    const once_t once = {.key = crypto_sign(STR("deletion"), STR_OF(who_and_what))};
+
+    task->once = &once;
+    const bool ok =
+        txn_once(task, run_deletion, &(deletion_call_t){deletion, viewer, id}, &(ids_t){0});
+
+    task->once = outer;
+    return ok;
+}
+
+const char *url_check(str_t url)
+{
+    bool ok =
+        (str_take_prefix(&url, "https://") || str_take_prefix(&url, "http://")) && url.len > 0;
+
+    for (size_t i = 0; ok && i < url.len; i++) {
+        ok = (uint8_t)url.ptr[i] > ' ' && url.ptr[i] != '\x7f';
+    }
+    return ok ? NULL : "an http or https URL without spaces";
+}

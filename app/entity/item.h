@@ -1,0 +1,51 @@
+/* Items: posts, episodes and streams. */
+#pragma once
+
+#include "entity/entity.h"
+
+enum {
+    TITLE_MAX = 300,
+    ITEM_BODY_MAX = 40000,
+    TITLE_KEY_SIZE = 64, /* bytes of a folded title that a search can tell apart */
+};
+
+/* The numbers of both enums are stored. */
+typedef enum {
+    VISIBILITY_PUBLIC,
+    VISIBILITY_FOLLOWERS,
+    VISIBILITY_GROUP,
+} item_visibility_t;
+
+typedef enum {
+    ITEM_DRAFT,
+    ITEM_SCHEDULED,
+    ITEM_PROCESSING,
+    ITEM_PUBLISHED,
+    ITEM_REMOVED, /* taken down */
+} item_state_t;
+
+typedef struct {
+    entity_head_t head;
+    uint64_t id;
+    uint64_t author_id;
+    uint64_t group_id;
+    str_t title;
+    str_t url;
+    item_visibility_t visibility;
+    item_state_t state;
+    bool live;
+    bool notify; /* its author wants it pushed */
+    usec_t publish_at;
+    usec_t published_at;
+    usec_t created_at;
+} item_t;
+
+extern const char *const item_visibility_names[];
+extern const field_t item_fields[];
+extern const field_t item_count_fields[];
+
+extern const entity_t item_entity;
+extern const entity_t item_counts_entity;
+
+/* What a title is searched by. */
+str_t item_title_key(arena_t *arena, str_t title);

@@ -1,0 +1,146 @@
+#include "entity/item_state.h"
+
+#include "entity/events.h"
+#include "entity/group.h"
+#include "entity/posting.h"
+#include "entity/user.h"
+
+/* Past TXN_LATEST, with a second for COMMIT itself. Polls look back further than this. */
+#define LATE (TXN_LATEST + SECOND)
+
+/* An author never changes and a group only goes away, so the cache can say whom to lock. */
+static bool lock_owners(task_t *task, ids_t ids)
+{
+    const void **known = entity_get_all(task, &item_entity, ids);
+    ids_t authors = {0};
+    ids_t groups = {0};
+
+    for (size_t i = 0; known != NULL && i < ids.count; i++) {
+        const item_t *item = known[i];
+
+        if (item != NULL) {
+            ids_add(&task->arena, &authors, item->author_id);
+        }
+        if (item != NULL && item->group_id != 0) {
+            ids_add(&task->arena, &groups, item->group_id);
+        }
+    }
+    entity_queue_lock(task, &user_entity, authors);
+    entity_queue_lock(task, &group_entity, groups);
+    return known != NULL;
+}
+
+bool item_lock_all(task_t *task, ids_t ids, item_t **items, size_t *count)
+{
+    const void **locked = lock_owners(task, ids) ? entity_lock_all(task, &item_entity, ids) : NULL;
+
+    *items = ARENA_NEW(&task->arena, item_t, ids.count);
+    *count = 0;
+    for (size_t i = 0; locked != NULL && i < ids.count; i++) {
+        if (locked[i] != NULL) {
+            (*items)[(*count)++] = *(const item_t *)locked[i];
+        }
+    }
+    return locked != NULL;
+}
+
+bool item_lock(task_t *task, uint64_t id, item_t *item)
+{
+    item_t *found = NULL;
+    size_t count = 0;
+
+    if (!item_lock_all(task, IDS_ONE(id), &found, &count)) {
+        return false;
+    }
+    if (count == 0) {
+        entity_not_found(task, &item_entity);
+        return false;
+    }
+    *item = found[0];
+    return true;
+}
+
+void item_move(task_t *task, const item_t *from, const item_t *to)
+{
+    if (from->state == to->state && from->group_id == to->group_id &&
+        from->visibility == to->visibility && from->publish_at == to->publish_at &&
+        from->published_at == to->published_at) {
+        return;
+    }
+
+    posting_remove(task, from, 1);
+    posting_add(task, to, 1);
+    db_queue(task, SQL("UPDATE items SET state = ?, group_id = ?, visibility = ?, publish_at = ?, "
+                       "published_at = ? WHERE id = ?",
+                       to->state, to->group_id, to->visibility, to->publish_at, to->published_at,
+                       to->id));
+    entity_outdate(task, &item_entity, to->id);
+}
+
+void item_publish(task_t *task, item_t *item)
+{
+    item->state = ITEM_PUBLISHED;
+    item->publish_at = 0;
+    item->published_at = txn_now(task);
+    event_add(
+        task,
+        (event_t){.type = EVENT_ITEM_PUBLISHED, .actor = item->author_id, .subject = item->id});
+}
+
+typedef struct {
+    uint64_t id;
+    usec_t published_at;
+} stamp_t;
+
+static bool retime(task_t *task, void *arg)
+{
+    const stamp_t *late = arg;
+    item_t item;
+
+    if (!item_lock(task, late->id, &item)) {
+        return task_excuse(task, PROBLEM_NOT_FOUND);
+    }
+    if (item.published_at == late->published_at) {
+        item_t fresh = item;
+
+        fresh.published_at = txn_now(task);
+        item_move(task, &item, &fresh);
+    }
+    return true;
+}
+
+bool item_retime_if_late(task_t *task, const item_t *item, usec_t began)
+{
+    return item->published_at < began || clock_now() - item->published_at <= LATE ||
+           txn_run(task, retime, &(stamp_t){item->id, item->published_at});
+}
+
+static bool release(task_t *task, void *arg)
+{
+    item_t *item = arg;
+
+    if (!item_lock(task, item->id, item)) {
+        return task_excuse(task, PROBLEM_NOT_FOUND);
+    }
+
+    const item_t before = *item;
+
+    if (item->state == ITEM_SCHEDULED && item->publish_at > clock_now()) {
+        chore_add(task, &item_release_chore, item->id, item->publish_at);
+    } else if (item->state == ITEM_SCHEDULED) {
+        item_publish(task, item);
+        item_move(task, &before, item);
+    }
+    return true;
+}
+
+static bool release_step(task_t *task, uint64_t id, uint32_t attempt UNUSED, bool *more UNUSED)
+{
+    const usec_t began = clock_now();
+    item_t item = {.id = id};
+
+    return txn_run(task, release, &item) && item_retime_if_late(task, &item, began);
+}
+
+const chore_kind_t item_release_chore = {
+    .name = "release_item", .lease = 20 * SECOND, .step = release_step};

@@ -1,0 +1,43 @@
+/* Writing items: the way from draft to published, edits, takedowns and deletion. */
+#pragma once
+
+#include "entity/item.h"
+#include "entity/viewer.h"
+#include "store/chore.h"
+
+typedef struct {
+    value_t title;
+    value_t body;
+    value_t group;
+    value_t url;
+    value_t visibility;
+    value_t live;
+    value_t draft;
+    value_t publish_at;
+    value_t notify;
+    value_t custom;
+} item_input_t;
+
+extern const shape_t item_create_shape;
+extern const shape_t item_edit_shape;
+
+MUST_CHECK bool item_create(task_t *task, const viewer_t *viewer, const item_input_t *input,
+                            uint64_t *id);
+MUST_CHECK bool item_edit(task_t *task, const viewer_t *viewer, uint64_t id,
+                          const item_input_t *input);
+
+/* By its author, the owner of its group, or a server. */
+MUST_CHECK bool item_delete(task_t *task, const viewer_t *viewer, uint64_t id);
+
+/* Hides an item from all but its author, or puts it back where it was. */
+MUST_CHECK bool item_set_removed(task_t *task, uint64_t id, bool removed);
+
+/* In the open transaction, for a bounded number: deletes a user's items. */
+MUST_CHECK bool item_clear_author(task_t *task, uint64_t author, bool *more);
+
+/* The same: turns a group's items into drafts, so that their authors lose nothing and nothing
+ * leaks. */
+MUST_CHECK bool item_clear_group(task_t *task, uint64_t group, bool *more);
+
+extern const chore_kind_t item_release_chore;
+extern const chore_kind_t item_purge_chore;

@@ -1,0 +1,307 @@
+#include "entity/relation.h"
+
+#include <stdlib.h>
+
+#include "entity/circle.h"
+#include "entity/settings.h"
+#include "entity/user.h"
+
+enum {
+    CLEAR_BATCH = 500
+};
+
+/* What a row of the look-up tells. */
+typedef enum {
+    FACT_USER,
+    FACT_TARGET,
+    FACT_EDGE,
+    FACT_BLOCK,
+} fact_t;
+
+/* A distinct (actor, target) of the batch. */
+typedef struct {
+    uint64_t actor;
+    uint64_t target;
+    usec_t created_at;
+    bool stored;
+    bool present; /* after the edges so far */
+    bool blocked;
+} pair_t;
+
+/* Distinct ids, and what is known of each. */
+typedef struct {
+    ids_t ids;
+    bool *exists;
+    int64_t *counts; /* of a user's edges as the actor */
+} ends_t;
+
+typedef struct {
+    task_t *task;
+    const relation_t *relation;
+    unsigned options;
+    pair_t *pairs; /* sorted */
+    size_t pair_count;
+    ends_t users;
+    ends_t others; /* the targets, unless they are users */
+} batch_t;
+
+static int compare_pairs(const void *left, const void *right)
+{
+    const pair_t *a = left;
+    const pair_t *b = right;
+
+    return a->target != b->target ? COMPARE(a->target, b->target) : COMPARE(a->actor, b->actor);
+}
+
+static pair_t *find_pair(const batch_t *batch, uint64_t actor, uint64_t target)
+{
+    return bsearch(&(pair_t){.actor = actor, .target = target}, batch->pairs, batch->pair_count,
+                   sizeof(pair_t), compare_pairs);
+}
+
+static ends_t *targets_of(batch_t *batch)
+{
+    return batch->relation->target == &user_entity ? &batch->users : &batch->others;
+}
+
+static void finish_ends(arena_t *arena, ends_t *ends)
+{
+    ids_sort_unique(&ends->ids);
+    ends->exists = ARENA_NEW(arena, bool, ends->ids.count);
+    ends->counts = ARENA_NEW(arena, int64_t, ends->ids.count);
+}
+
+static void gather(batch_t *batch, const edge_t *edges, size_t count)
+{
+    arena_t *arena = &batch->task->arena;
+
+    batch->pairs = ARENA_NEW(arena, pair_t, count);
+    for (size_t i = 0; i < count; i++) {
+        batch->pairs[i] = (pair_t){.actor = edges[i].actor, .target = edges[i].target};
+        ids_add(arena, &batch->users.ids, edges[i].actor);
+        ids_add(arena, &targets_of(batch)->ids, edges[i].target);
+    }
+
+    qsort(batch->pairs, count, sizeof(pair_t), compare_pairs);
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || compare_pairs(&batch->pairs[i], &batch->pairs[i - 1]) != 0) {
+            batch->pairs[batch->pair_count++] = batch->pairs[i];
+        }
+    }
+    finish_ends(arena, &batch->users);
+    finish_ends(arena, &batch->others);
+}
+
+/* Matches pairs by primary key; `mirrored` swaps each pair's two ends. */
+static sql_t pair_condition(arena_t *arena, const pair_t *pairs, size_t count, bool mirrored)
+{
+    sql_t condition = sql_new(arena);
+
+    for (size_t i = 0; i < count; i++) {
+        sql_join(&condition, " OR ",
+                 SQL("(target = ? AND actor = ?)", mirrored ? pairs[i].actor : pairs[i].target,
+                     mirrored ? pairs[i].target : pairs[i].actor));
+    }
+    return condition;
+}
+
+static void note_fact(void *arg, const str_t *cells, size_t columns UNUSED)
+{
+    batch_t *batch = arg;
+    const fact_t fact = (fact_t)cell_u64(cells[0]);
+    const uint64_t first = cell_u64(cells[1]);
+    const uint64_t second = cell_u64(cells[2]);
+
+    if (fact == FACT_EDGE) {
+        pair_t *pair = find_pair(batch, first, second);
+
+        pair->stored = pair->present = true;
+    } else if (fact == FACT_BLOCK) {
+        find_pair(batch, first, second)->blocked = true;
+    } else {
+        ends_t *ends = fact == FACT_USER ? &batch->users : &batch->others;
+        const ptrdiff_t place = ids_find(ends->ids, first);
+
+        ends->exists[place] = cell_u64(cells[3]) != 0;
+        ends->counts[place] = cell_i64(cells[2]);
+    }
+}
+
+static void add_lock(sql_t *sql, fact_t fact, const entity_t *entity, const char *counter,
+                     ids_t ids)
+{
+    sql_add(sql, SQL("SELECT ?, id, ?, ? FROM ? FORCE INDEX (PRIMARY) WHERE id IN (?) "
+                     "ORDER BY id FOR UPDATE;",
+                     fact, sql_raw(counter != NULL ? counter : "0"),
+                     sql_raw(entity->condition != NULL ? entity->condition : "TRUE"),
+                     sql_raw(entity->table), ids));
+}
+
+/*
+ * Locking both ends keeps them from being deleted under a new edge, and stands in for the gap lock
+ * that an absent edge would need. All statements go in one round trip.
+ */
+static bool lock_and_look(batch_t *batch, bool any_wanted)
+{
+    task_t *task = batch->task;
+    const relation_t *relation = batch->relation;
+    const sql_t pairs = pair_condition(&task->arena, batch->pairs, batch->pair_count, false);
+    sql_t sql = sql_new(&task->arena);
+
+    add_lock(&sql, FACT_USER, &user_entity, relation->actor_count.column, batch->users.ids);
+    if (batch->others.ids.count > 0) {
+        add_lock(&sql, FACT_TARGET, relation->target, NULL, batch->others.ids);
+    }
+    if (relation->barred_by_block && any_wanted) {
+        const sql_t mirrored = pair_condition(&task->arena, batch->pairs, batch->pair_count, true);
+
+        sql_add(&sql,
+                SQL("SELECT ?, actor, target FROM blocks FORCE INDEX (PRIMARY) WHERE ? "
+                    "UNION ALL SELECT ?, target, actor FROM blocks FORCE INDEX (PRIMARY) WHERE ?;",
+                    FACT_BLOCK, &pairs, FACT_BLOCK, &mirrored));
+    }
+    return db_scan(task, note_fact, batch,
+                   SQL("? SELECT ?, actor, target FROM ? FORCE INDEX (PRIMARY) WHERE ?", &sql,
+                       FACT_EDGE, sql_raw(relation->table), &pairs));
+}
+
+static edge_outcome_t decide(batch_t *batch, const edge_t *edge)
+{
+    pair_t *pair = find_pair(batch, edge->actor, edge->target);
+    const ends_t *targets = targets_of(batch);
+    const ptrdiff_t actor = ids_find(batch->users.ids, edge->actor);
+
+    if (edge->wanted && (edge->actor == edge->target || !batch->users.exists[actor] ||
+                         !targets->exists[ids_find(targets->ids, edge->target)])) {
+        return EDGE_NO_END;
+    }
+    if (edge->wanted == pair->present) {
+        return EDGE_UNCHANGED;
+    }
+    if (edge->wanted && pair->blocked) {
+        return EDGE_BLOCKED;
+    }
+    if (edge->wanted && !(batch->options & RELATION_UNLIMITED) &&
+        batch->relation->actor_count.column != NULL &&
+        batch->users.counts[actor] >= content_settings.max_following) {
+        return EDGE_AT_LIMIT;
+    }
+
+    pair->present = edge->wanted;
+    pair->created_at = edge->created_at;
+    batch->users.counts[actor] += edge->wanted ? 1 : -1;
+    return EDGE_CHANGED;
+}
+
+static void announce(const batch_t *batch, const pair_t *pair)
+{
+    task_t *task = batch->task;
+    const relation_t *relation = batch->relation;
+    const event_type_t type = pair->present ? relation->added : relation->removed;
+
+    timeline_outdate(task, &relation->by_actor, pair->actor);
+    timeline_outdate(task, &relation->by_target, pair->target);
+    if (relation->in_actor_circle) {
+        circle_outdate(task, pair->actor);
+    }
+    if (relation->in_target_circle) {
+        circle_outdate(task, pair->target);
+    }
+    if (type != 0 && !(batch->options & RELATION_SILENT)) {
+        event_add(task, (event_t){.type = type, .actor = pair->actor, .subject = pair->target});
+    }
+}
+
+static void queue_rows(const batch_t *batch, const pair_t *pairs, size_t count, bool adding)
+{
+    task_t *task = batch->task;
+    const sql_arg_t table = sql_raw(batch->relation->table);
+    sql_t rows = adding ? sql_new(&task->arena) : pair_condition(&task->arena, pairs, count, false);
+
+    for (size_t i = 0; adding && i < count; i++) {
+        const usec_t now = batch->options & RELATION_SILENT ? clock_now() : txn_now(task);
+
+        sql_join(&rows, ",",
+                 SQL("(?,?,?)", pairs[i].actor, pairs[i].target,
+                     pairs[i].created_at != 0 ? pairs[i].created_at : now));
+    }
+    db_queue(task, adding ? SQL("INSERT INTO ? (actor, target, created_at) VALUES ?", table, &rows)
+                          : SQL("DELETE FROM ? WHERE ?", table, &rows));
+}
+
+static void write_changes(const batch_t *batch, bool adding)
+{
+    task_t *task = batch->task;
+    const relation_t *relation = batch->relation;
+    pair_t *changed = ARENA_NEW(&task->arena, pair_t, batch->pair_count);
+    ids_t actors = {0};
+    ids_t targets = {0};
+
+    for (const pair_t *pair = batch->pairs; pair < batch->pairs + batch->pair_count; pair++) {
+        if (pair->present != pair->stored && pair->present == adding) {
+            changed[actors.count] = *pair;
+            ids_add(&task->arena, &actors, pair->actor);
+            ids_add(&task->arena, &targets, pair->target);
+            announce(batch, pair);
+        }
+    }
+    if (actors.count == 0) {
+        return;
+    }
+
+    queue_rows(batch, changed, actors.count, adding);
+    if (relation->actor_count.column != NULL) {
+        counter_add(task, &relation->actor_count, actors, adding ? 1 : -1);
+    }
+    if (relation->target_count.column != NULL) {
+        counter_add(task, &relation->target_count, targets, adding ? 1 : -1);
+    }
+}
+
+bool relation_apply(task_t *task, const relation_t *relation, edge_t *edges, size_t count,
+                    unsigned options)
+{
+    batch_t batch = {.task = task, .relation = relation, .options = options};
+    bool any_wanted = false;
+
+    if (count == 0) {
+        return true;
+    }
+    for (size_t i = 0; i < count; i++) {
+        any_wanted |= edges[i].wanted;
+    }
+
+    gather(&batch, edges, count);
+    if (!lock_and_look(&batch, any_wanted)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        edges[i].outcome = decide(&batch, &edges[i]);
+    }
+
+    write_changes(&batch, false);
+    write_changes(&batch, true);
+    return true;
+}
+
+bool relation_clear(task_t *task, const relation_t *relation, uint64_t actor, uint64_t target,
+                    bool *more)
+{
+    rows_t rows;
+
+    if (!db_select(task, &rows,
+                   SQL("SELECT actor, target FROM ? WHERE ? = ? LIMIT ?", sql_raw(relation->table),
+                       sql_raw(actor != 0 ? "actor" : "target"), actor != 0 ? actor : target,
+                       CLEAR_BATCH))) {
+        return false;
+    }
+
+    edge_t *edges = ARENA_NEW(&task->arena, edge_t, rows.count);
+
+    for (size_t i = 0; i < rows.count; i++) {
+        edges[i].actor = cell_u64(rows_at(&rows, i)[0]);
+        edges[i].target = cell_u64(rows_at(&rows, i)[1]);
+    }
+    *more = rows.count > 0;
+    return relation_apply(task, relation, edges, rows.count, 0);
+}

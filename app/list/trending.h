@@ -1,0 +1,8 @@
+/* Trending, paged from the ranking that was the latest when its first page was read. */
+#pragma once
+
+#include "entity/visibility.h"
+
+/* Adds `data`, `next` and `newer` to an open object. */
+MUST_CHECK bool trending_emit(task_t *task, const sight_t *sight, str_t cursor, size_t limit,
+                              buf_t *out);

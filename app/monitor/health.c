@@ -1,0 +1,62 @@
+#include "monitor/health.h"
+
+#include <stdatomic.h>
+
+#include "base/host.h"
+#include "base/service.h"
+#include "cache/cache.h"
+#include "store/pool.h"
+
+#define BEAT_INTERVAL (250 * MILLISECOND)
+#define SILENCE (2 * SECOND)
+
+/* A host serves clients without the admin pool, which is the last. */
+enum {
+    CLIENT_POOLS = POOL_COUNT - 1
+};
+
+const char *const pool_names[] = {"list", "entity", "push", "admin", NULL};
+
+/* In shared memory: when each pool was last heard from, on the steady clock. */
+static _Atomic usec_t *beats;
+
+static bool beat(task_t *task UNUSED, const void *slot, bool *more UNUSED)
+{
+    *(_Atomic usec_t *)slot = clock_steady();
+    return true;
+}
+
+bool health_start(task_t *task, size_t pool)
+{
+    beats = host_share(task, "health", POOL_COUNT * sizeof(*beats), NULL);
+    if (beats == NULL) {
+        return false;
+    }
+    beats[pool] = clock_steady();
+    service_add_duty(&(duty_t){.name = "heartbeat",
+                               .interval = BEAT_INTERVAL,
+                               .step = beat,
+                               .arg = (const void *)&beats[pool]});
+    return true;
+}
+
+health_t health_check(bool whole_host)
+{
+    health_t health = {0};
+    size_t count = 0;
+
+    for (size_t pool = 0; whole_host && pool < CLIENT_POOLS; pool++) {
+        if (beats[pool] == 0 || clock_steady() - beats[pool] > SILENCE) {
+            health.down[count++] = pool_names[pool];
+        }
+    }
+    if (!pool_is_available() || !cache_has_started()) {
+        health.down[count++] = "mysql";
+    }
+
+    health.ready = count == 0 && !service_stopping();
+    if (cache_nodes_down() > 0) {
+        health.down[count] = "memcached";
+    }
+    return health;
+}

@@ -1,0 +1,22 @@
+/* What is up on this host, as load balancers ask it. */
+#pragma once
+
+#include "base/task.h"
+
+/* Ends in NULL. In the order of the bits of pool_kind_t. */
+extern const char *const pool_names[];
+
+enum {
+    POOL_COUNT = 4
+};
+
+/* Starts the duty by which the host knows that a process of this pool is alive. */
+MUST_CHECK bool health_start(task_t *task, size_t pool);
+
+typedef struct {
+    bool ready;
+    const char *down[POOL_COUNT + 3]; /* pools, `mysql` and `memcached`; ends in NULL */
+} health_t;
+
+/* Of this process, or with `whole_host` of every pool too. Memcached is missed, but not needed. */
+health_t health_check(bool whole_host);

@@ -1,0 +1,8 @@
+/* What monitoring does in each role. */
+#pragma once
+
+#include "base/task.h"
+
+/* Every role calls this once its log has started, and monitor_stop() at a clean end. */
+MUST_CHECK bool monitor_start(task_t *task, const char *role);
+void monitor_stop(void);

@@ -1,0 +1,108 @@
+#include "store/combiner.h"
+
+#include "base/service.h"
+
+/* A batch that takes longer is stuck on a lock or a stall, and is not waited for. */
+#define PATIENCE (50 * MILLISECOND)
+
+typedef enum {
+    TICKET_WAITING,
+    TICKET_TAKEN, /* into a batch */
+    TICKET_DONE,
+} ticket_state_t;
+
+typedef struct combiner_ticket {
+    struct combiner_ticket *next;
+    task_t *task;
+    void *write;
+    ticket_state_t state;
+    bool ok;
+    pthread_cond_t changed;
+} ticket_t;
+
+typedef struct {
+    combiner_body_t *body;
+    ticket_t *tickets[COMBINER_MAX_BATCH];
+    void *writes[COMBINER_MAX_BATCH];
+    size_t count;
+} batch_t;
+
+static bool run_batch(task_t *task, void *arg)
+{
+    const batch_t *batch = arg;
+
+    return batch->body(task, batch->writes, batch->count);
+}
+
+static void take_waiting(combiner_t *combiner, batch_t *batch)
+{
+    for (; combiner->first != NULL && batch->count < COMBINER_MAX_BATCH; batch->count++) {
+        ticket_t *ticket = combiner->first;
+
+        combiner->first = ticket->next;
+        ticket->state = TICKET_TAKEN;
+        batch->tickets[batch->count] = ticket;
+        batch->writes[batch->count] = ticket->write;
+    }
+}
+
+static void hand_out(const task_t *leader, const batch_t *batch, bool ok)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        ticket_t *ticket = batch->tickets[i];
+
+        if (!ok && ticket->task != leader) {
+            ticket->task->problem = leader->problem;
+        }
+        ticket->task->wrote = MAX(ticket->task->wrote, leader->wrote);
+        ticket->ok = ok;
+        ticket->state = TICKET_DONE;
+        pthread_cond_signal(&ticket->changed);
+    }
+}
+
+/* Called with the lock held, which it lets go for the transaction. */
+static void lead(task_t *task, combiner_t *combiner)
+{
+    const usec_t began = clock_steady();
+    batch_t batch = {.body = combiner->body};
+
+    take_waiting(combiner, &batch);
+    combiner->led_since = began;
+
+    pthread_mutex_unlock(&combiner->lock);
+    const bool ok = txn_run(task, run_batch, &batch);
+    pthread_mutex_lock(&combiner->lock);
+
+    if (combiner->led_since == began) {
+        combiner->led_since = 0;
+    }
+    if (combiner->first != NULL) {
+        pthread_cond_signal(&combiner->first->changed);
+    }
+    hand_out(task, &batch, ok);
+}
+
+bool combiner_run(task_t *task, combiner_t *combiner, void *write)
+{
+    ticket_t ticket = {.task = task, .write = write, .changed = PTHREAD_COND_INITIALIZER};
+
+    ENSURE(task->txn == NULL);
+    pthread_mutex_lock(&combiner->lock);
+    *(combiner->first != NULL ? &combiner->last->next : &combiner->first) = &ticket;
+    combiner->last = &ticket;
+
+    while (ticket.state != TICKET_DONE) {
+        if (ticket.state == TICKET_TAKEN) {
+            pthread_cond_wait(&ticket.changed, &combiner->lock);
+        } else if (clock_steady() >= combiner->led_since + PATIENCE) {
+            lead(task, combiner);
+        } else {
+            service_wait_until(&ticket.changed, &combiner->lock, combiner->led_since + PATIENCE);
+        }
+    }
+
+    pthread_mutex_unlock(&combiner->lock);
+    pthread_cond_destroy(&ticket.changed);
+    return ticket.ok;
+}
