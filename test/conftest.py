@@ -62,4 +62,4 @@ def pytest_runtest_makereport(call):
         for running in RUNNING:
             path = running.dir / "log" / "error.log"
             if path.is_file():
-                report.sections.append(("error.log", path.read_text(errors="replace")[-3000:]))
+                report.sections.append(("error.log", path.read_text(errors="replace")[-1500:]))

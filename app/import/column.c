@@ -22,7 +22,7 @@ static const column_t columns[] = {
     {"push_enabled", COLUMN_PLAIN, "open_push"},
     {"title", COLUMN_PROSE, ""},
     {"token", COLUMN_ID, "device_token,push_token"},
-    {"user", COLUMN_ID, "uid,user_id"},
+    {"user", COLUMN_OWNER, "uid,user_id"},
 };
 
 static const column_t *find(const char *name)

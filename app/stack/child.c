@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,6 +15,24 @@ enum {
     EXIT_NOT_STARTED = 127,
     LAST_WORDS_SIZE = 1024,
 };
+
+/* Debian keeps servers in /usr/sbin, which a plain user's PATH lacks. */
+const char *child_find_program(task_t *task, const char *name, const char *package)
+{
+    const str_t path = str_from(getenv("PATH"));
+
+    for (str_t rest = str_printf(&task->arena, "%.*s:/usr/sbin", STR_ARG(path)); rest.len > 0;) {
+        const str_t folder = str_cut(&rest, ':');
+        const char *program = str_printf(&task->arena, "%.*s/%s", STR_ARG(folder), name).ptr;
+
+        if (program[0] == '/' && access(program, X_OK) == 0) {
+            return program;
+        }
+    }
+    task_set_problem(task, PROBLEM_NOT_FOUND, NULL,
+                     "%s is not installed: it is in Debian's package %s", name, package);
+    return NULL;
+}
 
 static const char *pid_path(arena_t *arena, const child_t *child)
 {
@@ -34,12 +53,13 @@ static _Noreturn void become(const child_t *child, const char *output, pid_t sup
 {
     const int in = open("/dev/null", O_RDONLY | O_CLOEXEC);
     const int out = open(output, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+    const int orphan_signal = child->orphan_signal != 0 ? child->orphan_signal : SIGKILL;
     sigset_t none;
 
     sigemptyset(&none);
     if (in >= 0 && out >= 0 && dup2(in, STDIN_FILENO) >= 0 && dup2(out, STDOUT_FILENO) >= 0 &&
         dup2(out, STDERR_FILENO) >= 0 && setsid() >= 0 &&
-        prctl(PR_SET_PDEATHSIG, child->orphan_signal) == 0 && getppid() == supervisor &&
+        prctl(PR_SET_PDEATHSIG, orphan_signal) == 0 && getppid() == supervisor &&
         sigprocmask(SIG_SETMASK, &none, NULL) == 0) {
         execv(child->argv[0], (char *const *)child->argv);
     }
@@ -62,6 +82,20 @@ bool child_start(task_t *task, child_t *child)
     child->pid = pid;
     child->started_at = clock_steady();
     return folder_write(task, pid_path(&task->arena, child), str_printf(&task->arena, "%d\n", pid));
+}
+
+bool child_run(task_t *task, child_t *child)
+{
+    int status = 0;
+
+    if (!child_start(task, child)) {
+        return false;
+    }
+    waitpid(child->pid, &status, 0);
+    unlink(pid_path(&task->arena, child));
+    child->pid = 0;
+    return status == 0 || FAIL(task, PROBLEM_UNAVAILABLE, "%s failed: see %s", child->name,
+                               output_path(&task->arena, child));
 }
 
 const char *child_reap(arena_t *arena, child_t *child)

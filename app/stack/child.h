@@ -23,8 +23,8 @@ typedef struct child {
     const char *name;
     stage_t stage;
     const char *argv[CHILD_MAX_ARGS]; /* the program's path first; ends in NULL */
-    int stop_signal;                  /* asks it to finish its work and leave */
-    int orphan_signal;                /* what it gets if the supervisor is killed */
+    int stop_signal;                  /* asks it to finish its work and leave; 0 for SIGTERM */
+    int orphan_signal;                /* what it gets if the supervisor is killed; 0 for SIGKILL */
 
     /* It is up once one of these accepts a connection, or at once if it has neither. */
     const char *socket;
@@ -36,8 +36,14 @@ typedef struct child {
     usec_t due_at;
 } child_t;
 
+/* The path of an installed program, or NULL with a problem that names its Debian package. */
+const char *child_find_program(task_t *task, const char *name, const char *package);
+
 /* Call this from the main thread: the child's life is tied to the thread that started it. */
 MUST_CHECK bool child_start(task_t *task, child_t *child);
+
+/* Runs the child to its end, which must be a success. */
+MUST_CHECK bool child_run(task_t *task, child_t *child);
 
 /* If the child has ended, clears up after it and says how it ended. Otherwise NULL. */
 const char *child_reap(arena_t *arena, child_t *child);

@@ -3,17 +3,14 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "entity/server_key.h"
 #include "stack/plan.h"
 #include "stack/settings.h"
-#include "store/settings.h"
 
 #define SECRET_FILE "conf/secret.conf"
 #define GENERATED_FILE "conf/generated.conf"
 #define SINK_PROVIDERS SITE_SINK "/providers.conf"
-#define ENV_FILE "env"
 #define HEADING "; `belfry up` writes this file at each start. Put your own settings in --config.\n"
 
 /*
@@ -75,27 +72,9 @@ bool config_refresh(task_t *task, const site_t *site, const settings_section_t *
            settings_load(task, sections, SITE_CONFIG);
 }
 
-/* To MariaDB, a folder among its files is a database. */
-bool config_make_database(task_t *task)
-{
-    if (!folder_has(SITE_DATABASE)) {
-        unlink(ENV_FILE);
-    }
-    return folder_make(task, SITE_DATABASE) &&
-           folder_make(task,
-                       str_printf(&task->arena, SITE_DATABASE "/%s", store_settings.database).ptr);
-}
-
-__attribute__((weak)) bool server_key_create(task_t *task, str_t name UNUSED,
-                                             uint32_t scopes UNUSED, str_t *token)
-{
-    *token = crypto_token(&task->arena, "bk_");
-    return true;
-}
-
 static str_t env_value(arena_t *arena, const char *prefix)
 {
-    for (str_t rest = folder_read(arena, ENV_FILE, 64 * KIB); rest.len > 0;) {
+    for (str_t rest = folder_read(arena, SITE_ENV, 64 * KIB); rest.len > 0;) {
         str_t line = str_cut(&rest, '\n');
 
         if (str_take_prefix(&line, prefix)) {
@@ -105,8 +84,7 @@ static str_t env_value(arena_t *arena, const char *prefix)
     return STR("");
 }
 
-/* The file is meant to be read by a shell, so a path with anything unusual in it is quoted. */
-static void add_shell_word(buf_t *out, str_t word)
+void config_add_shell_word(buf_t *out, str_t word)
 {
     static const char plain[] =
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789/._-";
@@ -138,7 +116,7 @@ bool config_write_env(task_t *task, site_t *site)
                STR_ARG(site->server_key),
                password.len > 0 ? password.ptr : crypto_token(arena, "").ptr);
     buf_add_text(&out, "BELFRY_CONFIG=");
-    add_shell_word(&out, str_printf(arena, "%s/" SITE_CONFIG, site->folder.path));
+    config_add_shell_word(&out, str_printf(arena, "%s/" SITE_CONFIG, site->folder.path));
     buf_add_char(&out, '\n');
-    return folder_keep(task, ENV_FILE, buf_str(&out));
+    return folder_keep(task, SITE_ENV, buf_str(&out));
 }

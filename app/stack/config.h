@@ -14,8 +14,8 @@ MUST_CHECK bool config_adopt(task_t *task, const char *path, site_t *site);
 MUST_CHECK bool config_refresh(task_t *task, const site_t *site,
                                const settings_section_t *const *sections);
 
-/* Prepares the private database. A new one voids the secrets of any earlier one. */
-MUST_CHECK bool config_make_database(task_t *task);
-
 /* Writes `env`, keeping the secrets that it has. The database must be migrated. */
 MUST_CHECK bool config_write_env(task_t *task, site_t *site);
+
+/* Adds `word`, which ends in NUL, in quotes if a shell would need them. */
+void config_add_shell_word(buf_t *out, str_t word);

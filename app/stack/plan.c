@@ -4,17 +4,19 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <unistd.h>
 
+#include "stack/mariadb.h"
 #include "stack/settings.h"
 
 const plan_role_t plan_roles[] = {
     {"list", &stack_settings.copies, .is_pool = true},
     {"entity", &stack_settings.copies, .is_pool = true},
     {"push", &stack_settings.copies, .is_pool = true},
+    {"admin", &stack_settings.admins, .is_pool = true},
     {"sender", &stack_settings.senders, .is_pool = false},
     {"worker", &stack_settings.workers, .is_pool = false},
+    {"transcoder", &stack_settings.transcoders, .is_pool = false},
     {0},
 };
 
@@ -35,74 +37,25 @@ static void add(plan_t *plan, child_t child)
 {
     child_t *added = arena_copy(plan->arena, &child, sizeof(child));
 
-    added->stop_signal = child.stop_signal != 0 ? child.stop_signal : SIGTERM;
-    added->orphan_signal = child.orphan_signal != 0 ? child.orphan_signal : SIGKILL;
     *plan->end = added;
     plan->end = &added->next;
 }
 
-/* Debian keeps servers in /usr/sbin, which a plain user's PATH lacks. NULL on failure. */
-static const char *find_program(const plan_t *plan, const char *name, const char *package)
-{
-    const str_t path = str_from(getenv("PATH"));
-
-    for (str_t rest = str_printf(plan->arena, "%.*s:/usr/sbin", STR_ARG(path)); rest.len > 0;) {
-        const str_t folder = str_cut(&rest, ':');
-        const char *program = str_printf(plan->arena, "%.*s/%s", STR_ARG(folder), name).ptr;
-
-        if (program[0] == '/' && access(program, X_OK) == 0) {
-            return program;
-        }
-    }
-    task_set_problem(plan->task, PROBLEM_NOT_FOUND, NULL,
-                     "%s is not installed: it is in Debian's package %s", name, package);
-    return NULL;
-}
-
-/*
- * The server has no accounts and no port: the mode of run/ is what guards it. It makes its own
- * files in an empty folder, and resolves later paths from there.
- */
 static bool add_mysql(plan_t *plan)
 {
-    const char *program = find_program(plan, "mariadbd", "mariadb-server-core");
-    const stack_settings_t *settings = &stack_settings;
+    child_t server;
 
-    add(plan,
-        (child_t){
-            .name = "mysql",
-            .stage = STAGE_STORES,
-            .socket = "run/mysql.sock",
-            .argv = {
-                program,
-                "--no-defaults",
-                str_printf(plan->arena, "--datadir=%s/" SITE_DATABASE, plan->site->folder.path).ptr,
-                "--socket=../run/mysql.sock",
-                "--pid-file=server.pid",
-                "--tmpdir=../tmp",
-                "--skip-networking",
-                "--skip-grant-tables",
-                "--character-set-server=utf8mb4",
-                "--max-connections=2000",
-                "--max-allowed-packet=64M",
-                "--log-warnings=1",
-                "--use-stat-tables=never",
-                "--innodb-stats-persistent=0",
-                "--innodb-flush-log-at-trx-commit=1",
-                str_printf(plan->arena, "--innodb-buffer-pool-size=%" PRId64,
-                           settings->mysql_memory)
-                    .ptr,
-                str_printf(plan->arena, "--innodb-log-file-size=%" PRId64, settings->mysql_redo_log)
-                    .ptr,
-                geteuid() == 0 ? "--user=root" : NULL,
-            }});
-    return program != NULL;
+    if (!mariadb_describe(plan->task, plan->site, &server)) {
+        return false;
+    }
+    add(plan, server);
+    return true;
 }
 
 /* It has nothing to save, and would take a second over SIGTERM. */
 static bool add_memcached(plan_t *plan, int64_t copy)
 {
-    const char *program = find_program(plan, "memcached", "memcached");
+    const char *program = child_find_program(plan->task, "memcached", "memcached");
     const char *name = plan_copy_name(plan->arena, "memcached", copy);
     const char *socket = str_printf(plan->arena, "run/%s.sock", name).ptr;
     const char *megabytes =
@@ -144,7 +97,7 @@ static void add_role(plan_t *plan, const plan_role_t *role, int64_t copy)
 /* A master that is killed outright would leave its workers behind. */
 static bool add_nginx(plan_t *plan)
 {
-    const char *program = find_program(plan, "nginx", "nginx");
+    const char *program = child_find_program(plan->task, "nginx", "nginx");
 
     add(plan, (child_t){.name = "nginx",
                         .stage = STAGE_FRONT,

@@ -4,11 +4,15 @@ stack_settings_t stack_settings;
 
 static const setting_t settings[] = {
     {SETTING(stack_settings_t, copies, NUMBER), .fallback = "2", .min = 1, .max = 16,
-     .doc = "Processes of each pool."},
+     .doc = "Processes of each of the list, entity and push pools."},
+    {SETTING(stack_settings_t, admins, NUMBER), .fallback = "1", .min = 1, .max = 16,
+     .doc = "Processes of the admin pool."},
     {SETTING(stack_settings_t, senders, NUMBER), .fallback = "1", .max = 16,
      .doc = "Sender processes."},
     {SETTING(stack_settings_t, workers, NUMBER), .fallback = "1", .max = 16,
      .doc = "Worker processes."},
+    {SETTING(stack_settings_t, transcoders, NUMBER), .fallback = "1", .max = 16,
+     .doc = "Transcoder processes."},
     {SETTING(stack_settings_t, sink, CHOICE), .fallback = "auto",
      .choices = (const char *const[]){"auto", "yes", "no", NULL},
      .doc = "Runs `belfry sink` and points providers at it. `auto` does so when none is "

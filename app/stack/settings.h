@@ -11,8 +11,10 @@ typedef enum {
 
 typedef struct {
     int64_t copies;
+    int64_t admins;
     int64_t senders;
     int64_t workers;
+    int64_t transcoders;
     sink_choice_t sink;
     bool mysql;
     int64_t mysql_memory;

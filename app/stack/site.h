@@ -14,6 +14,6 @@ typedef struct {
 
 /* Files of the folder that more than one part names. */
 #define SITE_CONFIG "belfry.conf"
-#define SITE_DATABASE "mysql"
+#define SITE_ENV "env"
 #define SITE_NGINX_CONFIG "conf/nginx.conf"
 #define SITE_SINK "sink"

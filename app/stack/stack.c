@@ -5,8 +5,11 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "http/client.h"
 #include "push/provider/settings.h"
 #include "stack/config.h"
+#include "stack/demo.h"
+#include "stack/mariadb.h"
 #include "stack/nginx.h"
 #include "stack/plan.h"
 #include "stack/port.h"
@@ -14,6 +17,8 @@
 #include "stack/supervisor.h"
 #include "store/migrate.h"
 #include "store/pool.h"
+
+#define READY_DEADLINE (30 * SECOND)
 
 /* Children inherit both. Each client takes two of nginx's descriptors and one of a pool's. */
 static void set_process_limits(void)
@@ -57,9 +62,54 @@ static bool start_stores(task_t *task, supervisor_t *supervisor, site_t *site)
 {
     size_t applied = 0;
 
-    return (!stack_settings.mysql || config_make_database(task)) &&
+    return (!stack_settings.mysql || mariadb_prepare(task, site)) &&
            supervisor_start(task, supervisor, STAGE_STORES) && migrate_run(task, &applied) &&
            config_write_env(task, site);
+}
+
+static bool has_held_child(task_t *task, const supervisor_t *supervisor)
+{
+    const child_t *child = supervisor->children;
+
+    while (child != NULL && !child_is_held(&task->arena, child)) {
+        child = child->next;
+    }
+    return child != NULL;
+}
+
+/* Asks through nginx, as a load balancer would. */
+static bool await_pool(task_t *task, supervisor_t *supervisor, const site_t *site, const char *pool)
+{
+    const usec_t deadline = clock_steady() + READY_DEADLINE;
+    const client_request_t request = {
+        .url = str_printf(&task->arena, "%s/readyz/%s", site->url, pool).ptr};
+    client_reply_t reply;
+
+    while (client_call(task, &request, &reply)) {
+        if (reply.status == 200) {
+            return true;
+        }
+        if (clock_steady() > deadline) {
+            return FAIL(task, PROBLEM_UNAVAILABLE, "the %s pool is not ready: see log/error.log",
+                        pool);
+        }
+        if (!supervisor_pause(task, supervisor)) {
+            return false;
+        }
+    }
+    return false;
+}
+
+/* With a child held for maintenance, the pools may not get ready until it is released. */
+static bool await_pools(task_t *task, supervisor_t *supervisor, const site_t *site)
+{
+    bool ok = true;
+
+    for (const plan_role_t *role = plan_roles; ok && role->name != NULL; role++) {
+        ok = !role->is_pool || has_held_child(task, supervisor) ||
+             await_pool(task, supervisor, site, role->name);
+    }
+    return ok;
 }
 
 static bool start(task_t *task, const stack_options_t *options, site_t *site,
@@ -70,17 +120,24 @@ static bool start(task_t *task, const stack_options_t *options, site_t *site,
            config_refresh(task, site, options->sections) && log_start(task, "up") &&
            start_stores(task, supervisor, site) &&
            supervisor_start(task, supervisor, STAGE_ROLES) && nginx_write_config(task, site) &&
-           supervisor_start(task, supervisor, STAGE_FRONT);
+           supervisor_start(task, supervisor, STAGE_FRONT) && await_pools(task, supervisor, site);
 }
 
-static void announce(const site_t *site)
+static void announce(task_t *task, const stack_options_t *options, const site_t *site)
 {
     if (site->sink_port != 0) {
         printf("Pushes go to a stand-in on port %u and reach no phone. Configure a provider to "
                "send real ones.\n",
                site->sink_port);
     }
-    printf("The server key is in %s/env.\n", site->folder.path);
+    printf("The server key is in %s/" SITE_ENV ".\n", site->folder.path);
+
+    /* The stack is of use without its demo, which some settings rule out. */
+    if (options->demo && demo_fill(task, site)) {
+        demo_suggest(&task->arena, site);
+    } else if (options->demo) {
+        fprintf(stderr, "The demo failed: %s\n", task->problem.detail);
+    }
     printf("ready %s\n", site->url);
 }
 
@@ -96,7 +153,7 @@ bool stack_run(task_t *task, const stack_options_t *options)
 
     pool_close();
     if (started) {
-        announce(&site);
+        announce(task, options, &site);
         supervisor_run(&supervisor);
     }
     supervisor_stop(&supervisor);

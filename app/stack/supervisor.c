@@ -168,7 +168,7 @@ void supervisor_stop(supervisor_t *supervisor)
 
         for (const child_t *child = supervisor->children; child != NULL; child = child->next) {
             if ((int)child->stage == stage) {
-                child_signal(child, child->stop_signal);
+                child_signal(child, child->stop_signal != 0 ? child->stop_signal : SIGTERM);
             }
         }
         for (child_t *child = supervisor->children; child != NULL; child = child->next) {

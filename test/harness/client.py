@@ -7,11 +7,7 @@ import select
 import threading
 import urllib.parse
 
-try:
-    from .openapi import check as check_against_openapi
-except ModuleNotFoundError:
-    def check_against_openapi(stack, method, path, reply):
-        pass
+from .openapi import check as check_against_openapi
 
 
 class Reply:

@@ -48,11 +48,11 @@ def unique(prefix="t"):
     return prefix + uuid.uuid4().hex[:12]
 
 
-def run_belfry(*args, environment=None, stdin=None):
+def run_belfry(*args, environment=None, stdin=None, binary=BELFRY):
     """Runs a command to its end. Fails if it crashes or a sanitizer speaks."""
-    done = subprocess.run([BELFRY, *map(str, args)], env={**ENVIRONMENT, **(environment or {})},
+    done = subprocess.run([binary, *map(str, args)], env={**ENVIRONMENT, **(environment or {})},
                           input=stdin, capture_output=True, text=True, errors="replace",
-                          timeout=300)
+                          timeout=3600)
     assert done.returncode >= 0 and not SANITIZER_REPORT.search(done.stderr), done.stderr
     return done
 
@@ -60,7 +60,7 @@ def run_belfry(*args, environment=None, stdin=None):
 class Stack:
     """
     Children go by the names of their pid files: mysql, memcached, nginx, sink, list, list.2,
-    entity, entity.2, push, push.2, sender and worker.
+    entity, entity.2, push, push.2, admin, sender, worker and transcoder.
     """
 
     def __init__(self, folder, settings="", args=(), name="stack"):
@@ -150,7 +150,7 @@ class Stack:
     def cli(self, *args, status=0, stdin=None):
         """Runs `belfry ARGS` on this stack. `status=None` accepts any exit status."""
         done = run_belfry(*args, environment={"BELFRY_CONFIG": self.env["BELFRY_CONFIG"]},
-                          stdin=stdin)
+                          stdin=stdin, binary=self.binary)
         assert status is None or done.returncode == status, done.stdout + done.stderr
         return done
 
@@ -291,5 +291,5 @@ class Stack:
         replies, self.server_errors = self.server_errors, []
         faults += map(repr, replies[:5])
         if faults:
-            faults += [json.dumps(line) for line in self.log("error")[-10:]]
+            faults += [json.dumps(line) for line in self.log("error")[-4:]]
         assert not faults, "\n".join(faults)

@@ -1,0 +1,10 @@
+/* The private MariaDB. It has no accounts and no port: the mode of run/ is what guards it. */
+#pragma once
+
+#include "stack/child.h"
+#include "stack/site.h"
+
+MUST_CHECK bool mariadb_describe(task_t *task, const site_t *site, child_t *server);
+
+/* Makes its files and the database if they are missing. New files void the secrets in `env`. */
+MUST_CHECK bool mariadb_prepare(task_t *task, const site_t *site);

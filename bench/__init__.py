@@ -1,0 +1,1 @@
+"""Each module of this folder is one benchmark, with `prepare` and `run`."""

@@ -1,0 +1,1 @@
+"""What the benchmarks share: data, servers, load and reports."""

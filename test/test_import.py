@@ -1,0 +1,168 @@
+"""`belfry import`, into a running stack."""
+
+import os
+import pty
+import subprocess
+
+import pytest
+
+from harness import unique
+from harness.stack import BELFRY, ENVIRONMENT
+
+
+@pytest.fixture
+def p():
+    """A prefix for this test's external ids. It replaces each @ in a file."""
+    return unique("i")
+
+
+@pytest.fixture
+def load(stack, tmp_path, p):
+    def run(kind, *contents, options=(), status=0):
+        paths = [tmp_path / f"{number}.csv" for number in range(len(contents))]
+        for path, content in zip(paths, contents):
+            content = content if isinstance(content, bytes) else content.encode()
+            path.write_bytes(content.replace(b"@", p.encode()))
+        done = stack.cli("import", kind, *options, *paths, status=status)
+        return done.stderr.replace(f"{tmp_path}/", "").splitlines()
+
+    return run
+
+
+def names(stack, prefix):
+    rows = stack.sql("SELECT external_id, name FROM users WHERE external_id LIKE %s", prefix + "%")
+    return {external_id.decode()[len(prefix):]: name for external_id, name in rows}
+
+
+def token(number, prefix):
+    return f"{prefix[1:]}{number:052x}"
+
+
+@pytest.mark.parametrize("content", [
+    'external_id,name\n@1,"Mina, Jr; 李"\n@2,NULL\n',
+    '\ufeffexternal_id,name\r\n@1,"Mina, Jr; 李"\r\n@2,NULL',
+    'external_id,name\r@1,"Mina, Jr; 李"\r@2,NULL\r',
+    'sep=;\nExternal ID; NAME \n@1;"Mina, Jr; 李"\n @2 ; NULL\n',
+    'name\texternalId\nMina, Jr; 李\t@1\nNULL\t@2\n',
+    'Users by name, March\n,,\n\nexternal_id,name,\n\n@1,"Mina, Jr; 李",\n,,\n@2,NULL,\n\n',
+    'external_id|name\n@1|Mina, Jr; 李\nexternal_id|name\n@2|NULL\n',
+], ids=["clean", "windows", "cr", "semicolons", "tabs", "title", "joined"])
+def test_a_file_as_people_save_it_loads_like_a_clean_one(stack, load, p, content):
+    assert load("users", content) == []
+    assert names(stack, p) == {"1": "Mina, Jr; 李", "2": "NULL"}
+
+
+def test_bad_rows_are_named_by_line_and_column_and_the_rest_is_loaded(stack, load, p):
+    taken = stack.signup().handle
+    complaints = load("users", b"\n".join([
+        b"external_id,Name,handle",
+        b'@1,"Two\nlines",',
+        b"1.23E+17,Mangled,",
+        b",Nobody,",
+        b"@2,Caf\xe9,",
+        b"@3,Smith, John,smith",
+        b"@4,Thief," + taken.encode(),
+        b'@5,"Unclosed,',
+        b'@6,12" single,',
+        b"Total: 9",
+    ]), status=1)
+
+    assert {id: name for id, name in names(stack, p).items() if name} == {
+        "1": "Two\nlines", "6": '12" single'}
+    expected = [("4, column external_id", "spreadsheet"), ("5, column external_id", "empty"),
+                ("6, column Name", "UTF-8"), ("7", "4 cells"), ("8, column handle", ""),
+                ("9", "quote"), ("11", "only 1")]
+    assert len(complaints) == len(expected) + 1 and "bad rows: 7" in complaints[-1]
+    for complaint, (place, cause) in zip(complaints, expected):
+        assert complaint.startswith(f"0.csv: line {place}: ") and cause in complaint
+
+
+@pytest.mark.parametrize("content, cause", [
+    ("", "has no header"),
+    ("id,name\n@1,A\n", "use --map external_id=COLUMN"),
+    ("external_id,name,Name\n@1,A,B\n", "two columns for name"),
+    ("external_id\n1\n".encode("utf-16"), "UTF-8"),
+])
+def test_a_bad_file_is_refused_with_its_cause_and_the_others_are_loaded(stack, load, p, content,
+                                                                        cause):
+    complaints = load("users", content, "external_id,name\n@2,B\n", status=1)
+    assert complaints[0].startswith("0.csv: ") and cause in complaints[0]
+    assert names(stack, p) == {"2": "B"}
+
+
+def test_an_endless_line_is_refused_and_makes_no_row_of_its_tail(stack, load, p):
+    complaints = load("users", "external_id\n@1\n" + "x" * (7 * 2**20) + "\n", status=1)
+    assert "line 3" in complaints[0] and "1 MiB" in complaints[1]
+    assert list(names(stack, p)) == ["1"]
+
+
+def test_follows_leave_counts_and_warm_caches_right_and_a_second_import_changes_nothing(
+        stack, load, p):
+    star = stack.user(p + "star")
+    assert star.get("/v1/users/me")["follower_count"] == 0
+    assert star.get("/v1/users/me/followers")["data"] == []
+
+    content = "a,b,note\n" + "".join(f"@{i % 1500},@star,x\n" for i in range(2100))
+    for _ in range(2):
+        complaints = load("follows", content, options=["--map", "follower=a", "--map=followee=b"])
+        assert len(complaints) == 1 and '"note"' in complaints[0]
+        assert star.get("/v1/users/me")["follower_count"] == 1500
+    assert len(star.scroll("/v1/users/me/followers", limit=100)) == 1500
+    assert stack.server.get(f"/v1/users/ext:{p}7")["following_count"] == 1
+    assert star.get("/v1/inbox")["data"] == []
+
+
+def test_items_keep_their_dates_and_an_ambiguous_date_needs_an_order(stack, load, p):
+    load("follows", "follower,followee\n@fan,@host\n")
+    fan = stack.server.acting_as(f"ext:{p}fan")
+    assert fan.get("/v1/feed")["data"] == []
+
+    content = ("external_id,author,title,created_at\n"
+               "@1,@host,One,25/03/2024 14:30\n@2,@host,Two,01/04/2024\n")
+    complaints = load("items", content, status=1)
+    assert "line 3, column created_at" in complaints[0] and "--dates dmy" in complaints[0]
+
+    load("items", content, options=["--dates", "dmy"])
+    assert [(item["title"], item["published_at"]) for item in fan.get("/v1/feed")["data"]] == [
+        ("Two", "2024-04-01T00:00:00.000Z"), ("One", "2024-03-25T14:30:00.000Z")]
+    assert stack.server.get(f"/v1/users/ext:{p}host")["item_count"] == 2
+
+
+def test_shard_dumps_load_together_and_the_newest_binding_wins(stack, load, p):
+    header = "uid\tdeviceID\ttoken\topen_push\tbind_time\ttags\n"
+    load("devices",
+         header + f"@new\t@a\t{token(1, p)}\t1\t2024-05-01 00:00:00\tjazz; news\n"
+                  f"0\t@b\t{token(2, p)}\tYes\t\\N\t\n",
+         header + f"@old\t@a\t{token(3, p)}\t1\t2023-05-01 00:00:00\t\n"
+                  "@off\t@c\tNULL\t0\t0000-00-00 00:00:00\t\n",
+         options=["--provider", "apns"])
+
+    def devices(**query):
+        return stack.server.get("/v1/devices", **query)["data"]
+
+    [newest] = devices(user=f"ext:{p}new")
+    assert (newest["provider"], sorted(newest["tags"])) == ("apns", ["jazz", "news"])
+    assert devices(token=token(1, p)) == [newest] and devices(token=token(3, p)) == []
+    assert [device["user"] for device in devices(token=token(2, p))] == [None]
+    assert [device["push_enabled"] for device in devices(user=f"ext:{p}off")] == [False]
+
+
+def test_a_pipe_is_read_and_a_terminal_shows_progress(stack, p):
+    screen, terminal = pty.openpty()
+    subprocess.run([BELFRY, "import", "users", "--config", stack.env["BELFRY_CONFIG"], "-"],
+                   input=f"external_id\n{p}1\n".encode(), stderr=terminal, env=ENVIRONMENT,
+                   check=True)
+    assert b"1 rows" in os.read(screen, 1000)
+    assert list(names(stack, p)) == ["1"]
+    os.close(screen)
+    os.close(terminal)
+
+
+@pytest.mark.parametrize("args, cause", [
+    (["people", "x.csv"], "name what to import"),
+    (["users"], "name what to import"),
+    (["users", "--map", "nme=x", "x.csv"], "no field nme, only external_id"),
+    (["users", "--dates", "ymd", "x.csv"], "dmy or mdy"),
+])
+def test_a_wrong_command_line_is_explained(stack, args, cause):
+    assert cause in stack.cli("import", *args, status=2).stderr
