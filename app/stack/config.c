@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "admin/settings.h"
 #include "entity/server_key.h"
 #include "stack/plan.h"
 #include "stack/settings.h"
@@ -27,12 +28,14 @@ bool config_adopt(task_t *task, const char *path, site_t *site)
            FAIL(task, PROBLEM_NOT_FOUND, "cannot read %s: %s", path, strerror(errno));
 }
 
-static bool write_secret(task_t *task)
+static bool write_secrets(task_t *task)
 {
+    arena_t *arena = &task->arena;
+
     return folder_has(SECRET_FILE) ||
            folder_keep(task, SECRET_FILE,
-                       str_printf(&task->arena, "[belfry]\nsecret = %s\n",
-                                  crypto_token(&task->arena, "").ptr));
+                       str_printf(arena, "[belfry]\nsecret = %s\n\n[admin]\nfirst_password = %s\n",
+                                  crypto_token(arena, "").ptr, crypto_token(arena, "").ptr));
 }
 
 static bool write_generated(task_t *task, const site_t *site)
@@ -68,7 +71,7 @@ static bool write_layers(task_t *task, const site_t *site)
 
 bool config_refresh(task_t *task, const site_t *site, const settings_section_t *const *sections)
 {
-    return write_secret(task) && write_generated(task, site) && write_layers(task, site) &&
+    return write_secrets(task) && write_generated(task, site) && write_layers(task, site) &&
            settings_load(task, sections, SITE_CONFIG);
 }
 
@@ -103,7 +106,6 @@ void config_add_shell_word(buf_t *out, str_t word)
 bool config_write_env(task_t *task, site_t *site)
 {
     arena_t *arena = &task->arena;
-    const str_t password = env_value(arena, "BELFRY_ADMIN_PASSWORD=");
     buf_t out = {.arena = arena};
 
     site->server_key = env_value(arena, "BELFRY_SERVER_KEY=");
@@ -112,10 +114,10 @@ bool config_write_env(task_t *task, site_t *site)
         return false;
     }
 
-    buf_printf(&out, "BELFRY_URL=%s\nBELFRY_SERVER_KEY=%.*s\nBELFRY_ADMIN_PASSWORD=%s\n", site->url,
-               STR_ARG(site->server_key),
-               password.len > 0 ? password.ptr : crypto_token(arena, "").ptr);
-    buf_add_text(&out, "BELFRY_CONFIG=");
+    buf_printf(&out, "BELFRY_URL=%s\nBELFRY_SERVER_KEY=%.*s\nBELFRY_ADMIN_PASSWORD=", site->url,
+               STR_ARG(site->server_key));
+    config_add_shell_word(&out, str_copy(arena, str_from(admin_settings.first_password)));
+    buf_add_text(&out, "\nBELFRY_CONFIG=");
     config_add_shell_word(&out, str_printf(arena, "%s/" SITE_CONFIG, site->folder.path));
     buf_add_char(&out, '\n');
     return folder_keep(task, SITE_ENV, buf_str(&out));

@@ -14,7 +14,7 @@ MUST_CHECK bool config_adopt(task_t *task, const char *path, site_t *site);
 MUST_CHECK bool config_refresh(task_t *task, const site_t *site,
                                const settings_section_t *const *sections);
 
-/* Writes `env`, keeping the secrets that it has. The database must be migrated. */
+/* Writes `env`, keeping the server key that it has. The database must be migrated. */
 MUST_CHECK bool config_write_env(task_t *task, site_t *site);
 
 /* Adds `word`, which ends in NUL, in quotes if a shell would need them. */

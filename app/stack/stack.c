@@ -130,7 +130,8 @@ static void announce(task_t *task, const stack_options_t *options, const site_t 
                "send real ones.\n",
                site->sink_port);
     }
-    printf("The server key is in %s/" SITE_ENV ".\n", site->folder.path);
+    printf("The console is at %s/admin/, for the user admin.\n", site->url);
+    printf("Its password and the server key are in %s/" SITE_ENV ".\n", site->folder.path);
 
     /* The stack is of use without its demo, which some settings rule out. */
     if (options->demo && demo_fill(task, site)) {
