@@ -4,10 +4,7 @@ import datetime
 
 import pytest
 from harness import unique, wait_until
-
-
-def ids(rows):
-    return [row["id"] for row in rows]
+from harness.rows import ids
 
 
 def in_seconds(seconds):

@@ -68,7 +68,7 @@ struct route {
     const char *summary; /* one sentence */
 };
 
-#define ROUTE_MAX_BODY (256 * KIB)
+#define ROUTE_MAX_BODY (512 * KIB)
 
 /* The routes of one resource. */
 typedef struct {

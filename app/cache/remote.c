@@ -11,7 +11,6 @@
 
 #define LEASE_TIME (3 * SECOND)
 #define PROBE_INTERVAL (100 * MILLISECOND)
-#define NODE_PATIENCE (1 * SECOND)
 
 typedef enum {
     KEY_RECORD = 'r',
@@ -59,7 +58,7 @@ void remote_open(void)
     node_count = cache_settings.servers.count;
     for (size_t i = 0; i < node_count; i++) {
         nodes[i].breaker.name = cache_settings.servers.at[i];
-        nodes[i].breaker.patience = NODE_PATIENCE;
+        nodes[i].breaker.patience = cache_settings.patience;
         nodes[i].seed = str_hash(str_from(cache_settings.servers.at[i]), 0);
     }
 }
@@ -260,7 +259,7 @@ static bool delete_from(size_t node, const share_t *share)
             return FAIL(share->task, PROBLEM_UNAVAILABLE, "Memcached at %s does not answer",
                         breaker->name);
         }
-        clock_sleep(NODE_PATIENCE / 20);
+        clock_sleep(PROBE_INTERVAL);
     }
     return true;
 }

@@ -45,6 +45,8 @@ static const setting_t settings[] = {
             "on it."},
     {SETTING(cache_settings_t, timeout, DURATION), .fallback = "500ms", .min = 10 * MILLISECOND,
      .max = 10 * SECOND, .doc = "The longest wait for a Memcached node."},
+    {SETTING(cache_settings_t, patience, DURATION), .fallback = "1s",
+     .doc = "How long a node may fail before it is taken out of service. Until then, writes to its keys get 503."},
     {0},
 };
 

@@ -12,6 +12,7 @@ typedef struct {
     int64_t memory;
     usec_t ttl;
     usec_t timeout;
+    usec_t patience;
 } cache_settings_t;
 
 extern cache_settings_t cache_settings;
