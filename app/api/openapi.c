@@ -77,11 +77,19 @@ static void emit_response(schema_writer_t *writer, const char *key, const char *
     emit_close(writer->out, '}');
 }
 
+#define FILE_CONTENT "\"content\":{\"application/octet-stream\":{}}"
+
 static void emit_responses(schema_writer_t *writer, const route_t *route)
 {
     emit_open(writer->out, "responses", '{');
-    emit_response(writer, str_printf(writer->out->arena, "%u", route_status(route)).ptr, "Success.",
-                  "application/json", route->reply);
+    if (route->flags & ROUTE_GIVES_FILE) {
+        emit_raw(writer->out, "200", STR("{\"description\":\"The file.\"," FILE_CONTENT "}"));
+        emit_raw(writer->out, "206", STR("{\"description\":\"A range of it.\"," FILE_CONTENT "}"));
+        emit_response(writer, "302", "The file is at `Location`.", NULL, NULL);
+    } else {
+        emit_response(writer, str_printf(writer->out->arena, "%u", route_status(route)).ptr,
+                      "Success.", "application/json", route->reply);
+    }
     if (route->method == HTTP_GET) {
         emit_response(writer, "304", "The ETag in If-None-Match is still right.", NULL, NULL);
     }
@@ -125,6 +133,8 @@ static void emit_operation(schema_writer_t *writer, const route_walk_t *walk)
         emit_open(out, "requestBody", '{');
         emit_content(writer, "application/json", route->body);
         emit_close(out, '}');
+    } else if (route->flags & ROUTE_TAKES_FILE) {
+        emit_raw(out, "requestBody", STR("{" FILE_CONTENT "}"));
     }
     emit_responses(writer, route);
     emit_close(out, '}');

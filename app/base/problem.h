@@ -27,11 +27,13 @@
     X(EXPIRED, 410, "expired", "It is no longer kept")                                             \
     X(BODY_TOO_LARGE, 413, "body_too_large", "The request body is too large")                      \
     X(URL_TOO_LONG, 414, "url_too_long", "The URL is too long")                                    \
+    X(BAD_RANGE, 416, "range_not_satisfiable", "The range starts past the end of the file")        \
     X(KEY_REUSED, 422, "idempotency_key_reused", "The idempotency key belongs to another request") \
     X(FILTERED, 422, "filtered", "The text has a word that is not allowed")                        \
     X(RATE_LIMITED, 429, "rate_limited", "Too many requests")                                      \
     X(INTERNAL, 500, "internal", "The server made a mistake")                                      \
-    X(UNAVAILABLE, 503, "unavailable", "A service that this request needs is not answering")
+    X(UNAVAILABLE, 503, "unavailable", "A service that this request needs is not answering")       \
+    X(STORAGE_FULL, 507, "storage_full", "The server has no room for media at present")
 
 typedef enum {
     PROBLEM_NONE,

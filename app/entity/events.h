@@ -19,4 +19,5 @@ typedef enum {
     EVENT_SESSION_ENDED = 11,   /* user       session             */
     EVENT_USER_DELETED = 12,    /* user       user                */
     EVENT_BLOCKED = 13,         /* blocker    blocked             */
+    EVENT_MEDIA_DETACHED = 14,  /* author     media      item     */
 } event_type_t;

@@ -65,6 +65,11 @@ void reply_problem(request_t *request)
         emit_text(out, "field", problem->field);
     }
     emit_close(out, '}');
+
+    /* Of the answer to an auth_request, nginx reads only the headers. See nginx/upload.conf. */
+    if (request->params[PARAM_ADMISSION].len > 0) {
+        reply_header(request, "Belfry-Problem", buf_str(out));
+    }
 }
 
 void reply_tag(request_t *request)

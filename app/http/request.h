@@ -34,6 +34,7 @@ extern const char *const http_method_names[];
     X(COOKIE, "HTTP_COOKIE")                   \
     X(CSRF_TOKEN, "HTTP_X_CSRF_TOKEN")         \
     X(HTTPS, "HTTPS")                          \
+    X(ADMISSION, "ADMISSION")                  \
     X(BODY_FILE, "BODY_FILE")                  \
     X(HUAWEI_CALLBACK, "HTTP_X_HUAWEI_CALLBACK_ID")
 

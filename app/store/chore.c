@@ -17,6 +17,8 @@ typedef struct {
     bool more;
 } lease_t;
 
+static _Thread_local lease_t held; /* by the step that this thread is running */
+
 /* Clearing the token makes a step that is running now unable to finish the chore. */
 void chore_add(task_t *task, const chore_kind_t *kind, uint64_t subject, usec_t due_at)
 {
@@ -64,6 +66,17 @@ static bool put_back(task_t *task, const lease_t *lease, usec_t pause, uint32_t 
                        lease->token));
 }
 
+bool chore_renew(task_t *task)
+{
+    uint64_t renewed = 0;
+
+    return db_exec(task, &renewed,
+                   SQL("UPDATE chores SET due_at = ? WHERE kind = ? AND subject = ? AND token = ?",
+                       clock_now() + held.kind->lease, held.kind->name, held.subject,
+                       held.token)) &&
+           (renewed > 0 || FAIL(task, PROBLEM_CONFLICT, "the chore's lease was lost"));
+}
+
 static bool run_transaction(task_t *task, void *arg)
 {
     lease_t *lease = arg;
@@ -76,6 +89,7 @@ static bool run_step(task_t *task, lease_t *lease)
 {
     const chore_kind_t *kind = lease->kind;
 
+    held = *lease;
     if (kind->step != NULL ? !kind->step(task, lease->subject, lease->attempt, &lease->more)
                            : !txn_run(task, run_transaction, lease)) {
         const problem_t cause = task->problem;
