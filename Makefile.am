@@ -1,7 +1,7 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/app $(DEPS_CFLAGS)
 AM_CFLAGS = -std=gnu17 -pthread \
 	-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR) \
-	-fPIE -fstack-protector-strong -fstack-clash-protection $(CHECK_FLAGS)
+	-fPIE -fvisibility=hidden -fstack-protector-strong -fstack-clash-protection $(CHECK_FLAGS)
 AM_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed
 LDADD = libbelfry.a $(DEPS_LIBS)
 

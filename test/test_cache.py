@@ -54,6 +54,9 @@ def stat(stack, name, figure):
 def statements_seen(stack, pattern):
     """Yields a list that gets, after the block, what the database itself logged."""
     seen, log = [], stack.folder / f"{unique()}.log"
+    stack.sql("CREATE DATABASE IF NOT EXISTS mysql")
+    # The server insists on this table even when it logs to a file.
+    stack.sql("CREATE TABLE IF NOT EXISTS mysql.general_log (unused INT NOT NULL) ENGINE = CSV")
     stack.sql("SET GLOBAL general_log_file = %s, general_log = ON", str(log))
     try:
         yield seen
@@ -116,7 +119,7 @@ def test_a_warm_page_costs_no_sql_and_a_cold_one_the_same_at_any_length(host):
         costs[limit] = statements_of(host, fan.get("/v1/feed", limit=limit))
         wait_until(lambda: statements_of(host, fan.get("/v1/feed", limit=limit)) == 0)
 
-    assert costs[5] == costs[50] == costs[100] <= 7
+    assert costs[5] == costs[50] == costs[100] <= 7, costs
 
 
 def test_records_are_spread_over_the_nodes_and_serve_a_new_process(host):

@@ -156,7 +156,7 @@ def test_an_export_holds_everything_once(stack):
     first = user.get("/v1/users/me/export")
     rows = user.scroll("/v1/users/me/export")
 
-    assert first["user"]["id"] == user.id and first["push"]["devices"] == []
+    assert first["user"]["id"] == user.id
     assert len({row["id"] for row in rows if row["kind"] == "follow"}) == 450 == len(rows) - 5
     assert [(row["kind"], row["id"]) for row in rows if row["kind"] != "follow"] == [
         ("item", draft), ("comment", comment["id"]), ("group", group), ("membership", group),

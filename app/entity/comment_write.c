@@ -52,10 +52,10 @@ static void account_for(task_t *task, const comment_t *comments, size_t count, e
         entity_outdate(task, &comment_counts_entity, comment->id);
         timeline_outdate(task, &thread_timeline, comment->thread_id);
         timeline_outdate(task, &authored_comments_timeline, comment->author_id);
-        event_add(task, (event_t){.type = event,
-                                  .actor = comment->author_id,
-                                  .subject = comment->id,
-                                  .detail = comment->item_id});
+        event_record(task, (event_t){.type = event,
+                                     .actor = comment->author_id,
+                                     .subject = comment->id,
+                                     .detail = comment->item_id});
     }
     counter_add(task, &comment_count, items, step);
     counter_add(task, &reply_count, threads, step);

@@ -12,7 +12,7 @@ enum {
 static void announce_withdrawal(task_t *task, const item_t *item)
 {
     if (item->state == ITEM_PUBLISHED) {
-        event_add(
+        event_record(
             task,
             (event_t){.type = EVENT_ITEM_WITHDRAWN, .actor = item->author_id, .subject = item->id});
     }

@@ -82,7 +82,7 @@ void item_publish(task_t *task, item_t *item)
     item->state = ITEM_PUBLISHED;
     item->publish_at = 0;
     item->published_at = txn_now(task);
-    event_add(
+    event_record(
         task,
         (event_t){.type = EVENT_ITEM_PUBLISHED, .actor = item->author_id, .subject = item->id});
 }

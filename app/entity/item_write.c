@@ -178,9 +178,9 @@ static bool edit_published(task_t *task, const item_input_t *input, const item_t
         sql_join(changes, ", ", SQL("edited_at = ?", clock_now()));
     }
     if (input->live.given && input->live.flag != item->live) {
-        event_add(task, (event_t){.type = item->live ? EVENT_LIVE_ENDED : EVENT_LIVE_STARTED,
-                                  .actor = item->author_id,
-                                  .subject = item->id});
+        event_record(task, (event_t){.type = item->live ? EVENT_LIVE_ENDED : EVENT_LIVE_STARTED,
+                                     .actor = item->author_id,
+                                     .subject = item->id});
     }
     return true;
 }

@@ -208,7 +208,7 @@ static void announce(const batch_t *batch, const pair_t *pair)
         circle_outdate(task, pair->target);
     }
     if (type != 0 && !(batch->options & RELATION_SILENT)) {
-        event_add(task, (event_t){.type = type, .actor = pair->actor, .subject = pair->target});
+        event_record(task, (event_t){.type = type, .actor = pair->actor, .subject = pair->target});
     }
 }
 

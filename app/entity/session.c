@@ -52,7 +52,7 @@ static bool end_sessions(task_t *task, void *arg)
     for (size_t i = 0; i < ids.count; i++) {
         db_queue(task, SQL("DELETE FROM sessions WHERE id = ?", ids.at[i]));
         entity_outdate(task, &session_entity, ids.at[i]);
-        event_add(
+        event_record(
             task,
             (event_t){.type = EVENT_SESSION_ENDED, .actor = ending->user, .subject = ids.at[i]});
     }

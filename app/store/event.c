@@ -12,7 +12,7 @@ enum {
     PRUNE_BATCH = 500,
 };
 
-void event_add(task_t *task, event_t event)
+void event_record(task_t *task, event_t event)
 {
     ENSURE(task->txn != NULL);
     pack_number(&task->txn->events, event.type);

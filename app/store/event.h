@@ -17,7 +17,7 @@ typedef struct {
 } event_t;
 
 /* Adds an event to the open transaction. */
-void event_add(task_t *task, event_t event);
+void event_record(task_t *task, event_t event);
 
 typedef struct {
     const char *name; /* its place in the log is stored under this name, so keep it stable */

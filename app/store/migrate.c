@@ -43,25 +43,43 @@ static str_t next_statement(str_t *script)
     return statement;
 }
 
-/*
- * Schema changes commit by themselves, so a crash can fall between a statement and the record of
- * it. That one statement runs again, and "already there" then counts as success. Statements that
- * change data must be safe to repeat.
- */
-static bool run_statement(const migrator_t *migrator, str_t statement, bool resumed)
-{
-    const driver_status_t status =
-        driver_run(migrator->task, migrator->driver, statement, &(driver_answer_t){0});
-
-    return status == DRIVER_OK ||
-           (resumed && status == DRIVER_APPLIED && task_excuse(migrator->task, PROBLEM_INTERNAL));
-}
-
 static bool record(const migrator_t *migrator, uint64_t version, uint64_t begun, uint64_t done)
 {
     return ask(migrator, NULL,
                SQL("REPLACE INTO migrations (version, begun, done) VALUES (?, ?, ?)", version,
                    begun, done));
+}
+
+/*
+ * Schema changes commit by themselves, so a crash can fall between a statement and the record of
+ * it. That one statement runs again, and "already there" then counts as success. Statements that
+ * change data must be safe to repeat.
+ */
+static bool run_statement(const migrator_t *migrator, uint64_t version, uint64_t number,
+                          str_t statement, bool resumed)
+{
+    task_t *task = migrator->task;
+
+    if (!record(migrator, version, number, number - 1)) {
+        return false;
+    }
+
+    const driver_status_t status =
+        driver_run(task, migrator->driver, statement, &(driver_answer_t){0});
+
+    if (status == DRIVER_OK || (resumed && status == DRIVER_APPLIED)) {
+        task->problem.kind = PROBLEM_NONE;
+        return true;
+    }
+
+    /* A statement that was refused has not begun: a table of that name is somebody else's. */
+    const problem_t cause = task->problem;
+
+    if (status != DRIVER_LOST && !resumed) {
+        record(migrator, version, number - 1, number - 1);
+    }
+    return FAIL(task, cause.kind, "migration %" PRIu64 ", statement %" PRIu64 ": %s", version,
+                number, cause.detail);
 }
 
 static bool apply(const migrator_t *migrator, uint64_t version, str_t script, size_t *applied)
@@ -76,11 +94,10 @@ static bool apply(const migrator_t *migrator, uint64_t version, str_t script, si
     }
 
     for (str_t statement; (statement = next_statement(&script)).len > 0;) {
-        if (++number > done && (!record(migrator, version, number, number - 1) ||
-                                !run_statement(migrator, statement, number == begun))) {
-            return FAIL(migrator->task, migrator->task->problem.kind,
-                        "migration %" PRIu64 ", statement %" PRIu64 ": %s", version, number,
-                        migrator->task->problem.detail);
+        number++;
+        if (number > done &&
+            !run_statement(migrator, version, number, statement, number == begun)) {
+            return false;
         }
     }
 

@@ -43,7 +43,7 @@ static pool_t pools[WORK_KINDS] = {
     [WORK_BULK] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL, 0, 0},
 };
 
-static breaker_t breaker = {.name = "MySQL"};
+static breaker_t breaker = {.name = "mysql"};
 static driver_t *probe_driver; /* the probing duty's own */
 static _Atomic uint32_t connections_made;
 
