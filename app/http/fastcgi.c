@@ -143,6 +143,9 @@ static void *run_thread(void *arg UNUSED)
 {
     task_t task = {.work = WORK_ONLINE};
 
+    /* Waking this thread then does not interrupt nginx, which saves two switches a request. */
+    pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
+
     for (;;) {
         const bool was_draining = server.draining;
         struct epoll_event ready;

@@ -17,6 +17,7 @@ static const column_t columns[] = {
     {"followee", COLUMN_ID, "followee_id"},
     {"follower", COLUMN_ID, "follower_id"},
     {"group", COLUMN_ID, "group_id"},
+    {"media", COLUMN_FILE, ""},
     {"name", COLUMN_PROSE, ""},
     {"provider", COLUMN_NAME, ""},
     {"push_enabled", COLUMN_PLAIN, "open_push"},

@@ -8,6 +8,7 @@ typedef enum {
     COLUMN_ID,    /* a spreadsheet may have taken it for a number, and spoiled it */
     COLUMN_OWNER, /* such an id, where an empty cell takes the owner away */
     COLUMN_PROSE, /* the word NULL is text here */
+    COLUMN_FILE,  /* a path, which starts at the folder of the file that names it */
     COLUMN_NAME,  /* a name from the settings, in whatever letter case */
 } column_kind_t;
 

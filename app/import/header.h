@@ -15,6 +15,7 @@ typedef struct {
 #define HEADER_NO_CELL SIZE_MAX
 
 typedef struct {
+    const char *folder; /* the file's */
     char separator;
     record_t row;
     header_column_t columns[IMPORT_MAX_FIELDS]; /* one for each field of the shape */

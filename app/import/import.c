@@ -1,6 +1,7 @@
 #include "import/import.h"
 
 #include <inttypes.h>
+#include <libgen.h>
 
 #include "base/emit.h"
 #include "import/progress.h"
@@ -156,6 +157,7 @@ bool import_file(task_t *task, const import_options_t *options, const char *path
         return false;
     }
 
+    importer->header.folder = dirname(arena_copy(&task->arena, path, strlen(path) + 1));
     report_unused_columns(&task->arena, importer);
     importer->parser = record_parser_new(&task->arena, importer->header.separator);
     while (ok && importer->source.text.len > 0) {

@@ -18,6 +18,7 @@ typedef struct {
     const field_t *field;
     column_kind_t kind;
     date_order_t dates;
+    const char *folder;
 } reader_t;
 
 /* 1.23E+17, 1,23E+17 or 1.23E17. Without a sign or a point it may be hex, and is left alone. */
@@ -127,6 +128,9 @@ static const char *read_one(const reader_t *reader, str_t cell, value_t *value)
     if (field->type == FIELD_CHOICE || reader->kind == COLUMN_NAME) {
         cell = lower_case(reader->arena, cell);
     }
+    if (reader->kind == COLUMN_FILE && cell.ptr[0] != '/') {
+        cell = str_printf(reader->arena, "%s/%s", reader->folder, cell.ptr);
+    }
 
     const char *form = field_read(reader->arena, field, cell, value);
 
@@ -173,7 +177,8 @@ row_fault_t row_read(arena_t *arena, const import_options_t *options, const head
 
     for (size_t i = 0; fault.reason == NULL && i < header->count; i++) {
         const header_column_t *column = &header->columns[i];
-        const reader_t reader = {arena, column->field, column->kind, options->dates};
+        const reader_t reader = {arena, column->field, column->kind, options->dates,
+                                 header->folder};
         const str_t cell = column->cell != HEADER_NO_CELL ? record->cells[column->cell] : STR("");
 
         fault.column = column->field->name;

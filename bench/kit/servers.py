@@ -122,8 +122,11 @@ def behind_nginx(name: str, stack: Stack, command: Sequence[str | Path], *,
         port = free_port()
         copy_nginx_config(stack, folder, port, speaks_http)
 
+        # Belfry's request threads ask for this, so that waking one does not interrupt nginx.
+        scheduling = ["chrt", "--batch", "0"]
         sockets = ["run/peer.sock", "run/peer.2.sock"]
-        own = [started.enter_context(process([*command, path], folder)) for path in sockets]
+        own = [started.enter_context(process([*scheduling, *command, path], folder))
+               for path in sockets]
         wait_until(lambda: all((folder / path).exists() for path in sockets), timeout=60)
 
         nginx = started.enter_context(process(

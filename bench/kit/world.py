@@ -52,18 +52,18 @@ def load(stack: Stack, kind: str, header: str, rows: Rows) -> None:
 
 
 def kept(name: str, fill: Callable[[Stack], None]) -> Path:
-    """The world's folder. It is made again when the schema or this generator has changed."""
+    """The world's folder. It is made again when a migration or this generator is edited."""
     sources = [*sorted((ROOT / "sql").glob("*.sql")), Path(__file__)]
-    version = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+    digests = {hashlib.sha256(path.read_bytes()).hexdigest() for path in sources}
     folder = KEPT / name
     stamp = folder / "version"
 
-    if not stamp.exists() or stamp.read_text() != version:
+    if not stamp.exists() or not set(stamp.read_text().split()) <= digests:
         print(f"Making the world {name}", flush=True)
         shutil.rmtree(folder, ignore_errors=True)
         with running(folder, "[accounts]\nscrypt_cost = 10\n") as stack:
             fill(stack)
-        stamp.write_text(version)
+        stamp.write_text("\n".join(digests))
     return folder
 
 

@@ -110,7 +110,7 @@ const loadLiked = relation('likes');
 
 // The id of the user whose session this is, or ''.
 async function authenticate(header) {
-  const contents = Buffer.from(header.slice('Bearer bs_'.length), 'base64url').subarray(0, 32);
+  const contents = Buffer.from(header.slice('Bearer bs_'.length), 'base64url').subarray(-32);
   const hash = crypto.hash('sha256', contents);
   const [user] = await cached('s', [hash], async () => {
     const [rows] = await db.execute(
