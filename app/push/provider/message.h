@@ -33,6 +33,9 @@ void message_emit(buf_t *out, const char *key, const message_t *message);
  */
 size_t message_variant(const message_t *message, str_t locale);
 
+/* That the message says something, and names real locales and providers. */
+MUST_CHECK bool message_check_sense(task_t *task, const message_t *message);
+
 /* What the job adds to its message. */
 typedef struct {
     uint64_t job;      /* in request ids, the default collapse id, and the data key `push_id` */
@@ -41,7 +44,7 @@ typedef struct {
 } envelope_t;
 
 /*
- * The checks at submit: that the message says something, and that every variant fits every
+ * The checks at submit: message_check_sense(), and that every variant fits every
  * provider. A misfit is PROBLEM_PAYLOAD_TOO_LARGE, with its provider, size and locale. Give the
  * job's real id, whose digits count. `only` names the one provider to check, or is NULL for all.
  */

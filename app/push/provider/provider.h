@@ -38,6 +38,7 @@ typedef struct {
     verdict_kind_t kind;
     uint16_t status;    /* of the HTTP reply; 0 if there was none */
     str_t reason;       /* the vendor's word or code, or what broke; empty when accepted */
+    const char *advice; /* CONFIG: what the operator should look at, or NULL */
     usec_t dead_since;  /* DEAD: the vendor's time for it, or 0 if it gave none */
     usec_t retry_after; /* RETRY: the least wait that the vendor asks for, or 0 */
     bool unsent;        /* RETRY: it never left this host, so it need not count as an attempt */

@@ -1,0 +1,152 @@
+#include "http/tls.h"
+
+#include <event2/bufferevent_ssl.h>
+#include <openssl/err.h>
+#include <openssl/pkcs12.h>
+#include <openssl/provider.h>
+#include <openssl/x509v3.h>
+
+#include "base/file.h"
+
+#define MAX_IDENTITY_FILE MIB
+#define MAX_WRITE (256 * KIB) /* in one turn of the loop */
+
+/* The first error is the cause; the rest say who noticed. */
+static const char *take_error(void)
+{
+    const unsigned long error = ERR_get_error();
+    const char *reason =
+        ERR_SYSTEM_ERROR(error) ? strerror(ERR_GET_REASON(error)) : ERR_reason_error_string(error);
+
+    ERR_clear_error();
+    return reason != NULL ? reason : "unknown error";
+}
+
+SSL_CTX *tls_client_context(task_t *task, const char *ca_file)
+{
+    SSL_CTX *context = SSL_CTX_new(TLS_client_method());
+
+    ENSURE(context != NULL);
+    SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+    SSL_CTX_set_alpn_protos(context, (const uint8_t *)"\2h2", 3);
+    if (ca_file != NULL ? SSL_CTX_load_verify_file(context, ca_file)
+                        : SSL_CTX_set_default_verify_paths(context)) {
+        return context;
+    }
+    task_set_problem(task, PROBLEM_INVALID_FIELD, NULL, "cannot read roots from %s: %s",
+                     ca_file != NULL ? ca_file : "the system", take_error());
+    SSL_CTX_free(context);
+    return NULL;
+}
+
+static bool use_pem(SSL_CTX *context, const char *path, const char *password)
+{
+    SSL_CTX_set_default_passwd_cb_userdata(context, (void *)password);
+    return SSL_CTX_use_certificate_chain_file(context, path) == 1 &&
+           SSL_CTX_use_PrivateKey_file(context, path, SSL_FILETYPE_PEM) == 1;
+}
+
+static bool use_pkcs12(SSL_CTX *context, str_t contents, const char *password)
+{
+    const uint8_t *bytes = (const uint8_t *)contents.ptr;
+    PKCS12 *bundle = d2i_PKCS12(NULL, &bytes, (long)contents.len);
+    EVP_PKEY *key = NULL;
+    X509 *certificate = NULL;
+    STACK_OF(X509) *chain = NULL;
+
+    /* Apple's Keychain exports with RC2, which OpenSSL 3 keeps among its legacy ciphers. */
+    OSSL_PROVIDER *legacy = OSSL_PROVIDER_try_load(NULL, "legacy", 1);
+    const bool used = bundle != NULL &&
+                      PKCS12_parse(bundle, password, &key, &certificate, &chain) && key != NULL &&
+                      certificate != NULL &&
+                      SSL_CTX_use_cert_and_key(context, certificate, key, chain, 1) == 1;
+
+    sk_X509_pop_free(chain, X509_free);
+    X509_free(certificate);
+    EVP_PKEY_free(key);
+    PKCS12_free(bundle);
+    if (legacy != NULL) {
+        OSSL_PROVIDER_unload(legacy);
+    }
+    return used;
+}
+
+bool tls_use_identity(task_t *task, SSL_CTX *context, const char *path, const char *password)
+{
+    str_t contents;
+
+    if (!file_read(task, path, MAX_IDENTITY_FILE, &contents)) {
+        return false;
+    }
+    password = password != NULL ? password : "";
+    if (str_contains(contents, STR("-----BEGIN ")) ? use_pem(context, path, password)
+                                                   : use_pkcs12(context, contents, password)) {
+        return true;
+    }
+    return FAIL(task, PROBLEM_INVALID_FIELD,
+                "%s must hold a certificate and its private key, under the password given: %s",
+                path, take_error());
+}
+
+static struct bufferevent *wrap(struct event_base *base, SSL *ssl, int fd,
+                                enum bufferevent_ssl_state state)
+{
+    struct bufferevent *socket =
+        bufferevent_openssl_socket_new(base, fd, ssl, state, BEV_OPT_CLOSE_ON_FREE);
+
+    ENSURE(socket != NULL);
+    bufferevent_openssl_set_allow_dirty_shutdown(socket, 1);
+    bufferevent_set_max_single_write(socket, MAX_WRITE);
+    return socket;
+}
+
+struct bufferevent *tls_connect(struct event_base *base, SSL_CTX *context, int fd, const char *host)
+{
+    SSL *ssl = SSL_new(context);
+
+    ENSURE(ssl != NULL);
+    if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), host) != 1) {
+        const bool named = SSL_set1_host(ssl, host) == 1;
+
+        ENSURE(named);
+        SSL_set_hostflags(ssl, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+        SSL_set_tlsext_host_name(ssl, host);
+    }
+    return wrap(base, ssl, fd, BUFFEREVENT_SSL_CONNECTING);
+}
+
+struct bufferevent *tls_accept(struct event_base *base, SSL_CTX *context, int fd)
+{
+    return wrap(base, SSL_new(context), fd, BUFFEREVENT_SSL_ACCEPTING);
+}
+
+bool tls_speaks_h2(struct bufferevent *socket)
+{
+    const uint8_t *protocol = NULL;
+    unsigned size = 0;
+
+    SSL_get0_alpn_selected(bufferevent_openssl_get_ssl(socket), &protocol, &size);
+    return str_equal((str_t){(const char *)protocol, size}, STR("h2"));
+}
+
+const char *tls_failure(struct bufferevent *socket, bool *about_certificate)
+{
+    const long verification = SSL_get_verify_result(bufferevent_openssl_get_ssl(socket));
+    const char *why = "the connection was lost";
+
+    for (unsigned long error; (error = bufferevent_get_openssl_error(socket)) != 0;) {
+        const char *reason = ERR_reason_error_string(error);
+
+        if (ERR_GET_LIB(error) == ERR_LIB_SSL && reason != NULL &&
+            ERR_GET_REASON(error) != SSL_R_UNEXPECTED_EOF_WHILE_READING) {
+            why = reason;
+        }
+    }
+    if (verification != X509_V_OK) {
+        why = X509_verify_cert_error_string(verification);
+    }
+    *about_certificate = verification != X509_V_OK || strstr(why, "certificate") != NULL ||
+                         strstr(why, "unknown ca") != NULL;
+    return why;
+}
