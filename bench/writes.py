@@ -41,17 +41,24 @@ def workloads(social: world.Social, count: int) -> dict[str, tuple[str, Callable
 
 def run(options: Options) -> None:
     social = world.social(options)
-    count = MOST_A_SECOND * options.seconds * (options.runs + options.profile)
+    count = MOST_A_SECOND * options.seconds * (options.runs + options.profile + 1)
 
     with (servers.copy_of(options, social.folder) as stack,
           servers.fastify(options, social.folder) as fastify):
+        both = [servers.belfry(stack), fastify]
+        feeds = [Request("/v1/feed", token=token) for token in social.tokens]
+        for server in both:  # those who write have opened the app before
+            web.contender(options, stack.folder, server, feeds, warm_passes=3)
+
         for title, (table, request) in workloads(social, count).items():
             if not options.wants(title):
                 continue
             requests = list(dict.fromkeys(map(request, range(count))))
-            before = stack.sql_value(f"SELECT COUNT(*) FROM {table}")
             contenders = [web.contender(options, stack.folder, server, requests, connections=64,
-                                        once=True) for server in [servers.belfry(stack), fastify]]
+                                        once=True) for server in both]
+            for contender in contenders:  # opens connections, and warms up the peer's compiler
+                contender.run()
+            before = stack.sql_value(f"SELECT COUNT(*) FROM {table}")
             answered = compare(options, title, contenders)
 
             # A few random follows existed already.

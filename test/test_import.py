@@ -77,6 +77,16 @@ def test_bad_rows_are_named_by_line_and_column_and_the_rest_is_loaded(stack, loa
         assert complaint.startswith(f"0.csv: line {place}: ") and cause in complaint
 
 
+def test_an_id_that_a_spreadsheet_spoiled_makes_no_user(stack, load, p):
+    spoiled = ["1,23E+17", "5E+17", "1.23e17", "42.0", "1,234", "1 234 567", "#N/A", "１２"]
+    sound = ["12e345", "1234,567", "v1.0", "1.5"]
+    content = "follower\tfollowee\n" + "".join(f"{id}\t@a\u00a0\n" for id in spoiled + sound)
+    assert len(load("follows", content, status=1)) == len(spoiled) + 1
+    followers = stack.server.get(f"/v1/users/ext:{p}a/followers")["data"]
+    assert {stack.server.get(f"/v1/users/{user['id']}")["external_id"]
+            for user in followers} == set(sound)
+
+
 @pytest.mark.parametrize("content, cause", [
     ("", "has no header"),
     ("id,name\n@1,A\n", "use --map external_id=COLUMN"),

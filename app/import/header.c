@@ -130,7 +130,7 @@ static bool check_column(task_t *task, const import_options_t *options, const he
 
 bool header_find(task_t *task, const import_options_t *options, str_t text, header_t *header)
 {
-    if (str_contains(text_truncate(text, 64), STR("\0"))) {
+    if (str_contains(text_truncate(text, 8), STR("\0"))) {
         return FAIL(task, PROBLEM_INVALID_FIELD,
                     "is not UTF-8 text (it may be UTF-16 or a workbook): save it as CSV in UTF-8");
     }

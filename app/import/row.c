@@ -4,9 +4,7 @@
 
 #include "base/emit.h"
 #include "base/text.h"
-#include "import/column.h"
-
-#define DIGITS "0123456789"
+#include "import/spoiled.h"
 
 enum {
     MAX_QUOTED = 40
@@ -20,37 +18,6 @@ typedef struct {
     date_order_t dates;
     const char *folder;
 } reader_t;
-
-/* 1.23E+17, 1,23E+17 or 1.23E17. Without a sign or a point it may be hex, and is left alone. */
-static bool has_exponent(const char *text)
-{
-    const bool has_point = isdigit((uint8_t)text[0]) && (text[1] == '.' || text[1] == ',');
-    const char *rest = has_point ? text + 2 + strspn(text + 2, DIGITS) : text + 1;
-
-    if (!isdigit((uint8_t)text[0]) || toupper((uint8_t)rest[0]) != 'E') {
-        return false;
-    }
-
-    const char *exponent = rest + 1 + (rest[1] == '+');
-
-    return (has_point || rest[1] == '+') && *exponent != '\0' &&
-           exponent[strspn(exponent, DIGITS)] == '\0';
-}
-
-/* 42.0 or 1,234,567. */
-static bool has_number_format(const char *text)
-{
-    const size_t digits = strspn(text, DIGITS);
-    const char *rest = text + digits;
-
-    if (digits == 0 || *rest == '\0') {
-        return false;
-    }
-    while (digits <= 3 && rest[0] == ',' && strspn(rest + 1, DIGITS) == 3) {
-        rest += 4;
-    }
-    return *rest == '\0' || strcmp(rest, ".0") == 0 || strcmp(rest, ".00") == 0;
-}
 
 static bool means_none(const reader_t *reader, const header_column_t *column, str_t cell)
 {
@@ -119,11 +86,12 @@ static const char *read_one(const reader_t *reader, str_t cell, value_t *value)
     if (field->type == FIELD_TIME) {
         return read_time(reader, cell, value);
     }
-    if ((reader->kind == COLUMN_ID || reader->kind == COLUMN_OWNER) &&
-        (has_exponent(cell.ptr) || has_number_format(cell.ptr))) {
-        return quote_with(reader->arena, cell,
-                          "is an id that a spreadsheet has turned into a number: export the column "
-                          "again as text");
+
+    const bool is_id = reader->kind == COLUMN_ID || reader->kind == COLUMN_OWNER;
+    const char *damage = is_id ? spoiled_id(cell.ptr) : NULL;
+
+    if (damage != NULL) {
+        return quote_with(reader->arena, cell, damage);
     }
     if (field->type == FIELD_CHOICE || reader->kind == COLUMN_NAME) {
         cell = lower_case(reader->arena, cell);

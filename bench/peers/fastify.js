@@ -57,7 +57,7 @@ app.get('/v1/users/:id/items', async (request, reply) => (
 app.get('/v1/feed', async (request, reply) => {
   const viewer = await viewerOf(await signedIn(request));
 
-  return send(reply, await page([viewer.user, ...viewer.following], viewer));
+  return send(reply, await page(viewer.following, viewer));
 });
 
 app.post('/v1/items', async (request, reply) => {
