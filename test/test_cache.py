@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import unique, wait_until
+from harness.hot import memcached_items
 from harness.relay import Relay
 from harness.rows import external_id, import_items, import_rows, post, statements_of, titles
 
@@ -37,17 +38,6 @@ def second_host(new_module_stack, host, relay):
     servers = re.search("servers = .*", (host.dir / "conf" / "generated.conf").read_text())[0]
     return new_module_stack(f"{SECRET}[stack]\ncopies = 1\nmysql = no\n[cache]\n{servers}\n"
                             f"[mysql]\nsocket = {host.folder}/relay.sock\ntimeout = 30s")
-
-
-def memcached(stack, name, command):
-    with socket.socket(socket.AF_UNIX) as connection:
-        connection.connect(stack.socket(name))
-        connection.sendall(command + b"\r\nquit\r\n")
-        return connection.makefile().read()
-
-
-def stat(stack, name, figure):
-    return int(memcached(stack, name, b"stats").split(f"STAT {figure} ")[1].split()[0])
 
 
 @contextlib.contextmanager
@@ -128,7 +118,7 @@ def test_records_are_spread_over_the_nodes_and_serve_a_new_process(host):
         post(author, n)
     author.get("/v1/users/me/items")
 
-    assert all(stat(host, node, "curr_items") > 10 for node in ("memcached", "memcached.2"))
+    assert all(memcached_items(host, node) > 10 for node in ("memcached", "memcached.2"))
     for name in "list", "list.2":
         host.kill(name)
     host.wait_ready()

@@ -4,6 +4,7 @@
 #include "base/encode.h"
 #include "base/host.h"
 #include "base/rate.h"
+#include "cache/snapshot.h"
 #include "entity/account.h"
 #include "entity/app_token.h"
 #include "entity/server_key.h"
@@ -52,6 +53,26 @@ static credential_t find_credential(const call_t *call, str_t *token)
     return starts_with(*token, SESSION_PREFIX) ? CREDENTIAL_SESSION : CREDENTIAL_JWT;
 }
 
+/* Metrics matter most while MySQL is down, so the keys for them are in the hot set. */
+static bool verify_key(call_t *call, str_t token)
+{
+    task_t *task = call->task;
+
+    if (server_key_verify(task, token, &call->viewer)) {
+        return true;
+    }
+
+    const problem_t cause = task->problem;
+
+    task->degraded = cause.kind == PROBLEM_UNAVAILABLE && call->route->scope == SCOPE_METRICS &&
+                     snapshot_refresh(task);
+    if (task->degraded && server_key_verify(task, token, &call->viewer)) {
+        return true;
+    }
+    task->problem = cause;
+    return false;
+}
+
 static bool verify(call_t *call, credential_t credential, str_t token)
 {
     switch (credential) {
@@ -60,7 +81,7 @@ static bool verify(call_t *call, credential_t credential, str_t token)
     case CREDENTIAL_SESSION:
         return session_verify(call->task, token, &call->viewer);
     case CREDENTIAL_KEY:
-        return server_key_verify(call->task, token, &call->viewer);
+        return verify_key(call, token);
     case CREDENTIAL_JWT:
         return app_token_verify(call->task, token, &call->viewer);
     case CREDENTIAL_UNKNOWN:

@@ -8,6 +8,7 @@
 #include "api/resources.h"
 #include "base/encode.h"
 #include "cache/cache.h"
+#include "cache/snapshot.h"
 #include "http/input.h"
 #include "http/reply.h"
 
@@ -141,14 +142,43 @@ static bool prepare_once(const call_t *call)
     return true;
 }
 
-static bool run_call(call_t *call)
+static bool handle(call_t *call)
 {
-    if (!find_route(call) || !read_seen(call) || !caller_admit(call) || !read_input(call) ||
-        (call->route->method == HTTP_POST && !prepare_once(call))) {
+    if (!read_input(call) || (call->route->method == HTTP_POST && !prepare_once(call))) {
         return false;
     }
     call->request->status = route_status(call->route);
     return call->route->handle(call);
+}
+
+/* What the hot set cannot answer keeps its first problem: the thing may well exist. */
+static bool handle_degraded(call_t *call, size_t headers_len)
+{
+    task_t *task = call->task;
+    const problem_t cause = task->problem;
+
+    if (cause.kind != PROBLEM_UNAVAILABLE || !(call->route->flags & ROUTE_HOT) ||
+        !snapshot_refresh(task)) {
+        return false;
+    }
+
+    task->degraded = true;
+    call->viewer = (viewer_t){0};
+    call->request->headers.len = headers_len;
+    call->out->len = 0;
+    if (!handle(call)) {
+        task->problem = cause;
+        return false;
+    }
+    return true;
+}
+
+static bool run_call(call_t *call)
+{
+    const size_t headers_len = call->request->headers.len;
+
+    return find_route(call) && read_seen(call) &&
+           ((caller_admit(call) && handle(call)) || handle_degraded(call, headers_len));
 }
 
 static void finish_reply(call_t *call)
@@ -158,6 +188,9 @@ static void finish_reply(call_t *call)
     call->task->problem.kind = PROBLEM_NONE;
     if (request->out.len > 0) {
         reply_header(request, "Content-Type", str_from(call->content_type));
+    }
+    if (call->task->degraded) {
+        reply_header(request, "Belfry-Degraded", STR("1"));
     }
     if (request->method == HTTP_GET && request->status == 200) {
         reply_tag(request);

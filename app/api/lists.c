@@ -57,11 +57,27 @@ static bool list_owned(call_t *call)
            paging_respond(call, list->timeline, IDS_ONE(owner), list->view, HEADING_OLDER);
 }
 
+/* One page that is in no order by time, and so has no cursors and follows none. */
+static bool list_hot_items(call_t *call)
+{
+    const list_query_t *query = call->query;
+    ids_t items;
+
+    if (query->cursor.given || query->before.given || query->after.given) {
+        return FAIL(call->task, PROBLEM_UNAVAILABLE, "the hot set has only a first page");
+    }
+    return trending_first(call->task, paging_limit(call), &items) &&
+           respond_ids(call, &item_view, items);
+}
+
 static bool list_feed(call_t *call)
 {
     sight_t sight;
     list_t list;
 
+    if (call->task->degraded) {
+        return list_hot_items(call);
+    }
     if (!sight_open(call->task, &call->viewer, &sight)) {
         return false;
     }
@@ -218,7 +234,7 @@ static const shape_t user_card_page_shape = PAGE_SHAPE("UserCardPage", user_card
     }
 
 const route_t list_routes[] = {
-    {HTTP_GET, "/v1/feed", POOL_LIST, ACCESS_USER, .query = &timed_query_shape,
+    {HTTP_GET, "/v1/feed", POOL_LIST, ACCESS_USER, .flags = ROUTE_HOT, .query = &timed_query_shape,
      .reply = &item_page_shape, .handle = list_feed, .name = "listFeed",
      .summary = "Items of the users that one follows and of one's groups."},
     {HTTP_GET, "/v1/inbox", POOL_LIST, ACCESS_USER, .query = &timed_query_shape,
@@ -227,9 +243,9 @@ const route_t list_routes[] = {
     {HTTP_PUT, "/v1/inbox/read", POOL_LIST, ACCESS_USER, .flags = ROUTE_BEFORE_TERMS,
      .body = &reading_shape, .handle = read_inbox, .name = "markInboxRead",
      .summary = "Marks the inbox as read."},
-    {HTTP_GET, "/v1/trending", POOL_LIST, ACCESS_ANYONE, .query = &ranked_query_shape,
-     .reply = &item_page_shape, .handle = list_trending, .name = "listTrending",
-     .summary = "Public items, ranked by attention and age."},
+    {HTTP_GET, "/v1/trending", POOL_LIST, ACCESS_ANYONE, .flags = ROUTE_HOT,
+     .query = &ranked_query_shape, .reply = &item_page_shape, .handle = list_trending,
+     .name = "listTrending", .summary = "Public items, ranked by attention and age."},
     {HTTP_GET, "/v1/items", POOL_LIST, ACCESS_ANYONE, .query = &items_query_shape,
      .reply = &item_page_shape, .handle = list_items, .context = &item_view, .name = "listItems",
      .summary = "All public items, or items by title or by id."},

@@ -24,7 +24,7 @@ static bool get_liveness(call_t *call)
 static bool get_readiness(call_t *call)
 {
     const str_t pool = call->args[0];
-    const health_t health = health_check(pool.len == 0);
+    const health_t health = health_check(call->task, pool.len == 0);
 
     if (pool.len > 0 && str_index(pool, pool_names) < 0) {
         return FAIL(call->task, PROBLEM_NOT_FOUND, "there is no such pool");

@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <stdio.h>
 
 bool file_read(task_t *task, const char *path, size_t most, str_t *contents)
@@ -21,4 +22,18 @@ bool file_read(task_t *task, const char *path, size_t most, str_t *contents)
     *contents = (str_t){buf_text(&bytes), bytes.len};
     return error == 0 ||
            FAIL(task, PROBLEM_INVALID_FIELD, "cannot read %s: %s", path, strerror(error));
+}
+
+bool file_replace(task_t *task, const char *path, str_t contents)
+{
+    const GFileSetContentsFlags flags =
+        G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE;
+    GError *error = NULL;
+
+    if (g_file_set_contents_full(path, contents.ptr, (gssize)contents.len, flags, 0600, &error)) {
+        return true;
+    }
+    task_set_problem(task, PROBLEM_INTERNAL, NULL, "%s", error->message);
+    g_error_free(error);
+    return false;
 }

@@ -30,6 +30,9 @@ typedef struct {
     struct txn *txn;    /* the open transaction, or NULL */
     const once_t *once; /* or NULL */
 
+    bool degraded;      /* cached reads are answered from the hot set alone */
+    buf_t *hot_records; /* if not NULL, cached reads are copied here for the hot set */
+
     uint64_t must_see; /* reads reflect the event log at least up to this position */
     uint64_t wrote;    /* the log position that holds this task's last write */
 

@@ -2,10 +2,13 @@
 
 #include <stdlib.h>
 
+#include "base/crew.h"
 #include "base/service.h"
 #include "cache/local.h"
 #include "cache/remote.h"
+#include "cache/snapshot.h"
 #include "cache/versions.h"
+#include "store/event.h"
 
 /* How long a reader waits for somebody else's load before it does the load itself. */
 #define PATIENCE (1 * SECOND)
@@ -27,6 +30,11 @@ typedef struct {
 static uint64_t seed_of(const cache_kind_t *kind)
 {
     return str_hash(str_from(kind->name), 0);
+}
+
+static uint64_t layout_of(const cache_kind_t *kind)
+{
+    return kind->layout != NULL ? kind->layout(kind) : kind->version;
 }
 
 static record_key_t record_key(uint64_t seed, const cache_key_t *key)
@@ -188,6 +196,7 @@ static bool resolve(const batch_t *batch, records_t missing)
     for (usec_t pause = 0; (missing = select_records(batch, missing, is_missing)).count > 0;
          pause = MIN(MAX(pause * 2, FIRST_PAUSE), LONGEST_PAUSE)) {
         if (pause > 0) {
+            crew_step_aside();
             clock_sleep(pause);
         }
         if (clock_steady() > deadline ? !load_and_keep(batch, missing)
@@ -209,10 +218,9 @@ static int compare_records(const void *left, const void *right)
 /* Resolves each distinct key once, and gives every repeat a copy of its own. */
 static bool resolve_misses(batch_t *batch, record_t *misses, size_t count, str_t *values)
 {
-    const cache_kind_t *kind = batch->kind;
     records_t distinct = room_for(batch, count);
 
-    batch->layout = kind->layout != NULL ? kind->layout(kind) : kind->version;
+    batch->layout = layout_of(batch->kind);
     qsort(misses, count, sizeof(*misses), compare_records);
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || compare_records(&misses[i - 1], &misses[i]) != 0) {
@@ -254,13 +262,13 @@ static record_t *start_records(task_t *task, const cache_kind_t *kind, const cac
     return records;
 }
 
-bool cache_get(task_t *task, const cache_kind_t *kind, const cache_key_t *keys, size_t count,
-               str_t *values)
+static bool get_fresh(task_t *task, const cache_kind_t *kind, const cache_key_t *keys, size_t count,
+                      str_t *values)
 {
     const usec_t now = clock_steady();
     const uint64_t floor = versions_floor(now, task->must_see);
-    const bool may_lag =
-        kind->may_lag && floor != VERSION_NEVER && task->must_see == 0 && task->wrote == 0;
+    const bool may_lag = kind->may_lag && floor != VERSION_NEVER && task->must_see == 0 &&
+                         task->wrote == 0 && task->hot_records == NULL;
     record_t *records = start_records(task, kind, keys, count);
     size_t misses = 0;
 
@@ -278,6 +286,80 @@ bool cache_get(task_t *task, const cache_kind_t *kind, const cache_key_t *keys, 
     task->cache_misses += (uint32_t)misses;
     return misses == 0 || resolve_misses(&(batch_t){.task = task, .kind = kind, .keys = keys},
                                          records, misses, values);
+}
+
+static bool get_from_hot_set(task_t *task, const cache_kind_t *kind, const cache_key_t *keys,
+                             size_t count, str_t *values)
+{
+    record_t *records = start_records(task, kind, keys, count);
+    const uint64_t layout = layout_of(kind);
+
+    for (size_t i = 0; i < count; i++) {
+        if (keys[i].id != 0 && !snapshot_get(&task->arena, &records[i], layout) &&
+            !kind->may_be_absent) {
+            return FAIL(task, PROBLEM_UNAVAILABLE, "the hot set has no such %s", kind->name);
+        }
+        values[i] = records[i].value;
+    }
+    return true;
+}
+
+/* Puts back what Memcached lacks, so that a node that came back empty spares MySQL the hot keys. */
+static void warm_memcached(const batch_t *batch, record_t *records, size_t count)
+{
+    record_t *probes = arena_copy(&batch->task->arena, records, count * sizeof(*records));
+    records_t chosen = room_for(batch, count);
+
+    for (size_t i = 0; i < count; i++) {
+        probes[i].found = false;
+        if (records[i].found && !is_unshareable(&records[i])) {
+            chosen.at[chosen.count++] = &probes[i];
+        }
+    }
+    remote_get(batch->task, chosen, batch->layout);
+
+    const records_t missing = select_records(batch, chosen, is_missing);
+
+    for (size_t i = 0; i < missing.count; i++) {
+        missing.at[i] = &records[missing.at[i] - probes];
+    }
+    remote_put(batch->task, missing, batch->layout, false);
+}
+
+/* A fresh value has reached at least the position that its key needed before the read. */
+static bool get_for_hot_set(task_t *task, const cache_kind_t *kind, const cache_key_t *keys,
+                            size_t count, str_t *values)
+{
+    const batch_t batch = {.task = task, .kind = kind, .layout = layout_of(kind)};
+    const uint64_t floor = versions_floor(clock_steady(), task->must_see);
+    record_t *records = start_records(task, kind, keys, count);
+
+    for (size_t i = 0; i < count; i++) {
+        records[i].position = records[i].needs = MAX(floor, versions_needed(records[i].dated_by));
+    }
+    if (!get_fresh(task, kind, keys, count, values)) {
+        return false;
+    }
+
+    for (size_t i = 0; i < count; i++) {
+        records[i].value = values[i];
+        records[i].found = values[i].len > 0;
+        if (records[i].found) {
+            snapshot_add(task->hot_records, &records[i], batch.layout);
+        }
+    }
+    warm_memcached(&batch, records, kind->local_only ? 0 : count);
+    return true;
+}
+
+bool cache_get(task_t *task, const cache_kind_t *kind, const cache_key_t *keys, size_t count,
+               str_t *values)
+{
+    if (task->degraded) {
+        return get_from_hot_set(task, kind, keys, count, values);
+    }
+    return (task->hot_records != NULL ? get_for_hot_set : get_fresh)(task, kind, keys, count,
+                                                                     values);
 }
 
 str_t *cache_get_ids(task_t *task, const cache_kind_t *kind, ids_t ids)
@@ -312,6 +394,16 @@ void cache_outdate_key(task_t *task, const cache_kind_t *kind, cache_key_t key)
 
     if (key.id != 0) {
         txn_outdate(task, &guard, record_key(seed_of(kind), &key).hash);
+    }
+}
+
+void cache_withdraw(task_t *task, ids_t ids)
+{
+    for (size_t i = 0; i < ids.count; i++) {
+        event_record(task, (event_t){.type = EVENT_WITHDRAWAL, .subject = ids.at[i]});
+    }
+    if (ids.count > 0) {
+        snapshot_bury(task, ids);
     }
 }
 

@@ -31,6 +31,9 @@ struct cache_kind {
     /* A count: while it changes many times a second, a value may be shown up to a second late. */
     bool may_lag;
 
+    /* Its readers expect absent values, so the hot set gives one for a key that it lacks. */
+    bool may_be_absent;
+
     /* Values that are seldom wanted twice stay out of Memcached. */
     bool local_only;
 
@@ -66,6 +69,12 @@ static inline void cache_outdate(task_t *task, const cache_kind_t *kind, uint64_
 {
     cache_outdate_key(task, kind, (cache_key_t){.id = id});
 }
+
+/*
+ * Notes that the open transaction hides these entities from the public, so that no host's hot set
+ * shows them again.
+ */
+void cache_withdraw(task_t *task, ids_t ids);
 
 /* Joins the host's version table. It needs neither MySQL nor Memcached to be up. */
 MUST_CHECK bool cache_open(task_t *task);

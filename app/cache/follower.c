@@ -2,7 +2,9 @@
 #include <inttypes.h>
 
 #include "base/log.h"
+#include "cache/snapshot.h"
 #include "cache/versions_private.h"
+#include "store/event.h"
 
 enum {
     MAX_BACKLOG = 20000,   /* log rows; a host further behind forgets its cache instead */
@@ -49,18 +51,34 @@ static bool settle_abandoned(task_t *task)
     return ok;
 }
 
-static void apply_row(void *position, const str_t *cells, size_t columns UNUSED)
+typedef struct {
+    arena_t *arena;
+    uint64_t position;
+    ids_t withdrawn;
+} news_t;
+
+static void apply_row(void *arg, const str_t *cells, size_t columns UNUSED)
 {
+    news_t *news = arg;
+
     for (size_t at = 0; at + sizeof(uint64_t) <= cells[0].len; at += sizeof(uint64_t)) {
         uint64_t hash = 0;
 
         memcpy(&hash, cells[0].ptr + at, sizeof(hash));
-        raise_to(&slot_of(hash)->position, *(const uint64_t *)position);
+        raise_to(&slot_of(hash)->position, news->position);
+    }
+    for (unpack_t in = {.rest = cells[1]}; unpack_has_more(&in);) {
+        const event_t event = event_unpack(&in);
+
+        if (event.type == EVENT_WITHDRAWAL) {
+            ids_add(news->arena, &news->withdrawn, event.subject);
+        }
     }
 }
 
 static bool apply_other_hosts(task_t *task, const event_heads_t *heads, uint64_t position)
 {
+    news_t news = {.arena = &task->arena, .position = position};
     event_heads_t known;
 
     for (size_t writer = 0; writer < EVENT_WRITERS; writer++) {
@@ -68,10 +86,15 @@ static bool apply_other_hosts(task_t *task, const event_heads_t *heads, uint64_t
     }
 
     const sql_t range = event_log_between(task, &known, heads);
+    const bool ok = sql_is_empty(&range) ||
+                    db_scan(task, apply_row, &news,
+                            SQL("SELECT stale, events FROM events WHERE (?) AND origin <> ?",
+                                &range, versions_origin()));
 
-    return sql_is_empty(&range) || db_scan(task, apply_row, &position,
-                                           SQL("SELECT stale FROM events WHERE (?) AND origin <> ?",
-                                               &range, versions_origin()));
+    if (news.withdrawn.count > 0) {
+        snapshot_bury(task, news.withdrawn);
+    }
+    return ok;
 }
 
 /* A restore or a fail-over lost commits. Their positions must never stand for other writes. */

@@ -41,7 +41,7 @@ static size_t bucket_mask;
 static shard_t shards[SHARDS];
 static size_t shard_limit;
 
-static atomic_bool claims[CLAIMS];
+static _Atomic uint64_t claims[CLAIMS]; /* each the hash that is being fetched, or 0 */
 
 void local_open(size_t memory)
 {
@@ -184,10 +184,12 @@ void local_put(const record_t *record, usec_t now, uint64_t last_write)
 
 bool local_claim(uint64_t hash)
 {
-    return !atomic_exchange(&claims[hash % CLAIMS], true);
+    uint64_t holder = 0;
+
+    return atomic_compare_exchange_strong(&claims[hash % CLAIMS], &holder, hash) || holder != hash;
 }
 
 void local_release(uint64_t hash)
 {
-    claims[hash % CLAIMS] = false;
+    atomic_compare_exchange_strong(&claims[hash % CLAIMS], &hash, 0);
 }

@@ -16,6 +16,6 @@ bool local_get(arena_t *arena, record_t *record, usec_t now, bool may_lag);
 /* `last_write` is the position of the key's latest write, by which changes are counted. */
 void local_put(const record_t *record, usec_t now, uint64_t last_write);
 
-/* Lets one thread at a time fetch a key. Keys share claims, so a refusal may be for another. */
+/* Lets one thread at a time fetch a key. While another key has its place, all may. */
 bool local_claim(uint64_t hash);
 void local_release(uint64_t hash);

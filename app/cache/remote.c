@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/breaker.h"
+#include "base/crew.h"
 #include "base/encode.h"
 #include "base/service.h"
 #include "cache/memcached.h"
@@ -111,6 +112,7 @@ static bool talk_to(size_t node, exchange_t *exchange, const share_t *share)
     const usec_t began = clock_steady();
     const char *error = NULL;
 
+    crew_step_aside();
     for (int tries = 0; tries < 2 && clock_steady() - began < cache_settings.timeout / 2; tries++) {
         memcached_link_t **link = link_to(node);
 

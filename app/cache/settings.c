@@ -1,6 +1,7 @@
 #include "cache/settings.h"
 
 cache_settings_t cache_settings;
+hot_settings_t hot_settings;
 
 bool cache_server_parse(const char *address, str_t *host, uint16_t *port)
 {
@@ -46,7 +47,8 @@ static const setting_t settings[] = {
     {SETTING(cache_settings_t, timeout, DURATION), .fallback = "500ms", .min = 10 * MILLISECOND,
      .max = 10 * SECOND, .doc = "The longest wait for a Memcached node."},
     {SETTING(cache_settings_t, patience, DURATION), .fallback = "1s",
-     .doc = "How long a node may fail before it is taken out of service. Until then, writes to its keys get 503."},
+     .doc = "How long a node may fail before it is taken out of service. Until then, writes to its "
+            "keys get 503."},
     {0},
 };
 
@@ -56,4 +58,24 @@ const settings_section_t cache_section = {
     .values = &cache_settings,
     .settings = settings,
     .check = check,
+};
+
+static const setting_t hot_keys[] = {
+    {SETTING(hot_settings_t, dir, PATH),
+     .doc = "Where the host keeps it; by default `run_dir`. Name a folder on disk for it to "
+            "outlast a reboot."},
+    {SETTING(hot_settings_t, items, NUMBER), .fallback = "1000", .min = 1, .max = 1000,
+     .doc = "How many of the trending items it holds."},
+    {SETTING(hot_settings_t, interval, DURATION), .fallback = "5s", .min = 50 * MILLISECOND,
+     .doc = "How often it is made anew."},
+    {SETTING(hot_settings_t, max_age, DURATION), .fallback = "24h", .min = SECOND,
+     .doc = "An older one is not used, because other hosts may have deleted what it holds."},
+    {0},
+};
+
+const settings_section_t hot_section = {
+    .name = "hot",
+    .doc = "The hot set, which is served when MySQL is not there.",
+    .values = &hot_settings,
+    .settings = hot_keys,
 };

@@ -1,4 +1,4 @@
-/* The [cache] section. */
+/* The [cache] and [hot] sections. */
 #pragma once
 
 #include "base/settings.h"
@@ -15,8 +15,18 @@ typedef struct {
     usec_t patience;
 } cache_settings_t;
 
+typedef struct {
+    const char *dir;
+    int64_t items;
+    usec_t interval;
+    usec_t max_age;
+} hot_settings_t;
+
 extern cache_settings_t cache_settings;
+extern hot_settings_t hot_settings;
+
 extern const settings_section_t cache_section;
+extern const settings_section_t hot_section;
 
 /* Splits a server's address. The port is 0 for a Unix socket. False if it is neither form. */
 bool cache_server_parse(const char *address, str_t *host, uint16_t *port);

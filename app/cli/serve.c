@@ -1,5 +1,6 @@
 #include "admin/console.h"
 #include "api/dispatch.h"
+#include "api/hot_set.h"
 #include "api/settings.h"
 #include "base/host.h"
 #include "base/log.h"
@@ -47,12 +48,16 @@ static bool run_pool(task_t *task, const role_t *role, const options_t *options)
         return false;
     }
 
+    const bool has_hot_routes = role->pool & (POOL_LIST | POOL_ENTITY);
     const int listener = listen_on(task, address);
 
-    if (listener < 0 || !health_start(task, (size_t)__builtin_ctz(role->pool))) {
+    if (listener < 0 || !health_start(task, (size_t)__builtin_ctz(role->pool), has_hot_routes)) {
         return false;
     }
 
+    if (has_hot_routes) {
+        hot_set_start();
+    }
     dispatch_open(role->pool);
     fastcgi_start(listener, (size_t)api_settings.threads,
                   role->pool == POOL_ADMIN ? console_request : dispatch_request);

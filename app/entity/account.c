@@ -55,6 +55,7 @@ typedef struct {
     sql_t given;
     str_t password_hash;
     str_t token;
+    bool hides;
     ids_t made;
 } write_t;
 
@@ -117,6 +118,9 @@ static bool edit(task_t *task, void *arg)
     }
     entity_update(task, &user_entity, write->id, &write->given);
     entity_outdate(task, &profile_entity, write->id);
+    if (write->hides) {
+        cache_withdraw(task, IDS_ONE(write->id));
+    }
     return true;
 }
 
@@ -131,7 +135,7 @@ bool account_edit(task_t *task, const viewer_t *viewer, uint64_t id, const user_
 
 bool account_set_banned(task_t *task, uint64_t id, bool banned)
 {
-    write_t write = {.id = id, .given = sql_new(&task->arena)};
+    write_t write = {.id = id, .given = sql_new(&task->arena), .hides = banned};
 
     sql_add(&write.given, SQL("state = ?", banned ? USER_BANNED : USER_ACTIVE));
     return txn_run(task, edit, &write);

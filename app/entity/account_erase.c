@@ -26,6 +26,7 @@ static bool delete_one(task_t *task, const viewer_t *viewer, uint64_t id)
             USER_DELETED, id));
     db_queue(task, SQL("DELETE FROM passwords WHERE user_id = ?", id));
     user_outdate(task, id);
+    cache_withdraw(task, IDS_ONE(id));
     user_ref_outdate(task, profile->external_id);
     event_record(task, (event_t){.type = EVENT_USER_DELETED, .actor = id, .subject = id});
     chore_add(task, &account_erase_chore, id, clock_now());

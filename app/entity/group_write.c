@@ -46,6 +46,7 @@ typedef struct {
     uint64_t user;
     uint64_t id;
     sql_t given;
+    bool hides;
     ids_t made;
 } write_t;
 
@@ -87,6 +88,9 @@ static bool edit(task_t *task, void *arg)
     const write_t *write = arg;
 
     entity_update(task, &group_entity, write->id, &write->given);
+    if (write->hides) {
+        cache_withdraw(task, IDS_ONE(write->id));
+    }
     return true;
 }
 
@@ -94,9 +98,10 @@ bool group_edit(task_t *task, const viewer_t *viewer, uint64_t id, const group_i
 {
     return require_group_owner(task, viewer, id) &&
            word_filter_check(task, &group_edit_shape, input) &&
-           txn_run(
-               task, edit,
-               &(write_t){.id = id, .given = entity_assignments(task, &group_edit_shape, input)});
+           txn_run(task, edit,
+                   &(write_t){.id = id,
+                              .hides = input->visibility.number == GROUP_PRIVATE,
+                              .given = entity_assignments(task, &group_edit_shape, input)});
 }
 
 /* From here on the group and its items are hidden. The chore does the rest. */
@@ -104,6 +109,7 @@ static void mark_deleted(task_t *task, uint64_t id)
 {
     db_queue(task, SQL("UPDATE user_groups SET deleted = 1 WHERE id = ?", id));
     entity_outdate(task, &group_entity, id);
+    cache_withdraw(task, IDS_ONE(id));
     chore_add(task, &group_purge_chore, id, clock_now());
 }
 

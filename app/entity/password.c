@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "base/crew.h"
 #include "entity/settings.h"
 
 /* Waiting threads serve nobody else, so some of a pool's must be left. */
@@ -45,6 +46,7 @@ static void end_turn(void)
 
 static bool derive(task_t *task, str_t password, const stored_t *recipe, digest_t *hash)
 {
+    crew_step_aside();
     if (!take_turn()) {
         return FAIL(task, PROBLEM_UNAVAILABLE, "too many passwords are being hashed");
     }

@@ -66,6 +66,7 @@ typedef struct {
     sql_t rows;
     ids_t authors; /* once for each published item */
     ids_t groups;
+    ids_t public_items;
 } change_t;
 
 static void add_row(change_t *change, uint64_t source, usec_t time, uint64_t item)
@@ -94,6 +95,7 @@ static void add_item(change_t *change, const item_t *item)
     }
     if (item->visibility == VISIBILITY_PUBLIC) {
         add_row(change, shards[item->id % COUNT_OF(shards)], item->published_at, item->id);
+        ids_add(&change->task->arena, &change->public_items, item->id);
     }
 }
 
@@ -134,6 +136,9 @@ static void apply(task_t *task, const item_t *items, size_t count, bool adding)
                           : SQL("DELETE FROM postings WHERE ?", &change.rows));
     update_owners(&change, &user_counts_entity, change.authors);
     update_owners(&change, &group_counts_entity, change.groups);
+    if (!adding) {
+        cache_withdraw(task, change.public_items);
+    }
 }
 
 void posting_add(task_t *task, const item_t *items, size_t count)

@@ -78,12 +78,23 @@ static bool mark_revoked(task_t *task, void *arg)
     db_queue(task, SQL("UPDATE server_keys SET revoked_at = ? WHERE id = ? AND revoked_at = 0",
                        clock_now(), id));
     entity_outdate(task, &key_entity, id);
+    cache_withdraw(task, IDS_ONE(id));
     return entity_lock(task, &key_entity, id) != NULL;
 }
 
 bool server_key_revoke(task_t *task, uint64_t id)
 {
     return txn_run(task, mark_revoked, &id);
+}
+
+bool server_key_read_monitors(task_t *task)
+{
+    ids_t ids;
+
+    return db_select_ids(task, &ids,
+                         SQL("SELECT id FROM server_keys WHERE revoked_at = 0 AND scopes & ?",
+                             SCOPE_METRICS)) &&
+           entity_get_all(task, &key_entity, ids) != NULL;
 }
 
 static bool refuse(task_t *task)

@@ -24,6 +24,9 @@ MUST_CHECK bool server_key_list(task_t *task, server_key_info_t **keys, size_t *
 
 MUST_CHECK bool server_key_revoke(task_t *task, uint64_t id);
 
+/* Reads the keys that may see metrics through the cache, for the hot set. */
+MUST_CHECK bool server_key_read_monitors(task_t *task);
+
 /* Whether the token was made here at all. It costs no look-up. */
 MUST_CHECK bool server_key_is_genuine(task_t *task, str_t token);
 

@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/crew.h"
 #include "base/log.h"
 #include "base/service.h"
 
@@ -147,10 +148,13 @@ static void *run_thread(void *arg UNUSED)
     pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
 
     for (;;) {
+        crew_wait_turn();
+
         const bool was_draining = server.draining;
         struct epoll_event ready;
-        const int count = epoll_wait(server.epoll, &ready, 1, IDLE_WAIT_MS);
+        const int count = epoll_wait(server.epoll, &ready, 1, was_draining ? 1 : IDLE_WAIT_MS);
 
+        crew_found_work();
         if (count == 0 && was_draining) {
             break;
         }
@@ -161,6 +165,7 @@ static void *run_thread(void *arg UNUSED)
         }
     }
 
+    crew_step_aside();
     task_free(&task);
     return NULL;
 }
@@ -176,6 +181,8 @@ void fastcgi_start(int listener, size_t threads, request_handler_t *handler)
     server.thread_count = threads;
     ENSURE(error == 0 && server.epoll >= 0);
 
+    /* nginx needs about as much of the machine as the pool does. */
+    crew_open((size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN) / 2, 1));
     park(listener, EPOLL_CTL_ADD);
     for (size_t i = 0; i < threads; i++) {
         server.threads[i] = service_thread("request", run_thread, NULL);

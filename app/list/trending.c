@@ -58,3 +58,30 @@ bool trending_emit(task_t *task, const sight_t *sight, str_t cursor, size_t limi
     cursor_emit_bytes(out, "newer", LIST_NAME, STR_OF((place_t){0}));
     return true;
 }
+
+/* Asking by its id too puts the ranking in the hot set under the key that cursors name. */
+bool trending_first(task_t *task, size_t limit, ids_t *items)
+{
+    ranking_t ranking;
+
+    *items = (ids_t){0};
+    if (!ranking_get(task, 0, &ranking) || !ranking_get(task, ranking.id, &ranking)) {
+        return false;
+    }
+
+    for (size_t first = 0; first < ranking.items.count && items->count < limit; first += limit) {
+        const ids_t ids = {.at = ranking.items.at + first,
+                           .count = MIN(ranking.items.count - first, limit)};
+        const seen_item_t *seen = see_items(task, &(sight_t){0}, ids);
+
+        if (seen == NULL) {
+            return false;
+        }
+        for (size_t i = 0; i < ids.count && items->count < limit; i++) {
+            if (seen[i].item != NULL) {
+                ids_add(&task->arena, items, ids.at[i]);
+            }
+        }
+    }
+    return true;
+}

@@ -5,6 +5,7 @@
 #include "base/host.h"
 #include "base/service.h"
 #include "cache/cache.h"
+#include "cache/snapshot.h"
 #include "store/pool.h"
 
 #define BEAT_INTERVAL (250 * MILLISECOND)
@@ -20,14 +21,17 @@ const char *const pool_names[] = {"list", "entity", "push", "admin", NULL};
 /* In shared memory: when each pool was last heard from, on the steady clock. */
 static _Atomic usec_t *beats;
 
+static bool serves_hot_set;
+
 static bool beat(task_t *task UNUSED, const void *slot, bool *more UNUSED)
 {
     *(_Atomic usec_t *)slot = clock_steady();
     return true;
 }
 
-bool health_start(task_t *task, size_t pool)
+bool health_start(task_t *task, size_t pool, bool has_hot_routes)
 {
+    serves_hot_set = has_hot_routes;
     beats = host_share(task, "health", POOL_COUNT * sizeof(*beats), NULL);
     if (beats == NULL) {
         return false;
@@ -40,7 +44,7 @@ bool health_start(task_t *task, size_t pool)
     return true;
 }
 
-health_t health_check(bool whole_host)
+health_t health_check(task_t *task, bool whole_host)
 {
     health_t health = {0};
     size_t count = 0;
@@ -50,11 +54,12 @@ health_t health_check(bool whole_host)
             health.down[count++] = pool_names[pool];
         }
     }
-    if (!pool_is_available() || !cache_has_started()) {
-        health.down[count++] = "mysql";
-    }
 
     health.ready = count == 0 && !service_stopping();
+    if (!pool_is_available() || !cache_has_started()) {
+        health.down[count++] = "mysql";
+        health.ready &= serves_hot_set && snapshot_refresh(task);
+    }
     if (cache_nodes_down() > 0) {
         health.down[count] = "memcached";
     }

@@ -11,12 +11,13 @@ enum {
 };
 
 /* Starts the duty by which the host knows that a process of this pool is alive. */
-MUST_CHECK bool health_start(task_t *task, size_t pool);
+MUST_CHECK bool health_start(task_t *task, size_t pool, bool has_hot_routes);
 
 typedef struct {
     bool ready;
     const char *down[POOL_COUNT + 3]; /* pools, `mysql` and `memcached`; ends in NULL */
 } health_t;
 
-/* Of this process, or with `whole_host` of every pool too. Memcached is missed, but not needed. */
-health_t health_check(bool whole_host);
+/* Of this process, or with `whole_host` of every pool too. Memcached is not needed, and neither is
+ * MySQL by a pool that has a hot set to serve. */
+health_t health_check(task_t *task, bool whole_host);

@@ -1,5 +1,6 @@
 #include "store/combiner.h"
 
+#include "base/crew.h"
 #include "base/service.h"
 
 /* A batch that takes longer is stuck on a lock or a stall, and is not waited for. */
@@ -88,6 +89,7 @@ bool combiner_run(task_t *task, combiner_t *combiner, void *write)
     ticket_t ticket = {.task = task, .write = write, .changed = PTHREAD_COND_INITIALIZER};
 
     ENSURE(task->txn == NULL);
+    crew_step_aside();
     pthread_mutex_lock(&combiner->lock);
     *(combiner->first != NULL ? &combiner->last->next : &combiner->first) = &ticket;
     combiner->last = &ticket;

@@ -1,17 +1,20 @@
 #include "store/driver.h"
 
 #include <errmsg.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <mysql.h>
 #include <mysqld_error.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include "config.h"
 #include "store/settings.h"
 
 enum {
-    CONNECT_SECONDS = 2,
+    PATIENT_CONNECT_SECONDS = 5,
     MAX_COLUMNS = 64,
 };
 
@@ -31,6 +34,7 @@ enum {
 
 struct driver {
     MYSQL *handle;
+    int socket; /* a duplicate, because the library closes its own on an error, in any thread */
 };
 
 void driver_init(void)
@@ -116,7 +120,8 @@ static void set_options(task_t *task, MYSQL *handle, usec_t timeout)
                    MIN(MAX(seconds * 4 / 5, 1), 10), DRIVER_IDLE_LIMIT / SECOND);
 
     mysql_options(handle, MYSQL_OPT_PROTOCOL, &protocol);
-    mysql_options(handle, MYSQL_OPT_CONNECT_TIMEOUT, &(unsigned){CONNECT_SECONDS});
+    mysql_options(handle, MYSQL_OPT_CONNECT_TIMEOUT,
+                  &(unsigned){task->work == WORK_BULK ? PATIENT_CONNECT_SECONDS : 1});
     mysql_options(handle, MYSQL_OPT_READ_TIMEOUT, &seconds);
     mysql_options(handle, MYSQL_OPT_WRITE_TIMEOUT, &seconds);
     mysql_options(handle, MYSQL_OPT_LOCAL_INFILE, &(unsigned){0});
@@ -134,7 +139,7 @@ driver_t *driver_connect(task_t *task, usec_t timeout)
     const store_settings_t *to = &store_settings;
     driver_t *driver = heap_zeroed(1, sizeof(*driver));
 
-    driver->handle = mysql_init(NULL);
+    *driver = (driver_t){.handle = mysql_init(NULL), .socket = -1};
     ENSURE(driver->handle != NULL);
     set_options(task, driver->handle, timeout);
 
@@ -146,24 +151,32 @@ driver_t *driver_connect(task_t *task, usec_t timeout)
         driver_close(driver);
         return NULL;
     }
+
+#if HAVE_DECL_MYSQL_OPT_SSL_MODE
+    driver->socket = fcntl(driver->handle->net.fd, F_DUPFD_CLOEXEC, 0);
+#else
+    driver->socket = fcntl(mysql_get_socket(driver->handle), F_DUPFD_CLOEXEC, 0);
+#endif
     return driver;
 }
 
 void driver_close(driver_t *driver)
 {
     mysql_close(driver->handle);
+    if (driver->socket >= 0) {
+        close(driver->socket);
+    }
     free(driver);
 }
 
 bool driver_is_open(driver_t *driver)
 {
-#if HAVE_DECL_MYSQL_OPT_SSL_MODE
-    struct pollfd socket = {.fd = driver->handle->net.fd, .events = POLLIN};
-#else
-    struct pollfd socket = {.fd = mysql_get_socket(driver->handle), .events = POLLIN};
-#endif
+    return poll(&(struct pollfd){.fd = driver->socket, .events = POLLIN}, 1, 0) == 0;
+}
 
-    return poll(&socket, 1, 0) == 0;
+void driver_interrupt(driver_t *driver)
+{
+    shutdown(driver->socket, SHUT_RDWR);
 }
 
 static bool read_rows(MYSQL *handle, const driver_answer_t *answer)

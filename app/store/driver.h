@@ -37,6 +37,9 @@ void driver_close(driver_t *driver);
 /* False if the server has hung up on an idle connection. It costs no round trip. */
 bool driver_is_open(driver_t *driver);
 
+/* Makes the statement that another thread is running fail at once. It must not be closing. */
+void driver_interrupt(driver_t *driver);
+
 /* Runs statements, separated by `;`, in one round trip. The first failure ends them. */
 driver_status_t driver_run(task_t *task, driver_t *driver, str_t sql, driver_answer_t *answer);
 

@@ -1,6 +1,5 @@
 #include "store/event.h"
 
-#include "base/pack.h"
 #include "base/service.h"
 #include "store/event_log.h"
 #include "store/txn_private.h"
@@ -21,15 +20,22 @@ void event_record(task_t *task, event_t event)
     pack_number(&task->txn->events, event.detail);
 }
 
+event_t event_unpack(unpack_t *in)
+{
+    event_t event = {.type = (uint32_t)unpack_number(in)};
+
+    event.actor = unpack_number(in);
+    event.subject = unpack_number(in);
+    event.detail = unpack_number(in);
+    return event;
+}
+
 static void collect_events(void *events, const str_t *cells, size_t columns UNUSED)
 {
     for (unpack_t in = {.rest = cells[1]}; unpack_has_more(&in);) {
-        event_t event = {.time = cell_i64(cells[0])};
+        event_t event = event_unpack(&in);
 
-        event.type = (uint32_t)unpack_number(&in);
-        event.actor = unpack_number(&in);
-        event.subject = unpack_number(&in);
-        event.detail = unpack_number(&in);
+        event.time = cell_i64(cells[0]);
         buf_add(events, STR_OF(event));
     }
 }

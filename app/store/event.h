@@ -6,10 +6,17 @@
  */
 #pragma once
 
+#include "base/pack.h"
 #include "store/txn.h"
 
+/* The one type that is not the entities': the cache tells other hosts that `subject` is hidden now.
+ */
+enum {
+    EVENT_WITHDRAWAL = 0
+};
+
 typedef struct {
-    uint32_t type; /* the store gives it no meaning */
+    uint32_t type;
     uint64_t actor;
     uint64_t subject;
     uint64_t detail;
@@ -18,6 +25,9 @@ typedef struct {
 
 /* Adds an event to the open transaction. */
 void event_record(task_t *task, event_t event);
+
+/* Reads the next event from the `events` of a row of the log. */
+event_t event_unpack(unpack_t *in);
 
 typedef struct {
     const char *name; /* its place in the log is stored under this name, so keep it stable */

@@ -1,8 +1,7 @@
 #include "store/pool.h"
 
-#include <stdlib.h>
-
 #include "base/breaker.h"
+#include "base/crew.h"
 #include "base/service.h"
 #include "store/settings.h"
 
@@ -22,15 +21,17 @@ enum {
 };
 
 typedef struct {
-    pthread_mutex_t lock; /* guards `idle` and `taken` */
+    pthread_mutex_t lock; /* guards the lists, `taken`, and changes of a `driver` */
     pthread_cond_t freed;
     connection_t *idle; /* the latest used first */
+    connection_t *all;
     size_t taken;
     _Atomic usec_t progress_at;
 } pool_t;
 
 struct connection {
-    connection_t *next;
+    connection_t *next; /* of the idle ones */
+    connection_t *sibling;
     pool_t *pool;
     driver_t *driver; /* NULL when not connected */
     usec_t used_at;
@@ -38,9 +39,9 @@ struct connection {
 };
 
 static pool_t pools[WORK_KINDS] = {
-    [WORK_ONLINE] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL, 0, 0},
-    [WORK_CONTROL] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL, 0, 0},
-    [WORK_BULK] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL, 0, 0},
+    [WORK_ONLINE] = {.lock = PTHREAD_MUTEX_INITIALIZER, .freed = PTHREAD_COND_INITIALIZER},
+    [WORK_CONTROL] = {.lock = PTHREAD_MUTEX_INITIALIZER, .freed = PTHREAD_COND_INITIALIZER},
+    [WORK_BULK] = {.lock = PTHREAD_MUTEX_INITIALIZER, .freed = PTHREAD_COND_INITIALIZER},
 };
 
 static breaker_t breaker = {.name = "mysql"};
@@ -86,7 +87,9 @@ static connection_t *reserve(pool_t *pool, work_t work)
     if (wait_for_turn(pool, work)) {
         if (pool->idle == NULL) {
             pool->idle = heap_zeroed(1, sizeof(*connection));
-            *pool->idle = (connection_t){.pool = pool, .number = connections_made++};
+            *pool->idle =
+                (connection_t){.sibling = pool->all, .pool = pool, .number = connections_made++};
+            pool->all = pool->idle;
         }
         connection = pool->idle;
         pool->idle = connection->next;
@@ -105,16 +108,26 @@ static void disconnect(driver_t **driver)
     }
 }
 
+static void replace_driver(connection_t *connection, driver_t *driver)
+{
+    driver_t *old = connection->driver;
+
+    pthread_mutex_lock(&connection->pool->lock);
+    connection->driver = driver;
+    pthread_mutex_unlock(&connection->pool->lock);
+    disconnect(&old);
+}
+
 static bool make_usable(task_t *task, connection_t *connection)
 {
     const usec_t idle_for = clock_steady() - connection->used_at;
 
     if (connection->driver != NULL && idle_for > FRESH &&
         (idle_for > DRIVER_IDLE_LIMIT * 3 / 4 || !driver_is_open(connection->driver))) {
-        disconnect(&connection->driver);
+        replace_driver(connection, NULL);
     }
     if (connection->driver == NULL) {
-        connection->driver = driver_connect(task, timeout_for(task->work));
+        replace_driver(connection, driver_connect(task, timeout_for(task->work)));
         connection->used_at = clock_steady();
     }
     return connection->driver != NULL;
@@ -122,6 +135,10 @@ static bool make_usable(task_t *task, connection_t *connection)
 
 connection_t *pool_take(task_t *task)
 {
+    if (pool_is_available()) {
+        crew_step_aside();
+    }
+
     connection_t *connection = pool_is_available() ? reserve(&pools[task->work], task->work) : NULL;
 
     if (connection == NULL) {
@@ -163,7 +180,7 @@ driver_status_t pool_run(task_t *task, connection_t *connection, str_t sql, driv
     task->statements++;
 
     if (status == DRIVER_LOST) {
-        disconnect(&connection->driver);
+        replace_driver(connection, NULL);
     } else {
         connection->pool->progress_at = connection->used_at;
     }
@@ -192,6 +209,19 @@ static bool ping(task_t *task)
            driver_run(task, probe_driver, STR("DO 1"), &(driver_answer_t){0}) == DRIVER_OK;
 }
 
+/* Frees the threads that wait on a frozen server, so that they can serve the hot set. */
+static void interrupt_all(pool_t *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    for (const connection_t *each = pool->all; each != NULL; each = each->sibling) {
+        if (each->driver != NULL) {
+            driver_interrupt(each->driver);
+        }
+    }
+    pthread_cond_broadcast(&pool->freed);
+    pthread_mutex_unlock(&pool->lock);
+}
+
 /* Only the probe moves the breaker: one slow statement says nothing about the server. */
 static bool probe(task_t *task, const void *arg UNUSED, bool *more UNUSED)
 {
@@ -202,6 +232,8 @@ static bool probe(task_t *task, const void *arg UNUSED, bool *more UNUSED)
     } else {
         disconnect(&probe_driver);
         breaker_failed(&breaker, began, task->problem.detail);
+        interrupt_all(&pools[WORK_ONLINE]);
+        interrupt_all(&pools[WORK_CONTROL]);
     }
     return true;
 }
@@ -216,12 +248,8 @@ void pool_close(void)
     disconnect(&probe_driver);
     for (pool_t *pool = pools; pool < pools + WORK_KINDS; pool++) {
         pthread_mutex_lock(&pool->lock);
-        while (pool->idle != NULL) {
-            connection_t *connection = pool->idle;
-
-            pool->idle = connection->next;
-            disconnect(&connection->driver);
-            free(connection);
+        for (connection_t *idle = pool->idle; idle != NULL; idle = idle->next) {
+            disconnect(&idle->driver);
         }
         pthread_mutex_unlock(&pool->lock);
     }

@@ -1,0 +1,65 @@
+#include "api/hot_set.h"
+
+#include "base/host.h"
+#include "base/service.h"
+#include "cache/snapshot.h"
+#include "entity/server_key.h"
+#include "entity/view.h"
+#include "list/trending.h"
+#include "store/pool.h"
+
+#define LOOK_INTERVAL (250 * MILLISECOND)
+
+/* It reads as an anonymous caller would, so the set holds what that needs and shows nothing more.
+ */
+static bool read_content(task_t *task)
+{
+    const sight_t anyone = {0};
+    ids_t authors = {0};
+    ids_t items;
+    const seen_item_t *seen = trending_first(task, (size_t)hot_settings.items, &items)
+                                  ? see_items(task, &anyone, items)
+                                  : NULL;
+
+    for (size_t i = 0; seen != NULL && i < items.count; i++) {
+        ids_add(&task->arena, &authors, seen[i].item != NULL ? seen[i].item->author_id : 0);
+    }
+    ids_sort_unique(&authors);
+    return seen != NULL && item_view.render(task, &anyone, items) != NULL &&
+           user_view.render(task, &anyone, authors) != NULL;
+}
+
+static bool make_anew(task_t *task)
+{
+    const usec_t began = clock_now();
+    buf_t records = {.arena = &task->arena};
+
+    task->hot_records = &records;
+    const bool ok =
+        server_key_read_monitors(task) && (host_settings.mode == MODE_PUSH || read_content(task));
+
+    task->hot_records = NULL;
+    return ok && snapshot_store(task, buf_str(&records), began);
+}
+
+static bool keep(task_t *task, const void *arg UNUSED, bool *more UNUSED)
+{
+    if (pool_is_available() && snapshot_take_turn(task)) {
+        const bool ok = make_anew(task);
+
+        snapshot_end_turn();
+        if (!ok) {
+            return false;
+        }
+    }
+    snapshot_refresh(task);
+    return task->problem.kind == PROBLEM_NONE;
+}
+
+void hot_set_start(void)
+{
+    service_add_duty(&(duty_t){.name = "hot_set",
+                               .work = WORK_CONTROL,
+                               .interval = MIN(LOOK_INTERVAL, hot_settings.interval),
+                               .step = keep});
+}

@@ -1,0 +1,31 @@
+/*
+ * The hot set: a copy of some cache records that answers when nothing can confirm them. It is a
+ * file that the host's processes share, and each keeps it in memory.
+ *
+ * It is out of date by design, but it must never show what was taken away since. So whatever hides
+ * an entity first puts its id into a second file, of tombstones, and no record with that id is
+ * used.
+ */
+#pragma once
+
+#include "base/ids.h"
+#include "base/task.h"
+#include "cache/record.h"
+
+/* Whether this process should make the next one. If so, it must call snapshot_end_turn(). */
+bool snapshot_take_turn(task_t *task);
+void snapshot_end_turn(void);
+
+void snapshot_add(buf_t *contents, const record_t *record, uint64_t layout);
+
+/* Replaces the host's snapshot. `began` is a time from before any record in it was read. */
+MUST_CHECK bool snapshot_store(task_t *task, str_t contents, usec_t began);
+
+/* Reads the files if they have changed. False if there is no snapshot that is young enough. */
+bool snapshot_refresh(task_t *task);
+
+/* Fills in `record` with a copy from the snapshot as it was last read. */
+bool snapshot_get(arena_t *arena, record_t *record, uint64_t layout);
+
+/* Returns once the tombstones are on disk or, failing that, the snapshot is gone. */
+void snapshot_bury(task_t *task, ids_t ids);
