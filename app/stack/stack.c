@@ -86,7 +86,8 @@ static bool await_pool(task_t *task, supervisor_t *supervisor, const site_t *sit
     client_reply_t reply;
 
     while (client_call(task, &request, &reply)) {
-        if (reply.status == 200) {
+        /* A pool that serves hot content is ready without MySQL, but names it as down. */
+        if (reply.status == 200 && !str_contains(reply.body, STR("\"mysql\""))) {
             return true;
         }
         if (clock_steady() > deadline) {

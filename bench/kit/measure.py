@@ -25,7 +25,7 @@ class Run:
 class Contender:
     name: str
     run: Callable[[], Run]
-    own: Sequence[int]  # its processes: their CPU time and memory are counted
+    own: Sequence[int]  # its processes: their CPU time and memory count; empty if none lasts
     helping: Sequence[int] = ()  # nginx and the stores: only their CPU time is
     reset: Callable[[], None] = lambda: None  # before each run, and not measured
 
@@ -104,6 +104,8 @@ def print_table(contenders: Sequence[Contender], samples: Sequence[Sequence[Samp
             f"{peak_megabytes(contender.own):.0f}",
             f"{ours / statistics.median(rates):.2f}",
         ]
+        if not contender.own:
+            cells[4:7] = ["", "", ""]
         print("| " + " | ".join(cells) + " |", flush=True)
 
 

@@ -134,10 +134,12 @@ def device_token(number: int) -> str:
 
 
 def phones(options: Options) -> Path:
-    """Users with one iPhone each. User N has the external id N and `device_token(N)`."""
+    """User `ext:N` has one iPhone, with `device_token(N)`, and follows `ext:star`."""
     def fill(stack: Stack) -> None:
         load(stack, "devices", "device_id,user,provider,token,platform,app_version,locale",
              ((f"phone-{number}", number, "apns", device_token(number), "ios", "6.3.1", "en")
               for number in range(options.devices)))
+        load(stack, "follows", "follower,followee",
+             ((number, "star") for number in range(options.devices)))
 
     return kept(f"phones-{options.devices}", fill)

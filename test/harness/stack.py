@@ -22,7 +22,7 @@ PASSWORD = "correct horse battery"
 # Small and quick. A test's own settings come after these, and so win.
 TEST_SETTINGS = """
 [stack]
-sink = %s
+sink = yes
 nginx_workers = 1
 mysql_memory = 64M
 mysql_redo_log = 16M
@@ -32,7 +32,7 @@ address_rate = 1000000
 scrypt_cost = 10
 [api]
 writes_per_minute = 0
-""" % ("yes" if any(ROOT.glob("app/sink/*.c")) else "no")
+"""
 
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith("BELFRY_")},
@@ -126,6 +126,11 @@ class Stack:
 
     # Callers
 
+    @property
+    def sink(self):
+        from .sink import Sink  # which imports this module
+        return Sink(self.dir / "sink")
+
     def client(self, token=None, headers=None):
         return Client(self, token, headers)
 
@@ -218,9 +223,10 @@ class Stack:
         """Returns once every pool says that it is ready."""
         def ready(pool):
             try:
-                return self.anonymous.get(f"/readyz/{pool}", check=False).status == 200
+                reply = self.anonymous.get(f"/readyz/{pool}", check=False)
             except OSError:
                 return False
+            return reply.status == 200 and "mysql" not in reply.json["down"]
 
         # Several in a row, because each may reach another copy of the pool.
         wait_until(lambda: all(map(ready, ["list", "entity", "push"] * 4)), "readiness", timeout=60)
