@@ -70,6 +70,6 @@ def run(options: Options) -> None:
                              [*server.helping, *servers.pids(stack, "sink", "push", "worker")],
                              start_afresh)
             # Under a delay, the limit of streams is everybody's ceiling.
-            ceiling = [] if case.delay_ms else [apns.h2load(stack, options.devices, 1, start_afresh)]
+            ceiling = [] if case.delay_ms else [apns.h2load(stack, options.devices, start_afresh)]
             with apns.node_apn(stack, PEER_PUSHES, case.peer_connections, start_afresh) as peer:
                 compare(options, case.title, [ours, peer, *ceiling])

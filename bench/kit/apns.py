@@ -51,7 +51,7 @@ def node_apn(stack: Stack, count: int, connections: int,
                         pids(stack, "sink"), reset)
 
 
-def h2load(stack: Stack, count: int, connections: int, reset: Callable[[], None]) -> Contender:
+def h2load(stack: Stack, count: int, reset: Callable[[], None]) -> Contender:
     """It sends one fixed request over and over."""
     settings = provider(stack)
     with open(settings["key_file"]) as key:
@@ -59,9 +59,11 @@ def h2load(stack: Stack, count: int, connections: int, reset: Callable[[], None]
                            "ES256", {"kid": settings["key_id"]})
     body = stack.folder / "push.json"
     body.write_text(json.dumps({"aps": {"alert": MESSAGE}}))
-    command = ["h2load", f"-n{count}", f"-c{connections}", "-m1000", "-d", str(body),
+    command = ["h2load", f"-n{count}", "-c1", "-m1000", "-d", str(body),
                "-H", f"authorization: bearer {token}", "-H", f"apns-topic: {settings['topic']}",
                "-H", "apns-push-type: alert", f"{settings['url']}/3/device/{device_token(0)}"]
 
-    return Contender("h2load", lambda: timed(stack, count, lambda: subprocess.check_output(command)),
-                     [], pids(stack, "sink"), reset)
+    def run() -> Run:
+        return timed(stack, count, lambda: subprocess.check_output(command))
+
+    return Contender("h2load", run, [], pids(stack, "sink"), reset)
