@@ -1,5 +1,4 @@
-/* The line that each request leaves. It names the route and never the URL, which may hold a secret.
- */
+/* What each request leaves behind: its line, and its share of the metrics. */
 #pragma once
 
 #include "api/route.h"

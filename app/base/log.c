@@ -4,38 +4,19 @@
 #include <stdio.h>
 
 #include "base/emit.h"
-#include "base/log_file.h"
+#include "base/log_routes.h"
+#include "base/log_scrub.h"
+#include "base/metrics.h"
 #include "base/ring.h"
 
 #define DRAIN_INTERVAL (20 * MILLISECOND)
-#define STOP_DEADLINE (2 * SECOND)
+#define REPORT_INTERVAL SECOND
+
+/* A thread's rings only bridge the time between two drains. */
+#define ACCESS_RING_SIZE (512 * KIB)
 #define ERROR_RING_SIZE (64 * KIB)
 
-typedef struct {
-    const char *dir;
-    int64_t buffer;
-} log_settings_t;
-
-static log_settings_t settings;
-
-static const setting_t keys[] = {
-    {SETTING(log_settings_t, dir, PATH), .fallback = "/var/log/belfry",
-     .doc = "Holds `access.log` and `error.log`, which all roles of a host share."},
-    {SETTING(log_settings_t, buffer, SIZE), .fallback = "512K", .min = 16 << 10, .max = 1 << 30,
-     .doc = "Access lines that may wait for the disk, for each thread. More are dropped and "
-            "counted."},
-    {0},
-};
-
-const settings_section_t log_section = {
-    .name = "log",
-    .doc = "Logs, as JSON lines.",
-    .values = &settings,
-    .settings = keys,
-};
-
-/* One for each thread that has ever logged. They are only added, and last as long as the process.
- */
+/* One for each thread that has ever logged. They last as long as the process. */
 typedef struct writer {
     struct writer *next;
     ring_t rings[LOG_CHANNELS];
@@ -48,13 +29,12 @@ static _Thread_local writer_t *own_writer;
 static const char *role_name;
 static atomic_bool running;
 static pthread_t drainer;
-static _Atomic uint64_t dropped; /* lines lost since the last report */
 
 static writer_t *get_writer(void)
 {
     if (own_writer == NULL) {
         own_writer = heap_zeroed(1, sizeof(*own_writer));
-        ring_init(&own_writer->rings[LOG_ACCESS], (size_t)settings.buffer);
+        ring_init(&own_writer->rings[LOG_ACCESS], ACCESS_RING_SIZE);
         ring_init(&own_writer->rings[LOG_ERRORS], ERROR_RING_SIZE);
 
         own_writer->next = writers;
@@ -79,7 +59,7 @@ void log_end(log_channel_t channel)
 {
     buf_add(&own_writer->line, STR("}\n"));
     if (running && !ring_put(&own_writer->rings[channel], buf_str(&own_writer->line))) {
-        dropped++;
+        log_routes_count_lost(channel);
     }
 }
 
@@ -98,7 +78,7 @@ static void log_message(const char *level, const char *event, const char *format
 
     emit_text(line, "level", level);
     emit_text(line, "event", event);
-    emit_text(line, "message", message);
+    log_emit_scrubbed(line, "message", str_from(message), sizeof(message));
     log_end(LOG_ERRORS);
 }
 
@@ -125,55 +105,45 @@ void log_problem(const char *event, const problem_t *problem)
     log_error(event, "%s", problem->detail);
 }
 
-/* Returns how many lines the file refused. */
-static uint64_t drain(log_channel_t channel, buf_t *batch)
+static void drain(log_channel_t channel, buf_t *batch)
 {
     batch->len = 0;
     for (writer_t *writer = writers; writer != NULL; writer = writer->next) {
         ring_drain(&writer->rings[channel], batch);
     }
-    return batch->len > 0 ? log_file_write(channel, buf_text(batch)) : 0;
-}
-
-/* The count is only cleared once its report is on disk, so it stays exact on a full one. */
-static void report_dropped(void)
-{
-    const uint64_t count = dropped;
-
-    if (count == 0) {
-        return;
-    }
-
-    buf_t *line = log_begin();
-
-    emit_text(line, "level", "error");
-    emit_text(line, "event", "log_dropped");
-    emit_int(line, "lines", (int64_t)count);
-    buf_add(line, STR("}\n"));
-    if (log_file_write(LOG_ERRORS, buf_text(line)) == 0) {
-        dropped -= count;
+    if (batch->len > 0) {
+        log_routes_put(channel, buf_str(batch));
     }
 }
 
 static void *run_drainer(void *arg UNUSED)
 {
     buf_t batch = {0};
+    usec_t report_at = 0;
 
     for (bool last_round = false; !last_round;) {
         clock_sleep(DRAIN_INTERVAL);
         last_round = !running;
-        dropped += drain(LOG_ERRORS, &batch);
-        dropped += drain(LOG_ACCESS, &batch);
-        report_dropped();
+        drain(LOG_ERRORS, &batch);
+        drain(LOG_ACCESS, &batch);
+        if (clock_steady() >= report_at) {
+            log_routes_report(role_name);
+            report_at = clock_steady() + REPORT_INTERVAL;
+        }
     }
 
     buf_free(&batch);
     return NULL;
 }
 
+static void complain(const char *destination, int error)
+{
+    log_error("log_failing", "cannot write to the %s log: %s", destination, strerror(error));
+}
+
 bool log_start(task_t *task, const char *role)
 {
-    if (!log_file_open(task, settings.dir)) {
+    if (!metrics_open(task) || !log_routes_open(task, complain)) {
         return false;
     }
 
@@ -189,10 +159,8 @@ bool log_start(task_t *task, const char *role)
 
 void log_stop(void)
 {
-    const struct timespec deadline = clock_timespec(clock_now() + STOP_DEADLINE);
-
-    /* A blocked disk must not keep the process from ending either. */
-    if (atomic_exchange(&running, false) && pthread_timedjoin_np(drainer, NULL, &deadline) == 0) {
-        log_file_close();
+    if (atomic_exchange(&running, false)) {
+        pthread_join(drainer, NULL);
+        log_routes_close(role_name);
     }
 }

@@ -1,22 +1,16 @@
 /*
  * JSON lines that never make their writer wait.
  *
- * Each thread appends to rings of its own, one a channel, and one thread drains them to the files.
- * A line that does not fit is dropped and counted. Before log_start(), as in a command, messages
- * go to standard error as plain text.
+ * Each thread appends to rings of its own, one a channel, and one thread drains them into the
+ * queue of each destination. A line that does not fit is dropped and counted. Before log_start(),
+ * as in a command, messages go to standard error as plain text.
  */
 #pragma once
 
-#include "base/settings.h"
+#include "base/log_line.h"
+#include "base/log_settings.h"
 
-typedef enum {
-    LOG_ACCESS,
-    LOG_ERRORS, /* and notices */
-    LOG_CHANNELS,
-} log_channel_t;
-
-extern const settings_section_t log_section;
-
+/* It also opens the host's metrics, where dropped lines are counted. */
 MUST_CHECK bool log_start(task_t *task, const char *role);
 
 /* Writes what is waiting. Call it when no other thread logs any more. */

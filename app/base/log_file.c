@@ -1,90 +1,185 @@
 #include "base/log_file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <log4c.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
 #include <unistd.h>
 
-/*
- * log4c is set up in code, because log4c_init() reads a log4crc from the working directory. Its
- * own file appenders truncate or rotate at every start and cannot be shared between processes, so
- * this one appends each batch with a single write().
- */
-typedef struct {
-    const char *name;
-    log4c_category_t *category;
-    int fd;
-    uint64_t lost; /* lines of the batch in hand */
-} log_file_t;
-
-static log_file_t files[LOG_CHANNELS] = {
-    [LOG_ACCESS] = {.name = "access"},
-    [LOG_ERRORS] = {.name = "error"},
+enum {
+    ERROR_SHARE = 8, /* errors get one part in so many, which no flood of requests can take */
+    FILES = 16,      /* that a channel's budget is split into */
+    PIECES = 8,      /* at least so many writes fill a file, so it overshoots little */
 };
 
-static const char *format_as_is(const log4c_layout_t *layout UNUSED,
-                                const log4c_logging_event_t *event)
+#define MAX_PIECE (256 * KIB)
+
+const char *const log_channel_names[] = {[LOG_ACCESS] = "access", [LOG_ERRORS] = "error"};
+
+/* Opening must not wait for the reader of a pipe, though writing may. */
+static bool reopen(log_file_t *file)
 {
-    return event->evt_msg;
+    log_file_close(file);
+    file->fd = open(file->path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0640);
+    return file->fd >= 0 && fcntl(file->fd, F_SETFL, O_APPEND) == 0 &&
+           fstat(file->fd, &file->opened) == 0;
 }
 
-static int append(log4c_appender_t *appender, const log4c_logging_event_t *event)
+bool log_file_open(task_t *task, log_file_t *file, const char *folder, log_channel_t channel,
+                   int64_t budget)
 {
-    log_file_t *file = log4c_appender_get_udata(appender);
-    const char *lines = event->evt_rendered_msg;
-    const ssize_t written = write(file->fd, lines, strlen(lines));
+    const int64_t for_errors = budget / ERROR_SHARE;
 
-    for (const char *rest = lines + MAX(written, 0); *rest != '\0'; rest++) {
-        file->lost += *rest == '\n';
-    }
-    return (int)written;
+    *file = (log_file_t){.folder = folder,
+                         .channel = channel,
+                         .budget = channel == LOG_ERRORS ? for_errors : budget - for_errors,
+                         .fd = -1};
+    snprintf(file->path, sizeof(file->path), "%s/%s.log", folder, log_channel_names[channel]);
+
+    /* A full disk and a pipe without a reader may pass, and are no reason not to serve. */
+    return reopen(file) || errno == ENOSPC || errno == EDQUOT || errno == ENXIO ||
+           FAIL(task, PROBLEM_INTERNAL, "cannot write %s: %s", file->path, strerror(errno));
 }
 
-static const log4c_layout_type_t layout_type = {.name = "as_is", .format = format_as_is};
-static const log4c_appender_type_t appender_type = {.name = "shared_file", .append = append};
-
-static void connect_category(log_file_t *file)
+void log_file_close(log_file_t *file)
 {
-    log4c_layout_t *layout = log4c_layout_get(layout_type.name);
-    log4c_appender_t *appender = log4c_appender_get(file->name);
-
-    log4c_layout_set_type(layout, &layout_type);
-    log4c_appender_set_type(appender, &appender_type);
-    log4c_appender_set_layout(appender, layout);
-    log4c_appender_set_udata(appender, file);
-
-    file->category = log4c_category_get(file->name);
-    log4c_category_set_appender(file->category, appender);
-    log4c_category_set_additivity(file->category, 0);
-    log4c_category_set_priority(file->category, LOG4C_PRIORITY_INFO);
-}
-
-bool log_file_open(task_t *task, const char *folder)
-{
-    for (log_file_t *file = files; file < files + LOG_CHANNELS; file++) {
-        const char *path = str_printf(&task->arena, "%s/%s.log", folder, file->name).ptr;
-
-        file->fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0640);
-        if (file->fd < 0) {
-            return FAIL(task, PROBLEM_INTERNAL, "cannot write %s: %s", path, strerror(errno));
-        }
-        connect_category(file);
-    }
-    return true;
-}
-
-uint64_t log_file_write(log_channel_t channel, const char *lines)
-{
-    log_file_t *file = &files[channel];
-
-    file->lost = 0;
-    log4c_category_log(file->category, LOG4C_PRIORITY_INFO, "%s", lines);
-    return file->lost;
-}
-
-void log_file_close(void)
-{
-    for (log_file_t *file = files; file < files + LOG_CHANNELS; file++) {
+    if (file->fd >= 0) {
         close(file->fd);
+        file->fd = -1;
     }
+}
+
+const char **log_file_list_rotated(arena_t *arena, const char *folder, log_channel_t channel)
+{
+    const char *pattern = str_printf(arena, "%s.[0-9]*Z.log", log_channel_names[channel]).ptr;
+    struct dirent **entries = NULL;
+    const int count = scandir(folder, &entries, NULL, alphasort);
+    const char **paths = ARENA_NEW(arena, const char *, (size_t)MAX(count, 0) + 1);
+    size_t found = 0;
+
+    for (int i = 0; i < count; i++) {
+        if (fnmatch(pattern, entries[i]->d_name, 0) == 0) {
+            paths[found++] = str_printf(arena, "%s/%s", folder, entries[i]->d_name).ptr;
+        }
+        free(entries[i]);
+    }
+    free(entries);
+    return paths;
+}
+
+static int64_t size_of(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 ? status.st_size : 0;
+}
+
+/* It leaves room for the live file, and as much again for writes that race with its rotation. */
+static void delete_oldest(arena_t *arena, const log_file_t *file)
+{
+    const char **paths = log_file_list_rotated(arena, file->folder, file->channel);
+    int64_t excess = 2 * (file->budget / FILES) - file->budget;
+
+    for (const char **path = paths; *path != NULL; path++) {
+        excess += size_of(*path);
+    }
+    for (const char **path = paths; *path != NULL && excess > 0; path++) {
+        excess -= size_of(*path);
+        unlink(*path);
+    }
+}
+
+static const char *rotated_path(arena_t *arena, const log_file_t *file)
+{
+    const struct timespec now = clock_timespec(clock_now());
+    char stamp[sizeof("20000101T000000")];
+    struct tm fields;
+
+    strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%S", gmtime_r(&now.tv_sec, &fields));
+    return str_printf(arena, "%s/%s.%s.%06ldZ.log", file->folder, log_channel_names[file->channel],
+                      stamp, now.tv_nsec / 1000)
+        .ptr;
+}
+
+static bool is_current(const log_file_t *file, struct stat *status)
+{
+    return file->fd >= 0 && stat(file->path, status) == 0 &&
+           log_file_is_same(status, &file->opened);
+}
+
+/* The lock is on the full file itself, and whoever fails to get it has nothing to do. */
+static void rotate(log_file_t *file)
+{
+    arena_t arena = {0};
+    struct stat status;
+
+    if (flock(file->fd, LOCK_EX | LOCK_NB) == 0 && is_current(file, &status) &&
+        rename(file->path, rotated_path(&arena, file)) == 0) {
+        delete_oldest(&arena, file);
+    }
+    flock(file->fd, LOCK_UN);
+    arena_free(&arena);
+}
+
+/*
+ * A full disk can cut a line short, and the next line would join the stump. Blanks in its place
+ * need no room, cannot harm what another process has added since, and are nothing to JSON.
+ */
+static void blank_stump(const log_file_t *file, size_t size)
+{
+    const off_t end = lseek(file->fd, 0, SEEK_CUR);
+    char *blanks = memset(heap_resize(NULL, size), ' ', size);
+
+    if (fcntl(file->fd, F_SETFL, 0) == 0) {
+        const ssize_t written UNUSED = pwrite(file->fd, blanks, size, end - (off_t)size);
+
+        fcntl(file->fd, F_SETFL, O_APPEND);
+    }
+    free(blanks);
+}
+
+/* One write() with O_APPEND never mixes with another process's. */
+static size_t append(const log_file_t *file, str_t piece)
+{
+    const ssize_t written = write(file->fd, piece.ptr, piece.len);
+    const size_t whole = log_lines_within(piece, (size_t)MAX(written, 0)).len;
+
+    if (written > (ssize_t)whole) {
+        blank_stump(file, (size_t)written - whole);
+        errno = ENOSPC;
+    }
+    return whole;
+}
+
+/* A pipe or terminal does mix large writes, so its writers take turns. */
+static size_t append_to_stream(const log_file_t *file, str_t piece)
+{
+    size_t done = 0;
+
+    flock(file->fd, LOCK_EX);
+    for (ssize_t written = 1; written > 0 && done < piece.len; done += (size_t)MAX(written, 0)) {
+        written = write(file->fd, piece.ptr + done, piece.len - done);
+    }
+    flock(file->fd, LOCK_UN);
+    return log_lines_within(piece, done).len;
+}
+
+size_t log_file_write(log_file_t *file, str_t lines)
+{
+    const int64_t limit = file->budget / FILES;
+    const str_t piece = log_lines_piece(lines, MIN((size_t)limit / PIECES, MAX_PIECE));
+    struct stat status;
+    bool current = is_current(file, &status);
+
+    if (current && S_ISREG(status.st_mode) && status.st_size >= limit) {
+        rotate(file);
+        current = false;
+    }
+    if (!current && !reopen(file)) {
+        return 0;
+    }
+    return S_ISREG(file->opened.st_mode) ? append(file, piece) : append_to_stream(file, piece);
 }

@@ -1,10 +1,15 @@
 #include "monitor/roles.h"
 
-bool monitor_start(task_t *task UNUSED, const char *role UNUSED)
+#include "monitor/census.h"
+#include "monitor/vitals.h"
+#include "monitor/watch.h"
+
+bool monitor_start(task_t *task, const char *role)
 {
-    return true;
+    return vitals_open(task) && census_join(task, role) && watch_start(task);
 }
 
 void monitor_stop(void)
 {
+    census_leave();
 }

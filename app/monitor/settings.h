@@ -1,6 +1,61 @@
 #pragma once
 
 #include "base/settings.h"
+#include "monitor/figures.h"
+
+typedef struct {
+    setting_list_t roles;
+    setting_list_t disks;
+    usec_t queue_interval;
+} monitor_settings_t;
+
+typedef enum {
+    SEVERITY_WARNING,
+    SEVERITY_CRITICAL,
+} severity_t;
+
+/* Ends in NULL. */
+extern const char *const severity_names[];
+
+typedef struct {
+    const char *figure_name;
+    figure_t figure;
+    const char *subject;
+    int64_t above; /* these two are -1 when unset */
+    int64_t below;
+    usec_t fire_after;
+    usec_t recover_after;
+    usec_t repeat;
+    severity_t severity;
+    bool enabled;
+} alert_rule_t;
+
+typedef enum {
+    WEBHOOK_JSON,
+    WEBHOOK_SLACK,
+    WEBHOOK_DINGTALK,
+    WEBHOOK_FEISHU,
+    WEBHOOK_WECOM,
+} webhook_format_t;
+
+typedef struct {
+    const char *url;
+    webhook_format_t format;
+    const char *secret;
+    severity_t severity;
+    usec_t interval;
+    const char *ca_file;
+    const char *proxy;
+} webhook_t;
+
+enum {
+    ALERT_NAME_SIZE = 48,
+    MAX_WEBHOOKS = 8,
+};
+
+extern monitor_settings_t monitor_settings;
+extern settings_instance_t *alert_rules; /* of alert_rule_t */
+extern settings_instance_t *webhooks;    /* of webhook_t */
 
 extern const settings_section_t monitor_section;
 extern const settings_section_t alert_section;

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "base/settings.h"
+
+typedef enum {
+    LOG_FORWARD_ALL,
+    LOG_FORWARD_ERRORS,
+} log_forward_t;
+
+typedef struct {
+    const char *dir;
+    int64_t budget;
+    int64_t buffer;
+    bool access;
+    const char *host; /* never NULL once the settings are loaded */
+    const char *syslog;
+    const char *collector;
+    log_forward_t forward;
+} log_settings_t;
+
+extern log_settings_t log_settings;
+extern const settings_section_t log_section;

@@ -1,0 +1,7 @@
+/* How much work waits in the database's queues, and for how long. */
+#pragma once
+
+#include "base/task.h"
+
+/* Sets the gauges of every queue. They keep their last values while MySQL is down. */
+MUST_CHECK bool queues_measure(task_t *task);
