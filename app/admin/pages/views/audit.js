@@ -1,0 +1,70 @@
+import {go, h, href} from '../kit/dom.js';
+import {dateTime} from '../kit/format.js';
+import {input} from '../kit/forms.js';
+import {pagedTable, pagesOf} from '../kit/lists.js';
+import {badge, card, empty, heading, twoLines} from '../kit/widgets.js';
+
+/**
+ * Each route's name in words, and the section that shows its subject.
+ * @type {Record<string, [string, string?]>}
+ */
+const ACTIONS = {
+    startSession: ['Sign in'],
+    setOwnPassword: ['Change own password'],
+    createOperator: ['Add operator'],
+    setOperatorRole: ['Change the role of'],
+    resetOperatorPassword: ['Reset the password of'],
+    removeOperator: ['Remove operator'],
+    createKey: ['Create server key'],
+    revokeKey: ['Revoke server key'],
+    fileReport: ['File report'],
+    takeItemDown: ['Take down item', 'items'],
+    restoreItem: ['Restore item', 'items'],
+    takeCommentDown: ['Delete comment'],
+    ban: ['Ban user', 'users'],
+    unban: ['Lift the ban on user', 'users'],
+};
+
+/** @param {AuditEntry} entry */
+function deed({action, subject, input: given}) {
+    const [text, section] = ACTIONS[action] || [action];
+    const link = subject && section && h('a', {href: href([section, subject])}, subject);
+
+    return twoLines([text, ' ', link || subject],
+        given && Object.keys(given).length > 0 && h('details', {},
+            h('summary', {}, 'Details'), h('pre', {}, JSON.stringify(given, null, 2))));
+}
+
+/** @param {AuditEntry} entry */
+function result({status}) {
+    if (status === 0 || status >= 500) {
+        return badge('Unknown', 'warn');
+    }
+    return status < 400 ? badge('Done', 'good') : badge(`Refused (${status})`, 'bad');
+}
+
+/** @type {Column<AuditEntry>[]} */
+const COLUMNS = [
+    {name: 'Action', cell: deed},
+    {name: 'By', cell: entry => twoLines(entry.operator || 'Command line', entry.address)},
+    {name: 'Result', kind: 'short', cell: result},
+    {name: 'Time', kind: 'short', cell: entry => dateTime(entry.created_at)},
+];
+
+/** @type {View} */
+export function auditPage({query}) {
+    const day = query.get('day');
+    const picker = input('day', {type: 'date', value: day, max: '9998-12-31'});
+    const before = day && new Date(`${day}T24:00`).toISOString();
+
+    /* A date that is being typed passes through years such as 0002. */
+    picker.onchange = () => /^(2|$)/.test(picker.value) && go(href(['audit'], {day: picker.value}));
+    return [
+        heading('Audit log', {
+            about: 'Every sign-in, and every change made in the console.',
+            actions: h('label', {class: 'row hint'}, 'Up to', picker),
+        }),
+        card(null, pagedTable(COLUMNS, pagesOf('/audit', {before}),
+            empty('clock', 'Nothing recorded', 'The log has no entry up to this day.'))),
+    ];
+}
