@@ -2,6 +2,7 @@
 
 import contextlib
 import shutil
+import subprocess
 import tempfile
 
 import pytest
@@ -24,12 +25,24 @@ def finish(stack):
         shutil.rmtree(stack.folder)
 
 
-def stack_factory():
+@pytest.fixture(scope="session")
+def empty_mariadb():
+    """A new server's files. Copying them is a second quicker than letting each stack make them."""
+    with tempfile.TemporaryDirectory(prefix="belfry-") as folder:
+        subprocess.run(["mariadb-install-db", "--no-defaults", f"--datadir={folder}",
+                        "--skip-test-db", "--skip-name-resolve", "--innodb-log-file-size=16M"],
+                       check=True, capture_output=True)
+        yield folder
+
+
+def stack_factory(empty_mariadb):
     with contextlib.ExitStack() as cleanup:
-        def new_stack(settings="", start=True, **options):
+        def new_stack(settings="", start=True, from_scratch=False, **options):
             stack = Stack(tempfile.mkdtemp(prefix="belfry-"), settings, **options)
             RUNNING.append(stack)
             cleanup.callback(finish, stack)
+            if not from_scratch:
+                shutil.copytree(empty_mariadb, stack.dir / "mysql")
             return stack.start() if start else stack
 
         yield new_stack

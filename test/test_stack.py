@@ -42,7 +42,8 @@ def listening_addresses(pids):
 
 @pytest.fixture(scope="module")
 def own(new_module_stack):
-    return new_module_stack(SMALL + "memcached_nodes = 2\n", name="it's, a: $long/" + "x" * 120)
+    return new_module_stack(SMALL + "memcached_nodes = 2\n", from_scratch=True,
+                            name="it's, a: $long/" + "x" * 120)
 
 
 def test_a_stack_runs_every_child_and_is_private(stack):
@@ -148,7 +149,7 @@ def test_the_demo_fills_its_world_once_and_shows_a_push(new_stack):
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="every other test already runs as a plain user")
 def test_a_plain_user_can_run_a_stack(new_stack):
-    stack = new_stack(SMALL, start=False)
+    stack = new_stack(SMALL, start=False, from_scratch=True)
     stack.binary = shutil.copy(BELFRY, stack.folder)
     stack.run_as = 65534
     os.chown(stack.folder, stack.run_as, stack.run_as)

@@ -10,71 +10,72 @@
 #include "store/settings.h"
 
 #define DATA_FOLDER "mysql"
+#define PACKAGE "mariadb-server-core"
 
-/* Paths after --datadir start there. Statistics are not kept, because it has no system tables. */
-static bool describe(task_t *task, const site_t *site, const char *folder, const char *mode,
-                     child_t *server)
+static const char *size_option(arena_t *arena, const char *name, int64_t bytes)
+{
+    return str_printf(arena, "--%s=%" PRId64, name, bytes).ptr;
+}
+
+/* Paths after --datadir start there. Statistics that are not kept follow a large import at once. */
+bool mariadb_describe(task_t *task, const site_t *site, child_t *server)
 {
     arena_t *arena = &task->arena;
 
-    *server = (child_t){
-        .name = "mysql",
-        .stage = STAGE_STORES,
-        .socket = "run/mysql.sock",
-        .argv = {
-            child_find_program(task, "mariadbd", "mariadb-server-core"),
-            "--no-defaults",
-            mode,
-            str_printf(arena, "--datadir=%s/%s", site->folder.path, folder).ptr,
-            "--pid-file=server.pid",
-            "--tmpdir=../tmp",
-            "--skip-networking",
-            "--skip-grant-tables",
-            "--character-set-server=utf8mb4",
-            "--max-connections=2000",
-            "--max-allowed-packet=64M",
-            "--log-warnings=1",
-            "--use-stat-tables=never",
-            "--innodb-stats-persistent=0",
-            "--innodb-flush-log-at-trx-commit=1",
-            str_printf(arena, "--innodb-buffer-pool-size=%" PRId64, stack_settings.mysql_memory)
-                .ptr,
-            str_printf(arena, "--innodb-log-file-size=%" PRId64, stack_settings.mysql_redo_log).ptr,
-            geteuid() == 0 ? "--user=root" : NULL,
-        }};
+    *server =
+        (child_t){.name = "mysql",
+                  .stage = STAGE_STORES,
+                  .socket = "run/mysql.sock",
+                  .argv = {
+                      child_find_program(task, "mariadbd", PACKAGE),
+                      "--no-defaults",
+                      str_printf(arena, "--datadir=%s/" DATA_FOLDER, site->folder.path).ptr,
+                      "--socket=../run/mysql.sock",
+                      "--pid-file=server.pid",
+                      "--tmpdir=../tmp",
+                      "--skip-networking",
+                      "--skip-grant-tables",
+                      "--character-set-server=utf8mb4",
+                      "--max-connections=2000",
+                      "--max-allowed-packet=64M",
+                      "--log-warnings=1",
+                      "--innodb-stats-persistent=0",
+                      "--innodb-flush-log-at-trx-commit=1",
+                      size_option(arena, "innodb-buffer-pool-size", stack_settings.mysql_memory),
+                      size_option(arena, "innodb-log-file-size", stack_settings.mysql_redo_log),
+                      geteuid() == 0 ? "--user=root" : NULL,
+                  }};
     return server->argv[0] != NULL;
 }
 
-bool mariadb_describe(task_t *task, const site_t *site, child_t *server)
+/* They are made aside and then given their name, so that a crash leaves no half of them. */
+static bool make_files(task_t *task)
 {
-    return describe(task, site, DATA_FOLDER, "--socket=../run/mysql.sock", server);
-}
-
-/*
- * InnoDB cannot recover new files from a crash until it has closed them cleanly once. So a run that
- * ends at once makes them aside, and only then do they get their name.
- */
-static bool make_files(task_t *task, const site_t *site)
-{
-    char draft[] = DATA_FOLDER ".XXXXXX";
-    child_t maker;
+    char draft[] = "./" DATA_FOLDER ".XXXXXX";
 
     if (mkdtemp(draft) == NULL) {
         return FAIL(task, PROBLEM_INTERNAL, "cannot create %s: %s", draft, strerror(errno));
     }
-    if (!describe(task, site, draft, "--bootstrap", &maker) || !child_run(task, &maker)) {
+
+    child_t installer = {
+        .name = "mysql",
+        .argv = {child_find_program(task, "mariadb-install-db", PACKAGE), "--no-defaults",
+                 str_printf(&task->arena, "--datadir=%s", draft).ptr, "--skip-test-db",
+                 "--skip-name-resolve",
+                 size_option(&task->arena, "innodb-log-file-size", stack_settings.mysql_redo_log)}};
+
+    if (installer.argv[0] == NULL || !child_run(task, &installer)) {
         return false;
     }
-
     unlink(SITE_ENV);
     return rename(draft, DATA_FOLDER) == 0 ||
            FAIL(task, PROBLEM_INTERNAL, "cannot create " DATA_FOLDER ": %s", strerror(errno));
 }
 
 /* To MariaDB, a folder among its files is a database. */
-bool mariadb_prepare(task_t *task, const site_t *site)
+bool mariadb_prepare(task_t *task)
 {
-    return (folder_has(DATA_FOLDER) || make_files(task, site)) &&
+    return (folder_has(DATA_FOLDER) || make_files(task)) &&
            folder_make(task,
                        str_printf(&task->arena, DATA_FOLDER "/%s", store_settings.database).ptr);
 }

@@ -1,4 +1,4 @@
-/* The private MariaDB. It has no accounts and no port: the mode of run/ is what guards it. */
+/* The private MariaDB. It checks no accounts and has no port: the mode of run/ is what guards it. */
 #pragma once
 
 #include "stack/child.h"
@@ -7,4 +7,4 @@
 MUST_CHECK bool mariadb_describe(task_t *task, const site_t *site, child_t *server);
 
 /* Makes its files and the database if they are missing. New files void the server key in `env`. */
-MUST_CHECK bool mariadb_prepare(task_t *task, const site_t *site);
+MUST_CHECK bool mariadb_prepare(task_t *task);

@@ -62,7 +62,7 @@ static bool start_stores(task_t *task, supervisor_t *supervisor, site_t *site)
 {
     size_t applied = 0;
 
-    return (!stack_settings.mysql || mariadb_prepare(task, site)) &&
+    return (!stack_settings.mysql || mariadb_prepare(task)) &&
            supervisor_start(task, supervisor, STAGE_STORES) && migrate_run(task, &applied) &&
            config_write_env(task, site);
 }

@@ -20,7 +20,8 @@ MESSAGE = {"title": "Live now", "body": "The morning show is on air"}
 def provider(stack: Stack) -> dict[str, str]:
     settings = configparser.ConfigParser()
     settings.read(stack.sink.config)
-    return dict(settings["provider.apns"])
+    return {name: str(stack.sink.folder / value) if name.endswith("_file") else value
+            for name, value in settings["provider.apns"].items()}
 
 
 def timed(stack: Stack, count: int, send: Callable[[], object]) -> Run:
