@@ -20,13 +20,14 @@ class Case:
     category: str
     delay_ms: int = 0
     peer_connections: int = 1
+    peer_in_flight: int = 100
 
 
 CASES = [
     Case("Broadcast with caps", {"all": True}, "campaign"),
     Case("Transactional broadcast", {"all": True}, "transactional"),
     Case("Push to followers", {"followers_of": "ext:star"}, "campaign"),
-    Case("Broadcast with replies delayed 150 ms", {"all": True}, "campaign", 150, 4),
+    Case("Broadcast with replies delayed 150 ms", {"all": True}, "campaign", 150, 4, 4000),
 ]
 
 
@@ -71,5 +72,6 @@ def run(options: Options) -> None:
                              start_afresh)
             # Under a delay, the limit of streams is everybody's ceiling.
             ceiling = [] if case.delay_ms else [apns.h2load(stack, options.devices, start_afresh)]
-            with apns.node_apn(stack, PEER_PUSHES, case.peer_connections, start_afresh) as peer:
+            with apns.node_apn(stack, PEER_PUSHES, case.peer_connections, case.peer_in_flight,
+                               start_afresh) as peer:
                 compare(options, case.title, [ours, peer, *ceiling])

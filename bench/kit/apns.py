@@ -35,11 +35,12 @@ def timed(stack: Stack, count: int, send: Callable[[], object]) -> Run:
 
 
 @contextlib.contextmanager
-def node_apn(stack: Stack, count: int, connections: int,
+def node_apn(stack: Stack, count: int, connections: int, in_flight: int,
              reset: Callable[[], None]) -> Iterator[Contender]:
     tokens = stack.folder / "tokens.txt"
     tokens.write_text("".join(device_token(number) + "\n" for number in range(count)))
-    settings = {**provider(stack), "connections": connections, "message": MESSAGE}
+    settings = {**provider(stack), "connections": connections, "in_flight": in_flight,
+                "message": MESSAGE}
 
     with subprocess.Popen(["node", install_peers() / "apn.js", json.dumps(settings), tokens],
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as node:

@@ -8,9 +8,8 @@ const fs = require('node:fs');
 const readline = require('node:readline');
 const apn = require('@parse/node-apn');
 
-// The fastest of the settings that were tried.
-const BATCH = Number(process.env.B || 250);
-const BATCHES_AT_ONCE = Number(process.env.C || 4);
+// Larger batches, and more of them at once than a delay calls for, make it slower.
+const BATCH = 50;
 
 const settings = JSON.parse(process.argv[2]);
 const tokens = fs.readFileSync(process.argv[3], 'utf8').trim().split('\n');
@@ -37,7 +36,7 @@ async function broadcast() {
     }
   }
 
-  await Promise.all(Array.from({ length: BATCHES_AT_ONCE * settings.connections }, keepSending));
+  await Promise.all(Array.from({ length: settings.in_flight / BATCH }, keepSending));
 }
 
 readline.createInterface({ input: process.stdin })
