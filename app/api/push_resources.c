@@ -1,3 +1,10 @@
 #include "api/push_resources.h"
 
-const resource_t push_resources[] = {{0}};
+const resource_t push_resources[] = {
+    {"Devices", device_routes},
+    {"Sending pushes", push_send_routes},
+    {"Following pushes", push_routes},
+    {"Audiences and topics", audience_routes},
+    {"Push preferences", push_preference_routes},
+    {0},
+};

@@ -1,15 +1,25 @@
 #include "push/roles.h"
 
 #include "base/service.h"
+#include "push/automatic/consumer.h"
+#include "push/prune.h"
+#include "push/report.h"
+#include "push/sender/sender.h"
+#include "push/settings.h"
 
-bool push_run_sender(task_t *task UNUSED)
+bool push_run_sender(task_t *task)
 {
-    service_wait();
-    return true;
+    return sender_run(task);
 }
 
 void push_start_worker(void)
 {
+    event_consume(&push_consumer);
+    chore_work_on(&report_chore);
+    service_add_duty(&(duty_t){.name = "prune_pushes",
+                               .work = WORK_BULK,
+                               .interval = MIN(MINUTE, push_settings.keep / 4),
+                               .step = push_prune});
 }
 
 bool push_start_pool(task_t *task UNUSED)

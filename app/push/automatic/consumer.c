@@ -1,0 +1,212 @@
+#include "push/automatic/consumer.h"
+
+#include "base/host.h"
+#include "entity/events.h"
+#include "entity/visibility.h"
+#include "push/automatic/notice.h"
+#include "push/device/unbind.h"
+#include "push/export.h"
+#include "push/lookup.h"
+
+/* A batch of events, with how things stand now. The arrays have an element for each event. */
+typedef struct {
+    task_t *task;
+    const user_t **actors;
+    seen_item_t *items;
+    seen_comment_t *comments;
+    lookup_t edges; /* the follows and likes of these events that still exist, by edge_key_t */
+
+    buf_t notices;
+    ids_t withdrawn; /* causes */
+} scene_t;
+
+typedef struct {
+    uint64_t actor;
+    uint64_t target;
+} edge_key_t;
+
+static bool is_about_item(const event_t *event)
+{
+    return event->type == EVENT_ITEM_PUBLISHED || event->type == EVENT_LIVE_STARTED ||
+           event->type == EVENT_LIVE_ENDED || event->type == EVENT_LIKED;
+}
+
+static void take_edge(void *edges, const str_t *cells, size_t columns UNUSED)
+{
+    const edge_key_t key = {cell_u64(cells[0]), cell_u64(cells[1])};
+
+    lookup_put(edges, str_copy(((lookup_t *)edges)->arena, STR_OF(key)), edges);
+}
+
+static bool load_edges(scene_t *scene, const event_t *events, size_t count, event_type_t type)
+{
+    sql_t any = sql_new(&scene->task->arena);
+
+    for (const event_t *event = events; event < events + count; event++) {
+        if (event->type == type) {
+            sql_join(&any, " OR ", SQL("(target = ? AND actor = ?)", event->subject, event->actor));
+        }
+    }
+    return sql_is_empty(&any) ||
+           db_scan(scene->task, take_edge, &scene->edges,
+                   SQL("SELECT actor, target FROM ? FORCE INDEX (PRIMARY) WHERE ?",
+                       sql_raw(type == EVENT_LIKED ? "likes" : "follows"), &any));
+}
+
+static bool load_scene(scene_t *scene, const event_t *events, size_t count)
+{
+    task_t *task = scene->task;
+    ids_t actors = {0};
+    ids_t items = {0};
+    ids_t comments = {0};
+
+    for (const event_t *event = events; event < events + count; event++) {
+        ids_add(&task->arena, &actors, event->actor);
+        ids_add(&task->arena, &items, is_about_item(event) ? event->subject : 0);
+        ids_add(&task->arena, &comments, event->type == EVENT_COMMENTED ? event->subject : 0);
+    }
+
+    scene->actors = see_users(task, &server_sight, actors);
+    scene->items = scene->actors != NULL ? see_items(task, &server_sight, items) : NULL;
+    scene->comments = scene->items != NULL ? see_comments(task, &server_sight, comments) : NULL;
+    return scene->comments != NULL && load_edges(scene, events, count, EVENT_LIKED) &&
+           load_edges(scene, events, count, EVENT_FOLLOWED);
+}
+
+static void announce_item(scene_t *scene, const event_t *event, const seen_item_t *seen)
+{
+    const item_t *item = seen->item;
+    const bool live = item->live && push_settings.on_live;
+    const bool is_new = event->type == EVENT_ITEM_PUBLISHED && push_settings.on_item;
+    const bool to_followers = item_reaches_followers(seen);
+    const bool to_members =
+        seen->group != NULL && seen->group->posting == POSTING_OWNER && item_reaches_members(seen);
+    notice_t notice = {live ? NOTICE_LIVE : NOTICE_ITEM,
+                       seen->author,
+                       item->id,
+                       item->id,
+                       item->title,
+                       .audience = {.kind = AUDIENCE_GROUP, .source = item->group_id}};
+
+    if (to_followers) {
+        notice.audience = (audience_t){.kind = AUDIENCE_FOLLOWERS,
+                                       .source = item->author_id,
+                                       .also_group = to_members ? item->group_id : 0};
+    }
+    if (item->notify && (live || is_new) && (to_followers || to_members)) {
+        buf_add(&scene->notices, STR_OF(notice));
+    }
+}
+
+static void tell(scene_t *scene, notice_t notice, uint64_t user, uint64_t other)
+{
+    const uint64_t both[] = {user, other};
+    ids_t users = {0};
+
+    for (size_t i = 0; i < COUNT_OF(both); i++) {
+        if (both[i] != 0 && both[i] != notice.actor->id) {
+            ids_add(&scene->task->arena, &users, both[i]);
+        }
+    }
+    if (users.count > 0) {
+        notice.audience = audience_of_users(&scene->task->arena, users);
+        buf_add(&scene->notices, STR_OF(notice));
+    }
+}
+
+/* The author of the comment that a reply answers, if that user may see the reply. Else 0. */
+static bool find_answered(task_t *task, const comment_t *reply, uint64_t *user)
+{
+    const comment_t *parent =
+        reply->parent_id != 0 ? entity_get(task, &comment_entity, reply->parent_id) : NULL;
+
+    *user = parent != NULL && see_comment(task, &(viewer_t){.user = parent->author_id}, reply->id)
+                ? parent->author_id
+                : 0;
+    return task->problem.kind == PROBLEM_NONE || task_excuse(task, PROBLEM_NOT_FOUND);
+}
+
+static bool announce_comment(scene_t *scene, const seen_comment_t *seen)
+{
+    const comment_t *comment = seen->comment;
+    const notice_t notice = {NOTICE_COMMENT, seen->author, comment->id, comment->item_id,
+                             .text = comment->body};
+    uint64_t answered = 0;
+
+    if (!find_answered(scene->task, comment, &answered)) {
+        return false;
+    }
+    tell(scene, notice, seen->item->author_id, answered);
+    return true;
+}
+
+static bool announce(scene_t *scene, const event_t *event, size_t at)
+{
+    const user_t *actor = scene->actors[at];
+    const item_t *item = scene->items[at].item;
+    const edge_key_t edge = {event->actor, event->subject};
+    const bool holds = lookup_get(&scene->edges, STR_OF(edge)) != NULL;
+
+    if (actor == NULL || actor->state != USER_ACTIVE) {
+        return true;
+    }
+    if ((event->type == EVENT_ITEM_PUBLISHED || event->type == EVENT_LIVE_STARTED) &&
+        item != NULL) {
+        announce_item(scene, event, &scene->items[at]);
+    } else if (event->type == EVENT_FOLLOWED && push_settings.on_follow && holds) {
+        tell(scene, (notice_t){NOTICE_FOLLOW, actor, .subject = event->subject}, event->subject, 0);
+    } else if (event->type == EVENT_LIKED && push_settings.on_like && holds && item != NULL) {
+        tell(scene, (notice_t){NOTICE_LIKE, actor, item->id, item->id, .text = item->title},
+             item->author_id, 0);
+    } else if (scene->comments[at].comment != NULL && push_settings.on_comment) {
+        return announce_comment(scene, &scene->comments[at]);
+    }
+    return true;
+}
+
+static void note_withdrawals(scene_t *scene, const event_t *event, const item_t *item)
+{
+    arena_t *arena = &scene->task->arena;
+    const bool live_is_over = event->type == EVENT_LIVE_ENDED && (item == NULL || !item->live);
+
+    if (event->type == EVENT_ITEM_WITHDRAWN) {
+        ids_add(arena, &scene->withdrawn, notice_cause(NOTICE_ITEM, event->actor, event->subject));
+    }
+    if (event->type == EVENT_ITEM_WITHDRAWN || live_is_over) {
+        ids_add(arena, &scene->withdrawn, notice_cause(NOTICE_LIVE, event->actor, event->subject));
+    }
+    if (event->type == EVENT_COMMENT_DELETED) {
+        ids_add(arena, &scene->withdrawn,
+                notice_cause(NOTICE_COMMENT, event->actor, event->subject));
+    }
+}
+
+static bool push_automatically(task_t *task, const event_t *events, size_t count)
+{
+    scene_t scene = {.task = task, .edges.arena = &task->arena, .notices.arena = &task->arena};
+    bool ok = load_scene(&scene, events, count);
+
+    for (size_t i = 0; ok && i < count; i++) {
+        note_withdrawals(&scene, &events[i], scene.items[i].item);
+        ok = announce(&scene, &events[i], i);
+    }
+    return ok && notice_withdraw(task, scene.withdrawn) &&
+           notice_submit(task, (const notice_t *)scene.notices.ptr,
+                         scene.notices.len / sizeof(notice_t));
+}
+
+static bool handle(task_t *task, const event_t *events, size_t count)
+{
+    bool ok = host_settings.mode == MODE_PUSH || push_automatically(task, events, count);
+
+    for (const event_t *event = events; ok && event < events + count; event++) {
+        if (event->type == EVENT_SESSION_ENDED) {
+            ok = device_end_session(task, event->actor, event->subject);
+        } else if (event->type == EVENT_USER_DELETED) {
+            ok = push_forget_user(task, event->subject);
+        }
+    }
+    return ok;
+}
+
+const event_consumer_t push_consumer = {.name = "push", .handle = handle};

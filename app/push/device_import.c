@@ -1,0 +1,53 @@
+#include "push/device_import.h"
+
+#include "entity/user_ref.h"
+
+static const field_t own_fields[] = {
+    {FIELD(device_row_t, device_id, TEXT), .flags = FIELD_REQUIRED, .check = device_id_check},
+    {FIELD(device_row_t, user, TEXT), .flags = FIELD_NULLABLE, .check = external_id_check},
+    {0},
+};
+
+const shape_t device_row_shape = {.size = sizeof(device_row_t),
+                                  .parts = {own_fields, device_value_fields}};
+
+static bool find_users(task_t *task, const device_row_t *rows, bind_t *binds, size_t count)
+{
+    str_t *names = ARENA_NEW(&task->arena, str_t, count);
+    uint64_t *users = ARENA_NEW(&task->arena, uint64_t, count);
+    size_t named = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        if (value_is_set(&rows[i].user)) {
+            names[named++] = rows[i].user.text;
+        }
+    }
+    if (named > 0 && !user_ensure_external(task, names, named, users)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        binds[i].user.id = value_is_set(&rows[i].user) ? *users++ : 0;
+    }
+    return true;
+}
+
+bool bulk_put_devices(task_t *task, const void *rows, size_t count, row_fault_t *faults)
+{
+    const device_row_t *devices = rows;
+    bind_t *binds = ARENA_NEW(&task->arena, bind_t, count);
+
+    for (size_t i = 0; i < count; i++) {
+        binds[i] = (bind_t){.id = devices[i].device_id.text,
+                            .values = &devices[i].values,
+                            .user.given = devices[i].user.given};
+    }
+    if (!find_users(task, devices, binds, count) || !device_bind_all(task, binds, count)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (binds[i].fault.kind != PROBLEM_NONE) {
+            faults[i] = (row_fault_t){binds[i].fault.field, binds[i].fault.reason};
+        }
+    }
+    return true;
+}

@@ -1,0 +1,29 @@
+/* Which senders are alive, and which providers they have halted. */
+#pragma once
+
+#include "base/task.h"
+
+#define PRESENCE_INTERVAL SECOND
+
+typedef struct {
+    str_t provider;
+    usec_t since;
+    str_t reply; /* the vendor's last refusal */
+} halt_t;
+
+/* A sender's sign of life. It learns how many are alive, itself included. */
+MUST_CHECK bool presence_announce(task_t *task, uint64_t sender, const halt_t *halts, size_t count,
+                                  size_t *senders);
+
+MUST_CHECK bool presence_leave(task_t *task, uint64_t sender);
+
+typedef struct {
+    size_t senders;
+    const halt_t *halts; /* a provider is there once for each sender that has halted it */
+    size_t halt_count;
+} presence_t;
+
+MUST_CHECK bool presence_read(task_t *task, presence_t *presence);
+
+/* Forgets senders that died long ago. */
+MUST_CHECK bool presence_prune(task_t *task);

@@ -1,0 +1,77 @@
+#include "push/prune.h"
+
+#include "push/device/desk.h"
+#include "push/job/subject.h"
+#include "push/presence.h"
+#include "push/sender/purse.h"
+
+enum {
+    JOBS_A_STEP = 200,
+    LEDGER_ROWS_A_STEP = 250, /* each can be tens of kilobytes */
+    MARKS_A_STEP = 2000,
+};
+
+typedef struct {
+    ids_t ids;
+    sql_t subjects;
+} old_jobs_t;
+
+static bool find_old(task_t *task, usec_t before, old_jobs_t *old)
+{
+    rows_t rows;
+
+    *old = (old_jobs_t){.subjects = sql_new(&task->arena)};
+    if (!db_select(task, &rows,
+                   SQL("SELECT id, created_at, subjects FROM push_jobs FORCE INDEX (by_age) "
+                       "WHERE origin IN (0,1,2) AND shard IN (0,1,2,3) AND created_at < ? "
+                       "AND finished_at BETWEEN 1 AND ? LIMIT ?",
+                       before, before, JOBS_A_STEP))) {
+        return false;
+    }
+
+    for (size_t i = 0; i < rows.count; i++) {
+        const str_t *row = rows_at(&rows, i);
+        const ids_t keys = {.at = arena_copy(&task->arena, row[2].ptr, row[2].len),
+                            .count = row[2].len / sizeof(uint64_t)};
+
+        ids_add(&task->arena, &old->ids, cell_u64(row[0]));
+        subject_add_conditions(&old->subjects, cell_u64(row[0]), cell_i64(row[1]), keys);
+    }
+    return true;
+}
+
+/* A job goes last, so that nothing of it is left behind if a step is cut short. */
+static bool prune_jobs(task_t *task, usec_t before, bool *more)
+{
+    uint64_t parts = 0;
+    uint64_t marks = 0;
+    old_jobs_t old;
+
+    if (!find_old(task, before, &old) || old.ids.count == 0) {
+        return task->problem.kind == PROBLEM_NONE;
+    }
+
+    *more = true;
+    if (!db_exec(task, &parts,
+                 SQL("DELETE FROM push_ledger WHERE job_id IN (?) LIMIT ?", old.ids,
+                     LEDGER_ROWS_A_STEP)) ||
+        !db_exec(
+            task, &marks,
+            SQL("DELETE FROM push_marks WHERE job_id IN (?) LIMIT ?", old.ids, MARKS_A_STEP))) {
+        return false;
+    }
+    if (parts == LEDGER_ROWS_A_STEP || marks == MARKS_A_STEP) {
+        return true;
+    }
+    return (sql_is_empty(&old.subjects) ||
+            db_exec(task, NULL, SQL("DELETE FROM push_subjects WHERE ?", &old.subjects))) &&
+           db_exec(task, NULL, SQL("DELETE FROM push_jobs WHERE id IN (?)", old.ids));
+}
+
+bool push_prune(task_t *task, const void *arg UNUSED, bool *more)
+{
+    const usec_t before = clock_now() - push_settings.keep;
+
+    return prune_jobs(task, before, more) && desk_prune_moves(task, before, more) &&
+           purse_prune(task, more) && presence_prune(task);
+}

@@ -1,0 +1,105 @@
+#include "push/receipt.h"
+
+#include "push/device/unbind.h"
+#include "push/ledger/mark.h"
+#include "push/lookup.h"
+
+static bool retire_dead(task_t *task, const provider_t *provider, const push_receipt_t *receipts,
+                        size_t count)
+{
+    dead_token_t *dead = ARENA_NEW(&task->arena, dead_token_t, count);
+    size_t dead_count = 0;
+
+    for (const push_receipt_t *each = receipts; each < receipts + count; each++) {
+        if (each->kind == RECEIPT_DEAD) {
+            dead[dead_count++] =
+                (dead_token_t){each->token, str_from(provider->name),
+                               each->time != 0 ? each->time : clock_now(), each->reason};
+        }
+    }
+    return device_retire_tokens(task, dead, dead_count, NULL);
+}
+
+static bool mark_job(task_t *task, const job_t *job, const push_receipt_t *receipts, size_t count,
+                     const lookup_t *by_token)
+{
+    roster_entry_t *entries = ARENA_NEW(&task->arena, roster_entry_t, count);
+    size_t found = 0;
+
+    for (const push_receipt_t *each = receipts; each < receipts + count; each++) {
+        if (each->kind != RECEIPT_DELIVERED || each->job != job->id) {
+            continue;
+        }
+
+        const device_t *device = lookup_get(by_token, each->token);
+
+        if (job->audience.kind == AUDIENCE_TOKENS) {
+            entries[found++] = roster_token_entry(each->token);
+        } else if (device != NULL) {
+            entries[found++] =
+                (roster_entry_t){.owner = device->owner, .tag = (uint32_t)roster_hash(device->id)};
+        }
+    }
+    return mark_add(task, job->id, MARK_DELIVERED, entries, found);
+}
+
+static bool mark_delivered(task_t *task, const push_receipt_t *receipts, size_t count)
+{
+    lookup_t by_token = {.arena = &task->arena};
+    sql_t keys = sql_new(&task->arena);
+    ids_t ids = {0};
+    devices_t devices = {0};
+    jobs_t jobs = {0};
+
+    for (const push_receipt_t *each = receipts; each < receipts + count; each++) {
+        if (each->kind == RECEIPT_DELIVERED && each->job != 0) {
+            const str_t key = device_token_key(&task->arena, each->token);
+
+            sql_join(&keys, ",", SQL("?", key));
+            ids_add(&task->arena, &ids, each->job);
+        }
+    }
+
+    bool ok = ids.count == 0 || (job_load_all(task, ids, &jobs) &&
+                                 device_select(task, &devices, SQL("token_key IN (?)", &keys)));
+
+    for (size_t i = 0; i < devices.count; i++) {
+        lookup_put(&by_token, devices.at[i].token, &devices.at[i]);
+    }
+    for (size_t i = 0; ok && i < jobs.count; i++) {
+        ok = mark_job(task, &jobs.at[i], receipts, count, &by_token);
+    }
+    return ok;
+}
+
+bool push_take_receipts(task_t *task, const provider_t *provider, const push_receipt_t *receipts,
+                        size_t count)
+{
+    return retire_dead(task, provider, receipts, count) && mark_delivered(task, receipts, count);
+}
+
+bool push_take_open(task_t *task, uint64_t job_id, str_t device_id, const device_proof_t *proof)
+{
+    findings_t findings = {0};
+    devices_t known;
+    job_t job;
+
+    if (!device_find(task, device_id, &known)) {
+        return false;
+    }
+    if (known.count > 0 && device_accepts_proof(&task->arena, known.at, proof) &&
+        !(job_load(task, job_id, &job) && trace_device(task, &job, device_id, &findings)) &&
+        !task_excuse(task, PROBLEM_NOT_FOUND)) {
+        return false;
+    }
+
+    /* An open can come before the vendor's acceptance is recorded. */
+    for (size_t i = 0; i < findings.count; i++) {
+        const reason_t reason = findings.at[i].note.reason;
+
+        if (reason == REASON_ACCEPTED || (reason == REASON_QUEUED && job.due_at <= clock_now())) {
+            return mark_add(task, job_id, MARK_OPENED, &findings.at[i].entry, 1);
+        }
+    }
+    return FAIL(task, PROBLEM_NOT_FOUND, "no such push went to a device of the caller's");
+}

@@ -1,0 +1,181 @@
+#include "push/submit.h"
+
+#include "push/audience/estimate.h"
+#include "push/job/enqueue.h"
+#include "push/zone.h"
+#include "store/combiner.h"
+#include "store/id.h"
+
+/* An urgent push waits for its estimate, so that is brief. */
+#define ESTIMATE_PATIENCE (20 * MILLISECOND)
+
+enum {
+    SMALL_LIST = 100 /* a longer one would hold up those who share its transaction */
+};
+
+static const category_t *category_for(const push_draft_t *draft)
+{
+    const bool personal = audience_is_list(&draft->audience) || draft->message->silent.flag;
+
+    return draft->category != NULL
+               ? draft->category
+               : category_find(personal ? STR("transactional") : STR("campaign"));
+}
+
+static job_t job_for(arena_t *arena, const push_draft_t *draft, uint64_t id, usec_t now)
+{
+    const usec_t wanted =
+        draft->local_time != 0 ? draft->local_time - ZONE_MOST_AHEAD : draft->send_at;
+    const origin_t asked = audience_is_list(&draft->audience) ? ORIGIN_DIRECT : ORIGIN_BROADCAST;
+    buf_t message = {.arena = arena};
+
+    message_emit(&message, NULL, draft->message);
+    return (job_t){.id = id,
+                   .origin = draft->cause != 0 ? ORIGIN_AUTOMATIC : asked,
+                   .created_at = now,
+                   .label = draft->label,
+                   .lane = draft->lane,
+                   .category = str_from(category_for(draft)->name),
+                   .audience = draft->audience,
+                   .filter = filter_json(arena, draft->audience.filter),
+                   .message = buf_str(&message),
+                   .verbatim = draft->verbatim,
+                   .due_at = MAX(wanted, now),
+                   .local_time = draft->local_time,
+                   .ttl = draft->ttl != 0 ? draft->ttl : PUSH_DEFAULT_TTL,
+                   .rate = draft->rate,
+                   .progress.job = id};
+}
+
+static bool check_not_over(task_t *task, const push_draft_t *draft)
+{
+    const job_t *job = &draft->job;
+    const char *field = draft->local_time != 0 ? "local_time" : "send_at";
+    const usec_t over_at = draft->send_at != 0 ? draft->send_at + job->ttl : job_expires_at(job);
+
+    return over_at > job->created_at ||
+           FAIL_FIELD(task, PROBLEM_INVALID_FIELD, field,
+                      "%s is so far in the past that the push has already expired", field);
+}
+
+static bool prepare(task_t *task, push_draft_t *draft, uint64_t id, usec_t now)
+{
+    job_t *job = &draft->job;
+    estimate_t estimate = {0};
+
+    *job = job_for(&task->arena, draft, id, now);
+
+    const envelope_t envelope = {id, now + job->ttl, job->verbatim};
+
+    draft->refused = !check_not_over(task, draft) ||
+                     !message_check(task, draft->message, &envelope, job->audience.provider);
+    if (draft->refused ||
+        (!enqueue_estimates(job) &&
+         !estimate_audience(task, &job->audience, job->due_at, ESTIMATE_PATIENCE, &estimate))) {
+        return false;
+    }
+    job->estimated = estimate.devices;
+    return true;
+}
+
+/* One caller's pushes. */
+typedef struct {
+    const once_t *once;
+    enqueued_t *jobs;
+    ids_t ids;
+    ids_t made; /* other ids, if its idempotency key was used before */
+} order_t;
+
+static bool note_made(task_t *task UNUSED, void *arg)
+{
+    order_t *order = arg;
+
+    order->made = order->ids;
+    return true;
+}
+
+static bool write_one(task_t *task, void *arg)
+{
+    order_t *order = arg;
+
+    return enqueue_jobs(task, order->jobs, order->ids.count) && note_made(task, order);
+}
+
+static bool write_many(task_t *task, void *const *orders, size_t count)
+{
+    const once_t *own = task->once;
+    buf_t jobs = {.arena = &task->arena};
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < count; i++) {
+        order_t *order = orders[i];
+
+        buf_add(&jobs, (str_t){(const char *)order->jobs, order->ids.count * sizeof(enqueued_t)});
+        task->once = order->once;
+        ok = txn_once(task, note_made, order, &order->made);
+        task->once = own;
+    }
+    return ok && enqueue_jobs(task, (enqueued_t *)jobs.ptr, jobs.len / sizeof(enqueued_t));
+}
+
+/* A key that was used before fails a shared transaction, and is then found by its caller alone. */
+static bool write_order(task_t *task, order_t *order)
+{
+    static combiner_t combiner = COMBINER(write_many);
+    const bool small = order->ids.count == 1 && order->jobs[0].job->audience.listed <= SMALL_LIST;
+
+    if (small && task->txn == NULL) {
+        if (combiner_run(task, &combiner, order)) {
+            return true;
+        }
+        if (task->problem.kind == PROBLEM_UNAVAILABLE) {
+            return false;
+        }
+        task->problem.kind = PROBLEM_NONE;
+    }
+    return txn_once(task, write_one, order, &order->made);
+}
+
+static bool recall(task_t *task, push_draft_t *drafts, ids_t made)
+{
+    jobs_t jobs;
+
+    if (!job_load_all(task, made, &jobs)) {
+        return false;
+    }
+    for (size_t i = 0; i < made.count; i++) {
+        const job_t *job = job_among(jobs, made.at[i]);
+
+        if (job == NULL) {
+            return FAIL(task, PROBLEM_EXPIRED, "the push that this key made is no longer kept");
+        }
+        drafts[i].job = *job;
+    }
+    return true;
+}
+
+bool push_submit(task_t *task, push_draft_t *drafts, size_t count)
+{
+    order_t order = {.once = task->once, .jobs = ARENA_NEW(&task->arena, enqueued_t, count)};
+    const usec_t now = clock_now();
+    uint64_t first = 0;
+
+    if (count == 0 || !id_reserve(task, count, &first)) {
+        return count == 0;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!prepare(task, &drafts[i], first + i, now)) {
+            return false;
+        }
+        order.jobs[i] = (enqueued_t){&drafts[i].job, drafts[i].cause};
+        ids_add(&task->arena, &order.ids, first + i);
+    }
+
+    if (!write_order(task, &order)) {
+        return false;
+    }
+    if (order.made.count != count) {
+        return FAIL(task, PROBLEM_KEY_REUSED, "this key was used for a different request");
+    }
+    return order.made.at[0] == first || recall(task, drafts, order.made);
+}

@@ -1,0 +1,34 @@
+/* Accepting pushes. Once this succeeds they are durable, and some sender will finish them. */
+#pragma once
+
+#include "push/job/job.h"
+#include "push/provider/message.h"
+
+#define PUSH_DEFAULT_TTL DAY
+#define PUSH_MAX_TTL (28 * DAY)
+#define PUSH_LIVE_TTL (30 * MINUTE)
+
+enum {
+    PUSH_MAX_LABEL = 100 /* characters */
+};
+
+/* Only the audience and the message are required. */
+typedef struct {
+    audience_t audience;
+    const message_t *message;
+    bool verbatim; /* see envelope_t */
+    lane_kind_t lane;
+    const category_t *category; /* by default `transactional` for a list or a silent push */
+    usec_t ttl;
+    usec_t send_at;
+    usec_t local_time; /* instead: a wall time, on each device's own clock */
+    uint32_t rate;     /* devices a second */
+    str_t label;
+    uint64_t cause; /* makes it an automatic push; see notice_cause() */
+
+    job_t job;    /* the result */
+    bool refused; /* this one is why the call failed */
+} push_draft_t;
+
+/* All or none, once for the task's idempotency key. It joins an open transaction. */
+MUST_CHECK bool push_submit(task_t *task, push_draft_t *drafts, size_t count);

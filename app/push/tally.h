@@ -1,0 +1,11 @@
+/* Counts that many writers change at once: all devices, and each topic's subscribers. */
+#pragma once
+
+#include "store/txn.h"
+
+#define TALLY_DEVICES ((uint64_t)0) /* any other subject is a topic's key */
+
+/* In the open transaction. */
+void tally_add(task_t *task, uint64_t subject, int64_t change);
+
+MUST_CHECK bool tally_read(task_t *task, uint64_t subject, uint64_t *total);
