@@ -3,7 +3,7 @@
 api_settings_t api_settings;
 
 static const setting_t settings[] = {
-    {SETTING(api_settings_t, threads, NUMBER), .fallback = "16", .min = 1, .max = 1024,
+    {SETTING(api_settings_t, threads, NUMBER), .fallback = "32", .min = 1, .max = 1024,
      .doc = "Request threads of one pool process."},
     {SETTING(api_settings_t, cors_origins, LIST),
      .doc = "Web origins that may call the API from a browser, or `*`."},

@@ -4,6 +4,7 @@
 #include "entity/events.h"
 #include "entity/visibility.h"
 #include "entity/word_filter.h"
+#include "store/combiner.h"
 #include "store/id.h"
 
 enum {
@@ -64,7 +65,6 @@ static void account_for(task_t *task, const comment_t *comments, size_t count, e
 typedef struct {
     const comment_input_t *input;
     comment_t comment;
-    ids_t made;
 } write_t;
 
 static bool find_thread(task_t *task, const viewer_t *viewer, comment_t *comment)
@@ -90,44 +90,67 @@ static bool find_thread(task_t *task, const viewer_t *viewer, comment_t *comment
     return true;
 }
 
-/* The locks keep the author, the item and the thread from being deleted under the new comment. */
-static bool create(task_t *task, void *arg)
+/* The locks keep the authors, items and threads from being deleted under the new comments. */
+static bool lock_places(task_t *task, const comment_t *comments, size_t count)
 {
-    write_t *write = arg;
-    const comment_t *comment = &write->comment;
-    const sql_t given = entity_assignments(task, &comment_create_shape, write->input);
+    ids_t authors = {0};
+    ids_t items = {0};
+    ids_t threads = {0};
 
-    if (entity_lock(task, &user_entity, comment->author_id) == NULL ||
-        entity_lock(task, &item_counts_entity, comment->item_id) == NULL ||
-        (comment->parent_id != 0 &&
-         entity_lock(task, &comment_counts_entity, comment->thread_id) == NULL)) {
+    for (const comment_t *comment = comments; comment < comments + count; comment++) {
+        ids_add(&task->arena, &authors, comment->author_id);
+        ids_add(&task->arena, &items, comment->item_id);
+        if (comment->parent_id != 0) {
+            ids_add(&task->arena, &threads, comment->thread_id);
+        }
+    }
+    return entity_lock_present(task, &user_entity, authors) &&
+           entity_lock_present(task, &item_entity, items) &&
+           entity_lock_present(task, &comment_entity, threads);
+}
+
+static bool create_all(task_t *task, void *const *writes, size_t count)
+{
+    comment_t comments[COMBINER_MAX_BATCH] = {0};
+    sql_t rows = sql_new(&task->arena);
+
+    for (size_t i = 0; i < count; i++) {
+        comments[i] = ((const write_t *)writes[i])->comment;
+    }
+    if (!lock_places(task, comments, count)) {
         return false;
     }
 
-    db_queue(task,
-             SQL("INSERT INTO comments SET ?, id = ?, item_id = ?, thread_id = ?, parent_id = ?, "
-                 "author_id = ?, created_at = ?",
-                 &given, comment->id, comment->item_id, comment->thread_id, comment->parent_id,
-                 comment->author_id, txn_now(task)));
-    account_for(task, comment, 1, EVENT_COMMENTED);
-    ids_add(&task->arena, &write->made, comment->id);
+    for (size_t i = 0; i < count; i++) {
+        const comment_input_t *input = ((const write_t *)writes[i])->input;
+        const comment_t *comment = &comments[i];
+
+        sql_join(&rows, ",",
+                 SQL("(?,?,?,?,?,?,?,?)", comment->id, comment->item_id, comment->thread_id,
+                     comment->parent_id, comment->author_id, input->body.text,
+                     sql_or_null(input->custom.text), txn_now(task)));
+    }
+    db_queue(task, SQL("INSERT INTO comments (id, item_id, thread_id, parent_id, author_id, body, "
+                       "custom, created_at) VALUES ?",
+                       &rows));
+    account_for(task, comments, count, EVENT_COMMENTED);
     return true;
 }
 
 bool comment_create(task_t *task, const viewer_t *viewer, uint64_t item,
                     const comment_input_t *input, uint64_t *id)
 {
+    static combiner_t combiner = COMBINER(create_all);
     write_t write = {
         .input = input,
         .comment = {.item_id = item, .parent_id = input->parent.id, .author_id = viewer->user}};
 
     if (!find_thread(task, viewer, &write.comment) ||
-        !word_filter_check(task, &comment_create_shape, input) ||
-        !id_next(task, &write.comment.id) || !txn_once(task, create, &write, &write.made)) {
+        !word_filter_check(task, &comment_create_shape, input) || !id_next(task, id)) {
         return false;
     }
-    *id = write.made.at[0];
-    return true;
+    write.comment.id = *id;
+    return combiner_once(task, &combiner, &write, id);
 }
 
 static bool edit(task_t *task, void *arg)

@@ -123,9 +123,7 @@ static bool read_records(task_t *task, const entity_t *entity, ids_t ids, const 
     }
     if (!db_select(task, &rows,
                    SQL("SELECT id? FROM ? FORCE INDEX (PRIMARY) WHERE id IN (?) AND ? ?", &columns,
-                       sql_raw(entity->table), ids,
-                       sql_raw(entity->condition != NULL ? entity->condition : "TRUE"),
-                       sql_raw(lock)))) {
+                       sql_raw(entity->table), ids, entity_condition(entity), sql_raw(lock)))) {
         return false;
     }
 
@@ -194,6 +192,19 @@ const void **entity_lock_all(task_t *task, const entity_t *entity, ids_t ids)
 const void *entity_lock(task_t *task, const entity_t *entity, uint64_t id)
 {
     return only_one(task, entity, entity_lock_all(task, entity, IDS_ONE(id)));
+}
+
+bool entity_lock_present(task_t *task, const entity_t *entity, ids_t ids)
+{
+    ids_t found = {0};
+
+    ids_sort_unique(&ids);
+    return ids.count == 0 ||
+           (db_select_ids(task, &found,
+                          SQL("SELECT id FROM ? FORCE INDEX (PRIMARY) WHERE id IN (?) AND ? ORDER "
+                              "BY id FOR UPDATE",
+                              sql_raw(entity->table), ids, entity_condition(entity))) &&
+            (found.count == ids.count || entity_not_found(task, entity)));
 }
 
 void entity_queue_lock(task_t *task, const entity_t *entity, ids_t ids)

@@ -34,6 +34,11 @@ uint64_t entity_layout(const cache_kind_t *kind);
 bool entity_load(task_t *task, const cache_kind_t *kind, const cache_key_t *keys, size_t count,
                  str_t *values);
 
+static inline sql_arg_t entity_condition(const entity_t *entity)
+{
+    return sql_raw(entity->condition != NULL ? entity->condition : "TRUE");
+}
+
 /* A struct for each id, or NULL where there is none. NULL on failure. */
 const void **entity_get_all(task_t *task, const entity_t *entity, ids_t ids);
 
@@ -46,6 +51,9 @@ const void *entity_get(task_t *task, const entity_t *entity, uint64_t id);
  */
 const void *entity_lock(task_t *task, const entity_t *entity, uint64_t id);
 const void **entity_lock_all(task_t *task, const entity_t *entity, ids_t ids);
+
+/* Locks rows without reading them, and fails with PROBLEM_NOT_FOUND unless all are there. */
+MUST_CHECK bool entity_lock_present(task_t *task, const entity_t *entity, ids_t ids);
 
 /* Locks rows without reading them, absent entities' too. It travels with the next statement. */
 void entity_queue_lock(task_t *task, const entity_t *entity, ids_t ids);

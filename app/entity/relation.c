@@ -132,8 +132,7 @@ static void add_lock(sql_t *sql, fact_t fact, const entity_t *entity, const char
 {
     sql_add(sql, SQL("SELECT ?, id, ?, ? FROM ? FORCE INDEX (PRIMARY) WHERE id IN (?) "
                      "ORDER BY id FOR UPDATE;",
-                     fact, sql_raw(counter != NULL ? counter : "0"),
-                     sql_raw(entity->condition != NULL ? entity->condition : "TRUE"),
+                     fact, sql_raw(counter != NULL ? counter : "0"), entity_condition(entity),
                      sql_raw(entity->table), ids));
 }
 

@@ -16,6 +16,7 @@ typedef struct combiner_ticket {
     struct combiner_ticket *next;
     task_t *task;
     void *write;
+    uint64_t made; /* for its receipt, or 0 */
     ticket_state_t state;
     bool ok;
     pthread_cond_t changed;
@@ -31,8 +32,18 @@ typedef struct {
 static bool run_batch(task_t *task, void *arg)
 {
     const batch_t *batch = arg;
+    const once_t *once[COMBINER_MAX_BATCH];
+    uint64_t made[COMBINER_MAX_BATCH];
 
-    return batch->body(task, batch->writes, batch->count);
+    if (!batch->body(task, batch->writes, batch->count)) {
+        return false;
+    }
+    for (size_t i = 0; i < batch->count; i++) {
+        made[i] = batch->tickets[i]->made;
+        once[i] = made[i] != 0 ? batch->tickets[i]->task->once : NULL;
+    }
+    txn_queue_receipts(task, once, made, batch->count);
+    return true;
 }
 
 static void take_waiting(combiner_t *combiner, batch_t *batch)
@@ -84,9 +95,10 @@ static void lead(task_t *task, combiner_t *combiner)
     hand_out(task, &batch, ok);
 }
 
-bool combiner_run(task_t *task, combiner_t *combiner, void *write)
+static bool join(task_t *task, combiner_t *combiner, void *write, uint64_t made)
 {
-    ticket_t ticket = {.task = task, .write = write, .changed = PTHREAD_COND_INITIALIZER};
+    ticket_t ticket = {
+        .task = task, .write = write, .made = made, .changed = PTHREAD_COND_INITIALIZER};
 
     ENSURE(task->txn == NULL);
     crew_step_aside();
@@ -107,4 +119,39 @@ bool combiner_run(task_t *task, combiner_t *combiner, void *write)
     pthread_mutex_unlock(&combiner->lock);
     pthread_cond_destroy(&ticket.changed);
     return ticket.ok;
+}
+
+bool combiner_run(task_t *task, combiner_t *combiner, void *write)
+{
+    return join(task, combiner, write, 0);
+}
+
+typedef struct {
+    combiner_body_t *body;
+    void *write;
+    uint64_t id;
+    ids_t made;
+} solo_t;
+
+static bool run_alone(task_t *task, void *arg)
+{
+    solo_t *solo = arg;
+
+    ids_add(&task->arena, &solo->made, solo->id);
+    return solo->body(task, &solo->write, 1);
+}
+
+bool combiner_once(task_t *task, combiner_t *combiner, void *write, uint64_t *id)
+{
+    solo_t solo = {.body = combiner->body, .write = write, .id = *id};
+
+    if (join(task, combiner, write, *id)) {
+        return true;
+    }
+    if (task->problem.kind == PROBLEM_UNAVAILABLE ||
+        !txn_once(task, run_alone, &solo, &solo.made)) {
+        return false;
+    }
+    *id = solo.made.at[0];
+    return true;
 }

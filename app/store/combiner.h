@@ -34,3 +34,10 @@ typedef struct {
 
 /* Returns once the batch that holds `write` has committed or failed. */
 MUST_CHECK bool combiner_run(task_t *task, combiner_t *combiner, void *write);
+
+/*
+ * The same for a write that makes the entity `*id` and must not happen twice. Here the body may
+ * fail over any one write: each is then tried alone, and a repeat gets the id that it made the
+ * first time.
+ */
+MUST_CHECK bool combiner_once(task_t *task, combiner_t *combiner, void *write, uint64_t *id);

@@ -141,22 +141,47 @@ static str_t shortened(const digest_t *digest)
     return (str_t){(const char *)digest->bytes, sizeof(digest->bytes) / 2};
 }
 
+static void add_receipt(sql_t *rows, const once_t *once, ids_t made)
+{
+    if (once != NULL) {
+        sql_join(rows, ",",
+                 SQL("(?,?,?,?,?)", shortened(&once->key), shortened(&once->request),
+                     ids_bytes(made), once->key.bytes[0] % 16, clock_now()));
+    }
+}
+
+static void queue_receipts(task_t *task, const sql_t *rows)
+{
+    if (!sql_is_empty(rows)) {
+        db_queue(
+            task,
+            SQL("INSERT INTO receipts (idempotency_key, request, made, shard, created_at) VALUES ?",
+                rows));
+    }
+}
+
+void txn_queue_receipts(task_t *task, const once_t *const *once, const uint64_t *made, size_t count)
+{
+    sql_t rows = sql_new(&task->arena);
+
+    for (size_t i = 0; i < count; i++) {
+        add_receipt(&rows, once[i], IDS_ONE(made[i]));
+    }
+    queue_receipts(task, &rows);
+}
+
 /* The receipt goes in last, with the commit, so that a first attempt pays no round trip for it. */
 static bool run_with_receipt(task_t *task, void *arg)
 {
     const once_call_t *call = arg;
+    sql_t rows = sql_new(&task->arena);
 
     *call->made = (ids_t){0};
     if (!call->body(task, call->arg)) {
         return false;
     }
-    if (task->once != NULL) {
-        db_queue(task,
-                 SQL("INSERT INTO receipts (idempotency_key, request, made, shard, created_at) "
-                     "VALUES (?, ?, ?, ?, ?)",
-                     shortened(&task->once->key), shortened(&task->once->request),
-                     ids_bytes(*call->made), task->once->key.bytes[0] % 16, clock_now()));
-    }
+    add_receipt(&rows, task->once, *call->made);
+    queue_receipts(task, &rows);
     return true;
 }
 
