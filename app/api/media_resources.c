@@ -1,3 +1,7 @@
 #include "api/media_resources.h"
 
-const resource_t media_resources[] = {{0}};
+const resource_t media_resources[] = {
+    {"Media", upload_routes},
+    {"Playback", playback_routes},
+    {0},
+};

@@ -4,3 +4,6 @@
 #include "api/route.h"
 
 extern const resource_t media_resources[];
+
+extern const route_t upload_routes[];
+extern const route_t playback_routes[];

@@ -1,7 +1,11 @@
 #include "entity/bulk.h"
 
+#include <limits.h>
+
 #include "base/text.h"
+#include "entity/attachment.h"
 #include "entity/group.h"
+#include "entity/item_state.h"
 #include "entity/posting.h"
 #include "entity/relation.h"
 #include "entity/user.h"
@@ -33,6 +37,7 @@ static const field_t item_columns[] = {
     {FIELD(item_row_t, created_at, TIME)},
     {FIELD(item_row_t, group, ID)},
     {FIELD(item_row_t, url, TEXT), .max = URL_MAX, .check = url_check},
+    {FIELD(item_row_t, media, TEXT), .max = PATH_MAX},
     {0},
 };
 
@@ -284,11 +289,12 @@ static item_t *draft_items(task_t *task, const batch_t *batch)
         }
         items[i] = (item_t){.author_id = author_ids.at[i],
                             .group_id = group_ids.at[i],
+                            .media_id = rows[i].media.id,
                             .visibility = group != NULL && group->visibility == GROUP_PRIVATE
                                               ? VISIBILITY_GROUP
                                               : VISIBILITY_PUBLIC,
-                            .state = ITEM_PUBLISHED,
-                            .published_at = time,
+                            .state = ITEM_PROCESSING,
+                            .imported = true,
                             .created_at = time};
     }
     return groups != NULL ? items : NULL;
@@ -297,8 +303,8 @@ static item_t *draft_items(task_t *task, const batch_t *batch)
 static void add_item_row(task_t *task, sql_t *values, const item_t *item, const item_row_t *row)
 {
     sql_join(values, ",",
-             SQL("(?,?,?,?,?,?,?,?,?,?,?,?)", item->id, item->author_id, item->group_id,
-                 row->external_id.text, row->title.text,
+             SQL("(?,?,?,?,?,?,?,?,?,?,?,?,?)", item->id, item->author_id, item->group_id,
+                 item->media_id, row->external_id.text, row->title.text,
                  item_title_key(&task->arena, row->title.text), row->body.text,
                  sql_or_null(row->url.text), item->visibility, item->state, item->published_at,
                  item->created_at));
@@ -329,15 +335,19 @@ static bool put_items(task_t *task, void *arg)
         if (is_fine(batch, i) && *holder_of(&known, names[i]) == 0) {
             items[count] = items[i];
             items[count].id = *holder_of(&known, names[i]) = next_id++;
+            if (!item_publish(task, &items[count])) {
+                return false;
+            }
             add_item_row(task, &values, &items[count++], &rows[i]);
         }
     }
     if (count > 0) {
-        db_queue(task, SQL("INSERT INTO items (id, author_id, group_id, external_id, title, "
-                           "title_key, body, url, "
-                           "visibility, state, published_at, created_at) VALUES ?",
+        db_queue(task, SQL("INSERT INTO items (id, author_id, group_id, media_id, external_id, "
+                           "title, title_key, body, url, visibility, state, published_at, "
+                           "created_at) VALUES ?",
                            &values));
         posting_add(task, items, count);
+        attachment_add(task, items, count);
     }
     return true;
 }

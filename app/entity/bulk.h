@@ -33,6 +33,7 @@ typedef struct {
     value_t created_at;
     value_t group;
     value_t url;
+    value_t media; /* a file; see media/import.h, which uploads it and sets `.id` */
 } item_row_t;
 
 /* The columns of each kind of row. Fill rows through field_read(), so that they are valid. */

@@ -4,8 +4,8 @@
 
 const char *const item_visibility_names[] = {"public", "followers", "group", NULL};
 
-static const char *const state_names[] = {"draft",     "scheduled", "processing",
-                                          "published", "removed",   NULL};
+static const char *const state_names[] = {"draft",   "scheduled", "processing", "published",
+                                          "removed", "failed",    NULL};
 
 const field_t item_fields[] = {
     {FIELD(item_t, id, ID)},
@@ -16,7 +16,8 @@ const field_t item_fields[] = {
      .column = "group_id"},
     {FIELD(item_t, visibility, CHOICE), .choices = item_visibility_names},
     {FIELD(item_t, state, CHOICE), .choices = state_names,
-     .doc = "Others see it only while it is `published`."},
+     .doc = "Others see it only while it is `published`. It is `processing` until its media and "
+            "cover are ready, and `failed` if one of them never will be."},
     {FIELD(item_t, live, BOOL)},
     {CUSTOM_FIELD},
     {FIELD(item_t, publish_at, TIME), .flags = FIELD_NULLABLE, .doc = "While it is `scheduled`."},
@@ -26,7 +27,10 @@ const field_t item_fields[] = {
     {FIELD_NAMED("edited_at", TIME), .flags = FIELD_UNKEPT | FIELD_NULLABLE,
      .doc = "When its title or body last changed after publishing."},
     {FIELD(item_t, author_id, ID), .flags = FIELD_HIDDEN},
+    {FIELD(item_t, media_id, ID), .flags = FIELD_HIDDEN},
+    {FIELD(item_t, cover_id, ID), .flags = FIELD_HIDDEN},
     {FIELD(item_t, notify, BOOL), .flags = FIELD_HIDDEN},
+    {FIELD(item_t, imported, BOOL), .flags = FIELD_HIDDEN, .column = "external_id IS NOT NULL"},
     {0},
 };
 

@@ -19,9 +19,10 @@ typedef enum {
 typedef enum {
     ITEM_DRAFT,
     ITEM_SCHEDULED,
-    ITEM_PROCESSING,
+    ITEM_PROCESSING, /* it is published as soon as its media is ready */
     ITEM_PUBLISHED,
     ITEM_REMOVED, /* taken down */
+    ITEM_FAILED,  /* its media will never be ready, so it waits for other media */
 } item_state_t;
 
 typedef struct {
@@ -29,12 +30,15 @@ typedef struct {
     uint64_t id;
     uint64_t author_id;
     uint64_t group_id;
+    uint64_t media_id;
+    uint64_t cover_id;
     str_t title;
     str_t url;
     item_visibility_t visibility;
     item_state_t state;
     bool live;
     bool notify; /* its author wants it pushed */
+    bool imported;
     usec_t publish_at;
     usec_t published_at;
     usec_t created_at;

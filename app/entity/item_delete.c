@@ -1,4 +1,5 @@
 /* The ways in which an item leaves its lists. */
+#include "entity/attachment.h"
 #include "entity/comment_write.h"
 #include "entity/item_state.h"
 #include "entity/posting.h"
@@ -29,6 +30,7 @@ static bool delete_all(task_t *task, ids_t ids)
     }
 
     posting_remove(task, items, count);
+    attachment_remove(task, items, count);
     db_queue(task, SQL("DELETE FROM items WHERE id IN (?)", ids));
     for (size_t i = 0; i < count; i++) {
         announce_withdrawal(task, &items[i]);

@@ -1,5 +1,6 @@
 #include "entity/item_state.h"
 
+#include "entity/attachment.h"
 #include "entity/events.h"
 #include "entity/group.h"
 #include "entity/posting.h"
@@ -7,6 +8,10 @@
 
 /* Past TXN_LATEST, with a second for COMMIT itself. Polls look back further than this. */
 #define LATE (TXN_LATEST + SECOND)
+
+enum {
+    RELEASE_BATCH = 100
+};
 
 /* An author never changes and a group only goes away, so the cache can say whom to lock. */
 static bool lock_owners(task_t *task, ids_t ids)
@@ -77,14 +82,36 @@ void item_move(task_t *task, const item_t *from, const item_t *to)
     entity_outdate(task, &item_entity, to->id);
 }
 
-void item_publish(task_t *task, item_t *item)
+static bool waits_for_media(const item_t *item)
 {
-    item->state = ITEM_PUBLISHED;
+    return item->state == ITEM_PROCESSING || item->state == ITEM_FAILED;
+}
+
+bool item_publish(task_t *task, item_t *item)
+{
+    media_state_t media = MEDIA_READY;
+
+    if (!attachment_state(task, item, &media)) {
+        return false;
+    }
+
     item->publish_at = 0;
-    item->published_at = txn_now(task);
-    event_record(
-        task,
-        (event_t){.type = EVENT_ITEM_PUBLISHED, .actor = item->author_id, .subject = item->id});
+    if (media != MEDIA_READY) {
+        item->state = media == MEDIA_FAILED ? ITEM_FAILED : ITEM_PROCESSING;
+        return true;
+    }
+
+    /* An import that had to wait is still an import: it keeps its time and tells nobody. */
+    if (item->imported && waits_for_media(item)) {
+        item->published_at = item->created_at;
+    } else {
+        item->published_at = txn_now(task);
+        event_record(
+            task,
+            (event_t){.type = EVENT_ITEM_PUBLISHED, .actor = item->author_id, .subject = item->id});
+    }
+    item->state = ITEM_PUBLISHED;
+    return true;
 }
 
 typedef struct {
@@ -115,23 +142,28 @@ bool item_retime_if_late(task_t *task, const item_t *item, usec_t began)
            txn_run(task, retime, &(stamp_t){item->id, item->published_at});
 }
 
-static bool release(task_t *task, void *arg)
+/* Moves a locked item on, if what it waited for has come. */
+static bool advance(task_t *task, item_t *item)
 {
-    item_t *item = arg;
-
-    if (!item_lock(task, item->id, item)) {
-        return task_excuse(task, PROBLEM_NOT_FOUND);
-    }
-
     const item_t before = *item;
 
     if (item->state == ITEM_SCHEDULED && item->publish_at > clock_now()) {
         chore_add(task, &item_release_chore, item->id, item->publish_at);
-    } else if (item->state == ITEM_SCHEDULED) {
-        item_publish(task, item);
+    } else if (item->state == ITEM_SCHEDULED || waits_for_media(item)) {
+        if (!item_publish(task, item)) {
+            return false;
+        }
         item_move(task, &before, item);
     }
     return true;
+}
+
+static bool release(task_t *task, void *arg)
+{
+    item_t *item = arg;
+
+    return item_lock(task, item->id, item) ? advance(task, item)
+                                           : task_excuse(task, PROBLEM_NOT_FOUND);
 }
 
 static bool release_step(task_t *task, uint64_t id, uint32_t attempt UNUSED, bool *more UNUSED)
@@ -144,3 +176,45 @@ static bool release_step(task_t *task, uint64_t id, uint32_t attempt UNUSED, boo
 
 const chore_kind_t item_release_chore = {
     .name = "release_item", .lease = 20 * SECOND, .step = release_step};
+
+typedef struct {
+    uint64_t media;
+    txn_body_t *settle;
+    void *arg;
+    item_t *items;
+    size_t count;
+} settlement_t;
+
+/* A cover can have more items than one transaction should move, so the rest follow as chores. */
+static bool settle_and_advance(task_t *task, void *arg)
+{
+    settlement_t *settlement = arg;
+    ids_t ids;
+
+    if (!settlement->settle(task, settlement->arg) ||
+        !attachment_holders(task, settlement->media, SIZE_MAX, &ids)) {
+        return false;
+    }
+    for (; ids.count > RELEASE_BATCH; ids.count--) {
+        chore_add(task, &item_release_chore, ids.at[ids.count - 1], clock_now());
+    }
+
+    bool ok = item_lock_all(task, ids, &settlement->items, &settlement->count);
+
+    for (size_t i = 0; ok && i < settlement->count; i++) {
+        ok = advance(task, &settlement->items[i]);
+    }
+    return ok;
+}
+
+bool item_follow_media(task_t *task, uint64_t media, txn_body_t *settle, void *arg)
+{
+    const usec_t began = clock_now();
+    settlement_t settlement = {.media = media, .settle = settle, .arg = arg};
+    bool ok = txn_run(task, settle_and_advance, &settlement);
+
+    for (size_t i = 0; ok && i < settlement.count; i++) {
+        ok = item_retime_if_late(task, &settlement.items[i], began);
+    }
+    return ok;
+}

@@ -12,8 +12,11 @@ MUST_CHECK bool item_lock(task_t *task, uint64_t id, item_t *item);
 /* Queues the move of a locked item between lists, and the columns that decide them. */
 void item_move(task_t *task, const item_t *from, const item_t *to);
 
-/* Gives `item` the state of being published now, and makes the event. The caller stores it. */
-void item_publish(task_t *task, item_t *item);
+/*
+ * Gives `item` the state of being published now, and makes the event; or, unless its media is
+ * ready, the state of waiting for that. The caller stores it.
+ */
+MUST_CHECK bool item_publish(task_t *task, item_t *item);
 
 /*
  * Follows a transaction that may have published an item. If it committed too late for polls to find

@@ -1,5 +1,6 @@
 #include "entity/item_write.h"
 
+#include "entity/attachment.h"
 #include "entity/events.h"
 #include "entity/item_state.h"
 #include "entity/posting.h"
@@ -23,6 +24,10 @@ static const field_t edit_inputs[] = {
 static const field_t shared_inputs[] = {
     {FIELD(item_input_t, body, TEXT), .flags = FIELD_PROSE | FIELD_NULLABLE, .max = ITEM_BODY_MAX,
      .column = "body"},
+    {FIELD(item_input_t, media, ID), .flags = FIELD_NULLABLE, .column = "media_id",
+     .doc = "One of the author's uploads. The item is not published before it is ready."},
+    {FIELD(item_input_t, cover, ID), .flags = FIELD_NULLABLE, .column = "cover_id",
+     .doc = "The same for an image, which is shown in place of the media's thumbnail."},
     {FIELD(item_input_t, url, TEXT), .flags = FIELD_NULLABLE, .max = URL_MAX, .check = url_check,
      .column = "url", .doc = "Where it plays, if it is hosted elsewhere."},
     {FIELD(item_input_t, visibility, CHOICE), .choices = item_visibility_names,
@@ -77,8 +82,17 @@ static bool choose_visibility(task_t *task, const item_input_t *input, item_t *i
            FAIL_FIELD(task, PROBLEM_INVALID_FIELD, "visibility", "the item is in no group");
 }
 
+static bool choose_attachments(task_t *task, const item_input_t *input, item_t *item)
+{
+    const item_t before = *item;
+
+    item->media_id = input->media.given ? input->media.id : item->media_id;
+    item->cover_id = input->cover.given ? input->cover.id : item->cover_id;
+    return attachment_change(task, &before, item);
+}
+
 /* For an item that is not published yet. `draft_by_default` holds if the input names no state. */
-static void choose_state(task_t *task, const item_input_t *input, item_t *item,
+static bool choose_state(task_t *task, const item_input_t *input, item_t *item,
                          bool draft_by_default)
 {
     if (input->publish_at.given) {
@@ -93,8 +107,9 @@ static void choose_state(task_t *task, const item_input_t *input, item_t *item,
         item->state = ITEM_SCHEDULED;
         chore_add(task, &item_release_chore, item->id, item->publish_at);
     } else {
-        item_publish(task, item);
+        return item_publish(task, item);
     }
+    return true;
 }
 
 static bool check_posting_in(task_t *task, const viewer_t *viewer, const group_t *group)
@@ -135,12 +150,14 @@ static bool create(task_t *task, void *arg)
         (item_t){.id = write->id, .author_id = write->viewer->user, .group_id = input->group.id};
     if (entity_lock(task, &user_entity, item->author_id) == NULL ||
         (item->group_id != 0 && !enter_group(task, write->viewer, item)) ||
-        !choose_visibility(task, input, item)) {
+        !choose_visibility(task, input, item) || !choose_attachments(task, input, item)) {
         return false;
     }
 
     item->created_at = txn_now(task);
-    choose_state(task, input, item, false);
+    if (!choose_state(task, input, item, false)) {
+        return false;
+    }
     db_queue(task,
              SQL("INSERT INTO items SET ?, id = ?, author_id = ?, group_id = ?, title_key = ?, "
                  "visibility = ?, state = ?, publish_at = ?, published_at = ?, created_at = ?",
@@ -198,13 +215,12 @@ static bool edit(task_t *task, void *arg)
 
     const item_t before = *item;
     const bool was_published = item->state == ITEM_PUBLISHED || item->state == ITEM_REMOVED;
+    const bool stays_draft = item->state == ITEM_DRAFT || input->publish_at.null;
 
-    if (!choose_visibility(task, input, item) ||
-        (was_published && !edit_published(task, input, item, &changes))) {
+    if (!choose_visibility(task, input, item) || !choose_attachments(task, input, item) ||
+        !(was_published ? edit_published(task, input, item, &changes)
+                        : choose_state(task, input, item, stays_draft))) {
         return false;
-    }
-    if (!was_published) {
-        choose_state(task, input, item, item->state == ITEM_DRAFT || input->publish_at.null);
     }
     if (input->title.given) {
         sql_join(&changes, ", ",

@@ -9,6 +9,8 @@ typedef struct {
     value_t title;
     value_t body;
     value_t group;
+    value_t media;
+    value_t cover;
     value_t url;
     value_t visibility;
     value_t live;
@@ -25,6 +27,12 @@ MUST_CHECK bool item_create(task_t *task, const viewer_t *viewer, const item_inp
                             uint64_t *id);
 MUST_CHECK bool item_edit(task_t *task, const viewer_t *viewer, uint64_t id,
                           const item_input_t *input);
+
+/*
+ * Runs `settle`, which locks this media and makes it ready or failed, in one transaction with what
+ * that means for the items that wait for it.
+ */
+MUST_CHECK bool item_follow_media(task_t *task, uint64_t media, txn_body_t *settle, void *arg);
 
 /* By its author, the owner of its group, or a server. */
 MUST_CHECK bool item_delete(task_t *task, const viewer_t *viewer, uint64_t id);

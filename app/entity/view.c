@@ -1,13 +1,14 @@
 #include "entity/view.h"
 
 #include "base/emit.h"
+#include "entity/attachment.h"
 #include "entity/liked.h"
 #include "entity/report.h"
 #include "entity/settings.h"
 
 /* Room for a row's own keys and flags, beyond the records that it copies. */
 enum {
-    ROW_SLACK = 96
+    ROW_SLACK = 128
 };
 
 static const field_t card_flags[] = {
@@ -32,7 +33,11 @@ static const field_t user_extras[] = {
 const shape_t user_shape = {.name = "User",
                             .parts = {user_fields, profile_fields, user_count_fields, user_extras}};
 
+const shape_t media_shape = {.name = "Media", .parts = {media_fields}};
+
 static const field_t item_extras[] = {
+    {FIELD_NAMED("media", OBJECT), .flags = FIELD_NULLABLE, .shape = &media_shape},
+    {FIELD_NAMED("cover", OBJECT), .flags = FIELD_NULLABLE, .shape = &media_shape},
     {FIELD_NAMED("author", OBJECT), .shape = &user_card_shape},
     {FIELD_NAMED("liked", BOOL), .doc = "The viewer likes it."},
     {0},
@@ -83,24 +88,55 @@ void view_emit_card(buf_t *out, const char *key, const sight_t *sight, const use
     emit_close(out, '}');
 }
 
+static void emit_media(buf_t *out, const char *key, const media_t *media)
+{
+    if (media == NULL) {
+        emit_null(out, key);
+        return;
+    }
+    emit_open(out, key, '{');
+    emit_raw(out, NULL, media->head.json);
+    emit_close(out, '}');
+}
+
 static str_t *render_items(task_t *task, const sight_t *sight, ids_t ids)
 {
     const seen_item_t *seen = see_items(task, sight, ids);
     const void **counts = seen != NULL ? entity_get_all(task, &item_counts_entity, ids) : NULL;
+    const void **attached = counts != NULL ? attachment_get(task, seen, ids.count) : NULL;
     const bool *liked =
-        counts != NULL ? liked_flags(task, sight->viewer.user, seen, ids.count) : NULL;
+        attached != NULL ? liked_flags(task, sight->viewer.user, seen, ids.count) : NULL;
     str_t *rows = ARENA_NEW(&task->arena, str_t, ids.count);
 
     for (size_t i = 0; liked != NULL && i < ids.count; i++) {
         if (seen[i].item != NULL && counts[i] != NULL) {
             buf_t row = begin_row(task, &seen[i].item->head, counts[i], &seen[i].author->head);
 
+            emit_media(&row, "media", attached[2 * i]);
+            emit_media(&row, "cover", attached[2 * i + 1]);
             view_emit_card(&row, "author", sight, seen[i].author);
             emit_bool(&row, "liked", liked[i]);
             rows[i] = end_row(&row);
         }
     }
     return liked != NULL ? rows : NULL;
+}
+
+static str_t *render_media(task_t *task, const sight_t *sight, ids_t ids)
+{
+    const void **found = entity_get_all(task, &media_entity, ids);
+    str_t *rows = ARENA_NEW(&task->arena, str_t, ids.count);
+
+    for (size_t i = 0; found != NULL && i < ids.count; i++) {
+        const media_t *media = found[i];
+        buf_t row = {.arena = &task->arena};
+
+        if (media != NULL && viewer_owns(&sight->viewer, media->owner_id)) {
+            emit_media(&row, NULL, media);
+            rows[i] = buf_str(&row);
+        }
+    }
+    return found != NULL ? rows : NULL;
 }
 
 static str_t *render_groups(task_t *task, const sight_t *sight, ids_t ids)
@@ -224,6 +260,7 @@ static str_t *render_reports(task_t *task, const sight_t *sight UNUSED, ids_t id
 
 const view_t user_view = {&user_shape, &user_entity, render_users};
 const view_t item_view = {&item_shape, &item_entity, render_items};
+const view_t media_view = {&media_shape, &media_entity, render_media};
 const view_t group_view = {&group_shape, &group_entity, render_groups};
 const view_t comment_view = {&comment_shape, &comment_entity, render_comments};
 const view_t user_card_view = {&user_card_shape, &user_entity, render_cards};

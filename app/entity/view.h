@@ -15,12 +15,14 @@ typedef struct {
 extern const shape_t user_card_shape;
 extern const shape_t user_shape;
 extern const shape_t item_shape;
+extern const shape_t media_shape;
 extern const shape_t group_shape;
 extern const shape_t comment_shape;
 extern const shape_t report_shape;
 
 extern const view_t user_view;
 extern const view_t item_view;
+extern const view_t media_view; /* for its owner; others see it in an item */
 extern const view_t group_view;
 extern const view_t comment_view;
 

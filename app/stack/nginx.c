@@ -1,9 +1,12 @@
 #include "stack/nginx.h"
 
+#include <errno.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/embedded.h"
+#include "media/disk.h"
+#include "media/settings.h"
 #include "stack/plan.h"
 #include "stack/settings.h"
 
@@ -53,6 +56,8 @@ static void add_word(buf_t *out, const site_t *site, str_t word)
         buf_add_i64(out, stack_settings.address_rate);
     } else if (str_is(word, "BURST")) {
         buf_add_i64(out, stack_settings.address_burst);
+    } else if (str_is(word, "MAX_UPLOAD")) {
+        buf_add_i64(out, media_settings.max_size);
     } else {
         ENSURE(str_is(word, "PORT"));
         buf_add_u64(out, site->port);
@@ -72,9 +77,24 @@ static str_t fill_template(arena_t *arena, const site_t *site)
     return buf_str(&out);
 }
 
+static bool replace_link(task_t *task, const char *path, const char *target)
+{
+    unlink(path);
+    return symlink(target, path) == 0 ||
+           FAIL(task, PROBLEM_INTERNAL, "cannot create %s: %s", path, strerror(errno));
+}
+
+/* Through links, because nginx has no way to quote every name that a folder can have. */
+static bool link_media(task_t *task)
+{
+    return disk_open(task) && replace_link(task, "run/media", media_settings.dir) &&
+           replace_link(task, "run/incoming", disk_path(&task->arena, DISK_INCOMING, ""));
+}
+
 bool nginx_write_config(task_t *task, const site_t *site)
 {
-    bool ok = folder_write(task, SITE_NGINX_CONFIG, fill_template(&task->arena, site));
+    bool ok = link_media(task) &&
+              folder_write(task, SITE_NGINX_CONFIG, fill_template(&task->arena, site));
 
     for (const embedded_file_t *file = embedded_files; ok && file->path != NULL; file++) {
         str_t name = str_from(file->path);

@@ -1,0 +1,25 @@
+/* The store in the media folder itself. */
+#include "media/blob.h"
+#include "media/disk.h"
+
+static bool put(task_t *task, const char *key, const char *path, pulse_t *pulse UNUSED)
+{
+    return disk_link(task, path, disk_path(&task->arena, DISK_FILES, key));
+}
+
+static bool get(task_t *task, const char *key, const char *path, pulse_t *pulse UNUSED)
+{
+    return disk_link(task, disk_path(&task->arena, DISK_FILES, key), path);
+}
+
+static bool remove_file(task_t *task, const char *key)
+{
+    return disk_remove(task, disk_path(&task->arena, DISK_FILES, key));
+}
+
+static blob_place_t locate(arena_t *arena, const bucket_grant_t *grant)
+{
+    return (blob_place_t){.file = str_printf(arena, DISK_FILES "/%s", grant->key)};
+}
+
+const blob_store_t blob_local_store = {put, get, remove_file, locate};

@@ -1,0 +1,47 @@
+/* The store in a bucket. Players are sent to it, unless this host has a copy: see hot.h. */
+#include <unistd.h>
+
+#include "media/blob.h"
+#include "media/disk.h"
+#include "media/settings.h"
+
+static const char *content_type(const char *key)
+{
+    static const char *const extensions[] = {[FORMAT_M4A] = ".m4a",
+                                             [FORMAT_MP4] = ".mp4",
+                                             [FORMAT_JPEG] = ".jpg",
+                                             [FORMAT_PNG] = ".png",
+                                             NULL};
+    const int format = str_index(str_from(strrchr(key, '.')), extensions);
+
+    return format >= 0 ? media_content_types[format] : "application/octet-stream";
+}
+
+static bool put(task_t *task, const char *key, const char *path, pulse_t *pulse)
+{
+    return bucket_put(task, &s3_settings.bucket, key, path, content_type(key), pulse);
+}
+
+static bool get(task_t *task, const char *key, const char *path, pulse_t *pulse)
+{
+    return bucket_get(task, &s3_settings.bucket, key, path, pulse);
+}
+
+static bool remove_object(task_t *task, const char *key)
+{
+    return disk_remove(task, disk_path(&task->arena, DISK_HOT, key)) &&
+           bucket_delete(task, &s3_settings.bucket, key);
+}
+
+static blob_place_t locate(arena_t *arena, const bucket_grant_t *grant)
+{
+    bucket_t bucket = s3_settings.bucket;
+
+    if (access(disk_path(arena, DISK_HOT, grant->key), R_OK) == 0) {
+        return (blob_place_t){.file = str_printf(arena, DISK_HOT "/%s", grant->key)};
+    }
+    bucket.url = s3_settings.public_url != NULL ? s3_settings.public_url : bucket.url;
+    return (blob_place_t){.url = bucket_presign(arena, &bucket, grant)};
+}
+
+const blob_store_t blob_s3_store = {put, get, remove_object, locate};

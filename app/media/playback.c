@@ -1,0 +1,146 @@
+#include "media/playback.h"
+
+#include "base/pack.h"
+#include "entity/account.h"
+#include "entity/attachment.h"
+#include "media/settings.h"
+
+#define LINK_PURPOSE STR("playback link")
+
+static const media_t *if_ready(const media_t *media)
+{
+    return media != NULL && media->state == MEDIA_READY ? media : NULL;
+}
+
+static playable_t *open_seen(task_t *task, const seen_item_t *seen, size_t count)
+{
+    const void **attached = seen != NULL ? attachment_get(task, seen, count) : NULL;
+    playable_t *playables = ARENA_NEW(&task->arena, playable_t, count);
+
+    for (size_t i = 0; attached != NULL && i < count; i++) {
+        playables[i] =
+            (playable_t){seen[i].item, if_ready(attached[2 * i]), if_ready(attached[2 * i + 1])};
+    }
+    return attached != NULL ? playables : NULL;
+}
+
+bool playback_open(task_t *task, const viewer_t *viewer, uint64_t item, playable_t *playable)
+{
+    const playable_t *opened = open_seen(task, see_item(task, viewer, item), 1);
+
+    if (opened != NULL) {
+        *playable = *opened;
+    }
+    return opened != NULL;
+}
+
+playable_t *playback_open_public(task_t *task, ids_t items)
+{
+    return open_seen(task, see_items(task, &(sight_t){0}, items), items.count);
+}
+
+bool media_warm(task_t *task, ids_t items)
+{
+    return playback_open_public(task, items) != NULL;
+}
+
+/* Time to play it all at half speed, and to pause. */
+static usec_t link_lifetime(const playable_t *playable)
+{
+    return media_settings.link_margin +
+           (playable->media != NULL ? 2 * playable->media->duration_ms * MILLISECOND : 0);
+}
+
+str_t playback_sign(arena_t *arena, const viewer_t *viewer, const playable_t *playable,
+                    usec_t *expires_at)
+{
+    buf_t grant = {.arena = arena};
+    buf_t token = {.arena = arena};
+
+    *expires_at = roundup(clock_now() + link_lifetime(playable), SECOND);
+    pack_number(&grant, playable->item->id);
+    pack_number(&grant, (uint64_t)(*expires_at / SECOND));
+    pack_number(&grant, viewer->user);
+    pack_number(&grant, viewer_is_server(viewer));
+    crypto_seal(&token, LINK_PURPOSE, buf_str(&grant));
+    return buf_str(&token);
+}
+
+static bool read_link(task_t *task, str_t token, uint64_t item, viewer_t *maker)
+{
+    unpack_t grant = {0};
+
+    if (!crypto_unseal(&task->arena, LINK_PURPOSE, token, &grant.rest) ||
+        unpack_number(&grant) != item) {
+        return FAIL_FIELD(task, PROBLEM_FORBIDDEN, "token", "the link was not made for this item");
+    }
+    if ((usec_t)unpack_number(&grant) * SECOND < clock_now()) {
+        return FAIL_FIELD(task, PROBLEM_EXPIRED, "token", "the link has expired");
+    }
+
+    const uint64_t user = unpack_number(&grant);
+
+    *maker = unpack_number(&grant) != 0 ? server_sight.viewer : (viewer_t){.user = user};
+    return true;
+}
+
+/*
+ * A link grants no more than its maker may see now. What is public needs nothing known of the
+ * maker, and so plays on while the database is away.
+ */
+bool playback_open_link(task_t *task, str_t token, uint64_t item, viewer_t *maker,
+                        playable_t *playable)
+{
+    if (!read_link(task, token, item, maker)) {
+        return false;
+    }
+    return playback_open(task, &(viewer_t){0}, item, playable) ||
+           (task_excuse(task, PROBLEM_NOT_FOUND) &&
+            (maker->user == 0 || account_require_active(task, maker->user)) &&
+            playback_open(task, maker, item, playable));
+}
+
+const char *playback_key(arena_t *arena, const playable_t *playable, part_t part)
+{
+    const media_t *media =
+        part != PART_MEDIA && playable->cover != NULL ? playable->cover : playable->media;
+
+    if (media == NULL) {
+        return NULL;
+    }
+    if (part == PART_MEDIA || (part == PART_COVER && media->kind == MEDIA_IMAGE)) {
+        return blob_key(arena, media->id, blob_result(media));
+    }
+    return media->has_thumbnail ? blob_key(arena, media->id, blob_thumbnail(media)) : NULL;
+}
+
+static bool plays_elsewhere(const playable_t *playable, part_t part)
+{
+    return part == PART_MEDIA && playable->item->url.len > 0;
+}
+
+bool playback_has(arena_t *arena, const playable_t *playable, part_t part)
+{
+    return plays_elsewhere(playable, part) || playback_key(arena, playable, part) != NULL;
+}
+
+bool playback_locate(task_t *task, const playable_t *playable, part_t part, const char *method,
+                     blob_place_t *place)
+{
+    const char *key = playback_key(&task->arena, playable, part);
+
+    if (key != NULL) {
+        *place = blob_store()->locate(
+            &task->arena, &(bucket_grant_t){method, key, clock_now(), link_lifetime(playable)});
+        return true;
+    }
+    if (plays_elsewhere(playable, part)) {
+        *place = (blob_place_t){.url = playable->item->url};
+        return true;
+    }
+    if (part == PART_MEDIA && playable->item->media_id != 0) {
+        return FAIL(task, PROBLEM_CONFLICT, "the item's media is not ready");
+    }
+    return FAIL(task, PROBLEM_NOT_FOUND, "the item has no %s",
+                part == PART_MEDIA ? "media and no url" : "picture");
+}
