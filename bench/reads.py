@@ -53,7 +53,7 @@ def run(options: Options) -> None:
                     peer = extras.enter_context(parse.server(stack, requests))
                     translated = list(map(parse.translate, requests))
                     contenders.append(web.contender(options, stack.folder, peer, translated))
-                    for _ in range(2):  # warms up its compiler
+                    for _ in range(5):  # warms up its compiler
                         contenders[-1].run()
                 compare(options, title, contenders)
             web.check_same_replies(ours, fastify, requests)

@@ -5,10 +5,12 @@
 
 #include "cli/commands.h"
 #include "import/column.h"
+#include "push/device_import.h"
 
 static const import_kind_t kinds[] = {
     {"users", &user_row_shape, bulk_put_users},
     {"follows", &follow_row_shape, bulk_put_follows},
+    {"devices", &device_row_shape, bulk_put_devices},
     {"items", &item_row_shape, bulk_put_items},
 };
 

@@ -105,12 +105,36 @@ static const char *read_one(const reader_t *reader, str_t cell, value_t *value)
     return form == NULL ? NULL : str_printf(reader->arena, "must be %s", form).ptr;
 }
 
+static const char *read_list(const reader_t *reader, str_t cell, value_t *value)
+{
+    const size_t most = reader->field->max_count > 0 ? reader->field->max_count : cell.len;
+    const char *reason = NULL;
+
+    *value = (value_t){.given = true,
+                       .items = ARENA_NEW(reader->arena, value_t, MIN(most, cell.len / 2 + 1))};
+    for (size_t at = 0, len = 0; reason == NULL && at < cell.len; at += len + 1) {
+        len = strcspn(cell.ptr + at, ",;|");
+
+        const str_t element = str_trim((str_t){cell.ptr + at, len});
+
+        if (element.len > 0 && value->count == most) {
+            return str_printf(reader->arena, "must have at most %zu parts", most).ptr;
+        }
+        if (element.len > 0) {
+            reason =
+                read_one(reader, str_copy(reader->arena, element), &value->items[value->count++]);
+        }
+    }
+    return reason;
+}
+
 static const char *read_column(const reader_t *reader, const header_column_t *column, str_t cell,
                                str_t fallback, value_t *value)
 {
     cell = means_none(reader, column, cell) ? fallback : cell;
     if (cell.len > 0) {
-        return read_one(reader, cell, value);
+        return (reader->field->flags & FIELD_LIST) != 0 ? read_list(reader, cell, value)
+                                                        : read_one(reader, cell, value);
     }
 
     value->null = column->cell != HEADER_NO_CELL && reader->kind == COLUMN_OWNER;
