@@ -1,10 +1,11 @@
-/* What operators do for themselves: signing in and out, and changing their password. */
+/* What all operators reach: their session, their password, and the settings that pages need. */
 #include "admin/audit.h"
 #include "admin/cookie.h"
 #include "admin/routes.h"
 #include "admin/sign_in.h"
 #include "base/host.h"
 #include "entity/password.h"
+#include "push/settings.h"
 
 typedef struct {
     value_t name;
@@ -88,6 +89,21 @@ static bool change_password(call_t *call)
     return operator_set_password(call->task, checked.id, input->password.text, console->session.id);
 }
 
+static bool list_categories(call_t *call)
+{
+    emit_open(call->out, NULL, '{');
+    emit_open(call->out, "data", '[');
+    for (size_t i = 0; category_at(i) != NULL; i++) {
+        emit_open(call->out, NULL, '{');
+        emit_text(call->out, "name", category_at(i)->name);
+        emit_int(call->out, "daily_cap", category_at(i)->daily_cap);
+        emit_close(call->out, '}');
+    }
+    emit_close(call->out, ']');
+    emit_close(call->out, '}');
+    return true;
+}
+
 #define SECRET_INPUT(member) \
     FIELD(input_t, member, TEXT), .flags = FIELD_REQUIRED | FIELD_SECRET, .max = PASSWORD_MAX
 
@@ -103,11 +119,15 @@ static const shape_t credentials_shape = {.size = sizeof(input_t), .parts = {sig
 static const shape_t password_shape = {.size = sizeof(input_t), .parts = {password_inputs}};
 
 const route_t console_session_routes[] = {
-    {HTTP_GET, CONSOLE_API "/session", .status = 200, .handle = get_session, .name = "getSession"},
-    {HTTP_POST, CONSOLE_API "/session", .body = &credentials_shape, .status = 201,
+    {HTTP_GET, CONSOLE_API "/session", POOL_ADMIN, .status = 200, .handle = get_session,
+     .name = "getSession"},
+    {HTTP_POST, CONSOLE_API "/session", POOL_ADMIN, .body = &credentials_shape, .status = 201,
      .handle = sign_in_operator, .name = "startSession"},
-    {HTTP_DELETE, CONSOLE_API "/session", .handle = sign_out_operator, .name = "endSession"},
-    {HTTP_PUT, CONSOLE_API "/password", .body = &password_shape, .handle = change_password,
-     .name = "setOwnPassword"},
+    {HTTP_DELETE, CONSOLE_API "/session", POOL_ADMIN, .handle = sign_out_operator,
+     .name = "endSession"},
+    {HTTP_PUT, CONSOLE_API "/password", POOL_ADMIN, .body = &password_shape,
+     .handle = change_password, .name = "setOwnPassword"},
+    {HTTP_GET, CONSOLE_API "/categories", POOL_ADMIN, .status = 200, .handle = list_categories,
+     .name = "listCategories"},
     {0},
 };

@@ -1,4 +1,8 @@
 /* Which page an address shows, and the sections of the menu. */
+import {composePage} from './push/compose.js';
+import {pushPage} from './push/job.js';
+import {pushesPage} from './push/list.js';
+import {tracePage} from './push/trace.js';
 import {accountPage} from './views/account.js';
 import {auditPage} from './views/audit.js';
 import {itemPage, itemsPage} from './views/items.js';
@@ -22,6 +26,12 @@ import {userPage, usersPage} from './views/users.js';
 export const SECTIONS = [
     {path: '', role: 'viewer', view: overviewPage,
         menu: {group: '', name: 'Overview', icon: 'pulse'}},
+    {path: 'compose', role: 'operator', view: composePage,
+        menu: {group: 'Push', name: 'New push', icon: 'send'}},
+    {path: 'pushes', role: 'viewer', view: pushesPage, detail: pushPage,
+        menu: {group: 'Push', name: 'Pushes', icon: 'bell'}},
+    {path: 'trace', role: 'viewer', view: tracePage,
+        menu: {group: 'Push', name: 'Why no push?', icon: 'search'}},
     {path: 'users', role: 'viewer', view: usersPage, detail: userPage,
         menu: {group: 'Community', name: 'Users', icon: 'user'}},
     {path: 'items', role: 'viewer', view: itemsPage, detail: itemPage, content: true,

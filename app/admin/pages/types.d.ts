@@ -139,3 +139,87 @@ interface Device {
     tags: string[];
     bound_at: string | null;
 }
+
+interface Wording {
+    title?: string;
+    body?: string;
+}
+
+interface Message extends Wording {
+    image?: string;
+    data?: object;
+    sound?: string;
+    silent?: boolean;
+    translations?: Record<string, Wording>;
+}
+
+/** A part is a list of choices, or conditions by name. */
+type Filter = Record<string, string[] | Record<string, string | number | string[]>>;
+
+type Outcome = 'accepted' | 'disabled' | 'capped' | 'dead_token' | 'expired' | 'cancelled' |
+    'failed' | 'pending';
+
+interface Push {
+    id: string;
+    state: 'scheduled' | 'queued' | 'running' | 'paused' | 'done' | 'cancelled';
+    label: string | null;
+    lane: string;
+    category: string;
+    audience: {
+        kind: string,
+        listed?: number,
+        followers_of?: string,
+        group?: string,
+        topic?: string,
+        filter?: Filter,
+    };
+    message: Message;
+    ttl: number;
+    rate?: number;
+    local_time?: string;
+    created_at: string;
+    due_at: string;
+    started_at: string | null;
+    finished_at: string | null;
+    estimated: number;
+    counts: Record<Outcome | 'audience', number>;
+    opened: number;
+    waiting: {reason: string, provider: string | null, vendor_reply: string | null,
+        devices: number, until: string}[];
+}
+
+interface Estimate {
+    devices: number;
+    reachable: number;
+    exact: boolean;
+    unknown: string[];
+    unknown_count: number;
+}
+
+interface Category {
+    name: string;
+    daily_cap: number;
+}
+
+interface Finding {
+    device_id: string | null;
+    outcome: Outcome | 'not_in_audience';
+    reason: string;
+    explanation: string;
+    filter?: string;
+    basis: string;
+    time: string | null;
+    not_before: string | null;
+    provider: string | null;
+    vendor_reply: string | null;
+    delivered_at: string | null;
+    opened_at: string | null;
+}
+
+interface ReceivedPush {
+    id: string;
+    created_at: string;
+    category: string;
+    message: Message;
+    outcomes: Finding[];
+}

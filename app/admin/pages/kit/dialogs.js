@@ -7,6 +7,7 @@ import {button, field, form, input, submit, toast} from './forms.js';
  * @property {string} title
  * @property {Child} body
  * @property {string} confirm The label of the button that says yes.
+ * @property {string} [dismiss] The label of the one that says no.
  * @property {boolean} [danger]
  * @property {boolean} [onlyConfirm] There is nothing to cancel.
  * @property {(values: FormData) => unknown} work The dialog stays open if it throws.
@@ -17,7 +18,7 @@ import {button, field, form, input, submit, toast} from './forms.js';
  * @param {Question} question
  * @returns {Promise<boolean>} Whether the work was done.
  */
-export function ask({title, body, confirm, danger, onlyConfirm, work}) {
+export function ask({title, body, confirm, dismiss = 'Cancel', danger, onlyConfirm, work}) {
     const dialog = h('dialog', {'aria-label': title});
 
     dialog.append(form(
@@ -27,7 +28,7 @@ export function ask({title, body, confirm, danger, onlyConfirm, work}) {
         },
         h('h2', {}, title), body,
         div('buttons',
-            !onlyConfirm && button('Cancel', () => dialog.close()),
+            !onlyConfirm && button(dismiss, () => dialog.close()),
             submit(confirm, danger ? 'danger' : 'primary'))));
     document.body.append(dialog);
     dialog.showModal();

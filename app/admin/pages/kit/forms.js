@@ -202,3 +202,27 @@ export function searchBox(page, label, current) {
     element.setAttribute('role', 'search');
     return element;
 }
+
+/**
+ * A part of a form that belongs to one radio button. See showChosenParts().
+ * @param {string} name
+ * @param {string} value
+ * @param {...Child} children
+ */
+export function shownFor(name, value, ...children) {
+    return h('fieldset', {class: 'stack', 'data-choice': name, 'data-value': value}, children);
+}
+
+/**
+ * The other parts are disabled too, so that what was left in them is neither checked nor sent.
+ * @param {HTMLFormElement} element
+ */
+export function showChosenParts(element) {
+    const values = new FormData(element);
+
+    for (const part of element.querySelectorAll('fieldset')) {
+        const {choice, value} = part.dataset;
+
+        part.hidden = part.disabled = choice !== undefined && values.get(choice) !== value;
+    }
+}

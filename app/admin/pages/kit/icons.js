@@ -14,6 +14,7 @@ const PATHS = {
     key: 'M8 11a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9zM11.5 12.5 20 4M16.5 7.5l3 3',
     menu: 'M4 7h16M4 12h16M4 17h16',
     phone: 'M7 3h10v18H7zM11 18h2',
+    picture: 'M4 5h16v14H4zM4 16l5-5 4 4 2-2 5 5M15 9v.1',
     plus: 'M12 5v14M5 12h14',
     pulse: 'M3 12h4l3-7 4 14 3-7h4',
     search: 'M11 4a7 7 0 1 0 0 14 7 7 0 0 0 0-14zM16 16l5 5',

@@ -14,7 +14,7 @@ const OBSTACLES = {
 };
 
 /** @param {string} platform */
-export function platformName(platform) {
+function platformName(platform) {
     return platform === 'ios' ? 'iOS' : words(platform);
 }
 
@@ -41,8 +41,9 @@ const COLUMNS = [
     {name: 'Last seen', kind: 'short', cell: ({bound_at}) => bound_at ? when(bound_at) : '–'},
 ];
 
-/** @param {string} user */
-export function devicesOf(user) {
-    return pagedTable(COLUMNS, cursor => get('/v1/devices', {user, cursor}),
-        empty('phone', 'No devices', 'No phone is signed in as this user, so no push can arrive.'));
+/** @param {{user: string} | {device: string | undefined}} whose */
+export function deviceTable(whose) {
+    return pagedTable(COLUMNS, () => get('/v1/devices', whose), 'user' in whose ?
+        empty('phone', 'No devices', 'No phone is signed in as this user, so no push can arrive.') :
+        empty('phone', 'Not found', 'No user or device is called so.'));
 }

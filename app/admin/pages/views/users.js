@@ -4,7 +4,8 @@ import {dateTime, number, when} from '../kit/format.js';
 import {searchBox} from '../kit/forms.js';
 import {pagedTable, pagesOf} from '../kit/lists.js';
 import {badge, card, code, empty, facts, figure, heading, notice, tabs} from '../kit/widgets.js';
-import {devicesOf} from './devices.js';
+import {pushesOf} from '../push/trace.js';
+import {deviceTable} from './devices.js';
 import {ITEM_COLUMNS} from './items.js';
 import {banOf, measureButton} from './moderation.js';
 import {couldBeHandle, nameOf, person, usersNamed} from './people.js';
@@ -65,7 +66,8 @@ function itemsAt(path, absence) {
 
 /** @type {{key: string, name: string, content?: boolean, list: (id: string) => Child}[]} */
 const TABS = [
-    {key: 'devices', name: 'Devices', list: devicesOf},
+    {key: 'devices', name: 'Devices', list: user => deviceTable({user})},
+    {key: 'pushes', name: 'Pushes', list: pushesOf},
     {key: 'items', name: 'Items', content: true,
         list: id => itemsAt(route`/v1/users/${id}/items`, 'This user has published nothing.')},
     {key: 'hidden', name: 'Unpublished', content: true,
