@@ -276,20 +276,24 @@ def test_a_host_that_cannot_follow_the_log_distrusts_its_cache(host, second_host
 
 
 def test_positions_that_a_restore_lost_are_never_used_again(new_stack):
-    stack = new_stack()
+    stack = new_stack("[stack]\nworkers = 0\nsenders = 0")
     author = stack.user()
     item = post(author, "restored")
     heads = stack.sql("SELECT head, id FROM event_writers")
     for _ in range(20):
         author.patch(f"/v1/items/{item}", {"title": "lost"})
+    for _ in range(4):
+        author.get(f"/v1/items/{item}")
 
-    with stack.frozen("worker"), stack.connect() as connection, connection.cursor() as sql:
+    with stack.connect() as connection, connection.cursor() as sql:
         sql.execute("BEGIN")
         sql.execute("UPDATE items SET title = 'restored'")
         sql.executemany("UPDATE event_writers SET head = %s WHERE id = %s", heads)
         sql.executemany("DELETE FROM events WHERE sequence > %s AND writer = %s", heads)
         sql.execute("COMMIT")
 
-    wait_until(lambda: author.get(f"/v1/items/{item}")["title"] == "restored")
-    author.patch(f"/v1/items/{item}", {"title": "after"})
-    assert {author.get(f"/v1/items/{item}")["title"] for _ in range(4)} == {"after"}
+    author.patch(f"/v1/items/{item}", {"body": "after"}).expect(200)
+    for _ in range(4):
+        shown = author.get(f"/v1/items/{item}")
+        assert (shown["title"], shown["body"]) == ("restored", "after")
+    wait_until(lambda: statements_of(stack, author.get(f"/v1/items/{item}")) == 0)

@@ -156,7 +156,7 @@ def test_an_export_holds_everything_once(stack):
     first = user.get("/v1/users/me/export")
     rows = user.scroll("/v1/users/me/export")
 
-    assert first["user"]["id"] == user.id
+    assert first["user"]["id"] == user.id and first["push"]["devices"] == []
     assert len({row["id"] for row in rows if row["kind"] == "follow"}) == 450 == len(rows) - 5
     assert [(row["kind"], row["id"]) for row in rows if row["kind"] != "follow"] == [
         ("item", draft), ("comment", comment["id"]), ("group", group), ("membership", group),
@@ -204,8 +204,10 @@ def test_deleting_an_account_reaches_everything_and_survives_a_restart(new_stack
             stack.sql("INSERT INTO chores (kind, subject, due_at) VALUES ('erase_account', %s, 0)",
                       fan.id)
 
-    columns = stack.sql("SELECT table_name, column_name FROM information_schema.columns WHERE "
-                        "table_schema = 'belfry' AND data_type = 'bigint' AND table_name <> 'chores'")
+    # The record of past pushes names the id until it is pruned with their ledger.
+    columns = stack.sql("SELECT table_name, column_name FROM information_schema.columns "
+                        "WHERE table_schema = 'belfry' AND data_type = 'bigint' "
+                        "AND table_name NOT IN ('push_jobs', 'push_subjects')")
     anywhere = " UNION ".join(f"SELECT '{table}' FROM {table} WHERE `{column}` = {gone.id}"
                               for table, column in columns)
     wait_until(lambda: not stack.sql(anywhere))

@@ -2,6 +2,7 @@
 #include "api/respond.h"
 #include "entity/account.h"
 #include "list/export.h"
+#include "push/export.h"
 
 static bool sign_up(call_t *call)
 {
@@ -51,6 +52,9 @@ static bool export_user(call_t *call)
             return false;
         }
         emit_open(call->out, "push", '{');
+        if (!push_export_user(call->task, id, call->out)) {
+            return false;
+        }
         emit_close(call->out, '}');
     }
 

@@ -181,6 +181,20 @@ static bool fetch_unclaimed(const batch_t *batch, records_t missing)
     return ok;
 }
 
+/* Memcached cannot have what this task has only just written, and nobody is waiting for it yet. */
+static records_t select_direct(const batch_t *batch, records_t missing)
+{
+    const uint64_t wrote = batch->task->wrote;
+    records_t direct = room_for(batch, missing.count);
+
+    for (size_t i = 0; i < missing.count; i++) {
+        if (is_unshareable(missing.at[i]) || (wrote != 0 && missing.at[i]->needs == wrote)) {
+            direct.at[direct.count++] = missing.at[i];
+        }
+    }
+    return direct;
+}
+
 static bool resolve(const batch_t *batch, records_t missing)
 {
     const usec_t deadline = clock_steady() + PATIENCE;
@@ -189,7 +203,7 @@ static bool resolve(const batch_t *batch, records_t missing)
     if (batch->task->txn != NULL) {
         return load(batch, missing);
     }
-    if (!load_and_keep(batch, select_records(batch, missing, is_unshareable))) {
+    if (!load_and_keep(batch, select_direct(batch, missing))) {
         return false;
     }
 

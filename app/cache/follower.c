@@ -1,14 +1,12 @@
 /* Keeps the version table in step with the event log. */
-#include <inttypes.h>
-
 #include "base/log.h"
 #include "cache/snapshot.h"
 #include "cache/versions_private.h"
 #include "store/event.h"
 
+/* Rows of the log. A host that is further behind forgets its cache instead of reading them. */
 enum {
-    MAX_BACKLOG = 20000,   /* log rows; a host further behind forgets its cache instead */
-    LEAP_MARGIN = 1 << 30, /* more commits than any host could have seen beyond this one */
+    MAX_BACKLOG = 20000
 };
 
 /* After longer than this, rows that the host has not read may have been pruned. */
@@ -98,12 +96,11 @@ static bool apply_other_hosts(task_t *task, const event_heads_t *heads, uint64_t
 }
 
 /* A restore or a fail-over lost commits. Their positions must never stand for other writes. */
-static bool leap_over_lost_history(task_t *task, uint64_t lost)
+static bool leap_over_lost_history(task_t *task, uint64_t known, uint64_t position)
 {
-    log_error("history_lost", "the database is %" PRIu64 " commits behind what this host has seen",
-              lost);
-    version_table->checked_at = 0;
-    return event_log_leap(task, lost + LEAP_MARGIN);
+    log_error("history_lost", "the database has lost commits that this host had seen");
+    versions_disown(known);
+    return event_log_leap(task, version_table->floor - position);
 }
 
 static bool is_too_far_behind(usec_t now, uint64_t position)
@@ -124,7 +121,7 @@ static bool catch_up(task_t *task, usec_t now)
         return false;
     }
     if (position < known) {
-        return leap_over_lost_history(task, known - position);
+        return leap_over_lost_history(task, known, position);
     }
 
     const bool start_over = is_too_far_behind(now, position);

@@ -58,7 +58,8 @@ void remote_open(void)
     pthread_key_create(&links_key, free_links);
     node_count = cache_settings.servers.count;
     for (size_t i = 0; i < node_count; i++) {
-        nodes[i].breaker.name = cache_settings.servers.at[i];
+        nodes[i].breaker.name = "memcached";
+        nodes[i].breaker.node = cache_settings.servers.at[i];
         nodes[i].breaker.patience = cache_settings.patience;
         nodes[i].seed = str_hash(str_from(cache_settings.servers.at[i]), 0);
     }
@@ -259,7 +260,7 @@ static bool delete_from(size_t node, const share_t *share)
     while (!breaker_is_open(breaker) && !talk_to(node, delete_share, share)) {
         if (share->task->work != WORK_BULK && !breaker_is_open(breaker)) {
             return FAIL(share->task, PROBLEM_UNAVAILABLE, "Memcached at %s does not answer",
-                        breaker->name);
+                        breaker->node);
         }
         clock_sleep(PROBE_INTERVAL);
     }

@@ -10,9 +10,15 @@
 
 #define SEAT_PATIENCE (2 * SECOND)
 
+/* More commits than any host could have seen beyond this one. */
+enum {
+    LOST_MARGIN = 1 << 30
+};
+
 version_table_t *version_table;
 
 static _Thread_local seat_t *own_seat;
+static _Thread_local uint64_t position_at_mark;
 
 static void prepare_table(void *memory)
 {
@@ -112,6 +118,7 @@ bool versions_mark(task_t *task, ids_t hashes, uint32_t writer)
         clock_sleep(MILLISECOND);
     }
 
+    position_at_mark = version_table->position;
     own_seat->writer = writer;
     own_seat->has_marks = true;
     for (size_t i = 0; i < hashes.count; i++) {
@@ -120,8 +127,20 @@ bool versions_mark(task_t *task, ids_t hashes, uint32_t writer)
     return true;
 }
 
+void versions_disown(uint64_t known)
+{
+    raise_to(&version_table->floor, known + LOST_MARGIN + 1);
+    raise_to(&version_table->position, known + LOST_MARGIN);
+    version_table->checked_at = 0;
+}
+
 void versions_settle(ids_t hashes, uint64_t position)
 {
+    /* A commit always moves the position on, unless the database has lost some. */
+    if (position != 0 && position <= position_at_mark) {
+        versions_disown(position_at_mark);
+    }
+
     /* With the outcome unknown the marks stay, as if this writer had died. */
     if (position != 0) {
         raise_to(&version_table->position, position);

@@ -52,6 +52,12 @@ static inline void raise_to(_Atomic uint64_t *number, uint64_t least)
     }
 }
 
+/*
+ * For when a restore or a fail-over has lost commits up to `known`. No record is believed any more,
+ * and the table's position goes so far ahead that the follower must move the log past it.
+ */
+void versions_disown(uint64_t known);
+
 /* Never waits. */
 bool seat_try_lock(seat_t *seat);
 

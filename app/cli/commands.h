@@ -9,6 +9,7 @@ extern const command_t import_command;
 extern const command_t keys_command;
 extern const command_t logs_command;
 extern const command_t migrate_command;
+extern const command_t operators_command;
 extern const command_t reference_command;
 extern const command_t serve_command;
 extern const command_t sink_command;

@@ -12,8 +12,9 @@ enum {
 };
 
 static const command_t *const commands[] = {
-    &up_command,    &serve_command, &migrate_command, &import_command, &keys_command,
-    &check_command, &logs_command,  &sink_command,    &doctor_command, &reference_command,
+    &up_command,   &serve_command,     &migrate_command,   &import_command,
+    &keys_command, &operators_command, &check_command,     &logs_command,
+    &sink_command, &doctor_command,    &reference_command,
 };
 
 static void print_overview(FILE *to)

@@ -91,7 +91,7 @@ static bool run_worker(task_t *task UNUSED)
 static const role_t roles[] = {
     {.name = "list", .pool = POOL_LIST},
     {.name = "entity", .pool = POOL_ENTITY, .start = media_start_pool, .stop = media_stop_pool},
-    {.name = "push", .pool = POOL_PUSH, .start = push_start_pool, .stop = push_stop_pool},
+    {.name = "push", .pool = POOL_PUSH},
     {.name = "admin", .pool = POOL_ADMIN, .start = console_open},
     {.name = "sender", .start = push_run_sender},
     {.name = "worker", .start = run_worker},

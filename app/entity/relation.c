@@ -92,17 +92,25 @@ static void gather(batch_t *batch, const edge_t *edges, size_t count)
     finish_ends(arena, &batch->others);
 }
 
-/* Matches pairs by primary key; `mirrored` swaps each pair's two ends. */
-static sql_t pair_condition(arena_t *arena, const pair_t *pairs, size_t count, bool mirrored)
+/* Matches pairs by primary key. */
+static sql_t pair_condition(arena_t *arena, const pair_t *pairs, size_t count)
 {
     sql_t condition = sql_new(arena);
 
     for (size_t i = 0; i < count; i++) {
         sql_join(&condition, " OR ",
-                 SQL("(target = ? AND actor = ?)", mirrored ? pairs[i].actor : pairs[i].target,
-                     mirrored ? pairs[i].target : pairs[i].actor));
+                 SQL("(target = ? AND actor = ?)", pairs[i].target, pairs[i].actor));
     }
     return condition;
+}
+
+static void bar(const batch_t *batch, uint64_t actor, uint64_t target)
+{
+    pair_t *pair = find_pair(batch, actor, target);
+
+    if (pair != NULL) {
+        pair->blocked = true;
+    }
 }
 
 static void note_fact(void *arg, const str_t *cells, size_t columns UNUSED)
@@ -117,7 +125,8 @@ static void note_fact(void *arg, const str_t *cells, size_t columns UNUSED)
 
         pair->stored = pair->present = true;
     } else if (fact == FACT_BLOCK) {
-        find_pair(batch, first, second)->blocked = true;
+        bar(batch, first, second);
+        bar(batch, second, first);
     } else {
         ends_t *ends = fact == FACT_USER ? &batch->users : &batch->others;
         const ptrdiff_t place = ids_find(ends->ids, first);
@@ -144,7 +153,7 @@ static bool lock_and_look(batch_t *batch, bool any_wanted)
 {
     task_t *task = batch->task;
     const relation_t *relation = batch->relation;
-    const sql_t pairs = pair_condition(&task->arena, batch->pairs, batch->pair_count, false);
+    const sql_t pairs = pair_condition(&task->arena, batch->pairs, batch->pair_count);
     sql_t sql = sql_new(&task->arena);
 
     add_lock(&sql, FACT_USER, &user_entity, relation->actor_count.column, batch->users.ids);
@@ -152,12 +161,9 @@ static bool lock_and_look(batch_t *batch, bool any_wanted)
         add_lock(&sql, FACT_TARGET, relation->target, NULL, batch->others.ids);
     }
     if (relation->barred_by_block && any_wanted) {
-        const sql_t mirrored = pair_condition(&task->arena, batch->pairs, batch->pair_count, true);
-
-        sql_add(&sql,
-                SQL("SELECT ?, actor, target FROM blocks FORCE INDEX (PRIMARY) WHERE ? "
-                    "UNION ALL SELECT ?, target, actor FROM blocks FORCE INDEX (PRIMARY) WHERE ?;",
-                    FACT_BLOCK, &pairs, FACT_BLOCK, &mirrored));
+        sql_add(&sql, SQL("SELECT ?, actor, target FROM blocks FORCE INDEX (by_actor) WHERE actor "
+                          "IN (?) AND target IN (?);",
+                          FACT_BLOCK, batch->users.ids, batch->users.ids));
     }
     return db_scan(task, note_fact, batch,
                    SQL("? SELECT ?, actor, target FROM ? FORCE INDEX (PRIMARY) WHERE ?", &sql,
@@ -215,7 +221,7 @@ static void queue_rows(const batch_t *batch, const pair_t *pairs, size_t count, 
 {
     task_t *task = batch->task;
     const sql_arg_t table = sql_raw(batch->relation->table);
-    sql_t rows = adding ? sql_new(&task->arena) : pair_condition(&task->arena, pairs, count, false);
+    sql_t rows = adding ? sql_new(&task->arena) : pair_condition(&task->arena, pairs, count);
 
     for (size_t i = 0; adding && i < count; i++) {
         const usec_t now = batch->options & RELATION_SILENT ? clock_now() : txn_now(task);
