@@ -1,5 +1,6 @@
 """Uploads and what becomes of them."""
 
+import contextlib
 import http.client
 import json
 import socket
@@ -195,6 +196,15 @@ def test_slow_uploads_hold_no_thread_and_a_broken_one_leaves_nothing(stack):
         sock.close()
     wait_until(lambda: not any(incoming.iterdir()))
     assert stack.sql_value("SELECT COUNT(*) FROM media WHERE owner_id = %s", host.id) == 1
+
+
+def test_a_user_sends_eight_uploads_at_once_and_no_more(stack):
+    host = stack.signup()
+    headers = {**host.headers, "Content-Length": 100, "Expect": "100-continue"}
+    with contextlib.ExitStack() as sockets:
+        for status in [100] * 8 + [429]:
+            sock = sockets.enter_context(open_upload(stack, headers))
+            assert sock.recv(12) == f"HTTP/1.1 {status}".encode()
 
 
 def test_a_repeated_upload_is_one_upload(stack):

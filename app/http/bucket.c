@@ -186,6 +186,18 @@ static digest_t sign(arena_t *arena, const bucket_t *bucket, str_t scope, str_t 
     return crypto_hmac(STR_OF(key), text);
 }
 
+/* As a client writes it in `Host`: without the port, if that is the scheme's own. */
+static str_t signed_host(str_t url, str_t authority)
+{
+    const str_t port = str_take_prefix(&url, "https:") ? STR(":443") : STR(":80");
+
+    if (authority.len > port.len &&
+        memcmp(authority.ptr + authority.len - port.len, port.ptr, port.len) == 0) {
+        authority.len -= port.len;
+    }
+    return authority;
+}
+
 /* libcurl signs only headers, and a player can be given only a URL. */
 str_t bucket_presign(arena_t *arena, const bucket_t *bucket, const bucket_grant_t *grant)
 {
@@ -199,7 +211,7 @@ str_t bucket_presign(arena_t *arena, const bucket_t *bucket, const bucket_grant_
     const str_t scope = str_printf(arena, "%.8s/%s/s3/aws4_request", stamp, bucket->region);
     const str_t url = object_url(arena, bucket, grant->key);
     str_t path = str_from(strstr(url.ptr, "//") + 2);
-    const str_t host = str_cut(&path, '/');
+    const str_t host = signed_host(url, str_cut(&path, '/'));
 
     buf_add_text(&query, "X-Amz-Algorithm=" ALGORITHM "&X-Amz-Credential=");
     encode_percent(&query, str_printf(arena, "%s/%s", bucket->access_key, scope.ptr));

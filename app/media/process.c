@@ -21,7 +21,7 @@
 
 enum {
     EXIT_NOT_STARTED = 127,
-    LOWEST_PRIORITY = 19,
+    NICENESS = 10, /* a tenth of a busy core, so that a loaded host still gets through its queue */
     LOWEST_IO_PRIORITY = 7,
     POLL_MILLISECONDS = 200,
 };
@@ -80,10 +80,9 @@ static _Noreturn void become(const args_t *args, int output, int errors, pid_t p
     if (dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
         dup2(errors, STDERR_FILENO) >= 0 && setpgid(0, 0) == 0 &&
         prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent &&
-        sigprocmask(SIG_SETMASK, &none, NULL) == 0 &&
-        setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY) == 0 && limit(RLIMIT_CORE, 0) &&
-        limit(RLIMIT_FSIZE, MEDIA_LARGEST_FILE) && limit(RLIMIT_DATA, media_settings.memory) &&
-        forbid_sockets()) {
+        sigprocmask(SIG_SETMASK, &none, NULL) == 0 && nice(NICENESS) != -1 &&
+        limit(RLIMIT_CORE, 0) && limit(RLIMIT_FSIZE, MEDIA_LARGEST_FILE) &&
+        limit(RLIMIT_DATA, media_settings.memory) && forbid_sockets()) {
         closefrom(STDERR_FILENO + 1);
         execve(args->at[0], (char *const *)args->at, (char *const[]){NULL});
     }

@@ -1,6 +1,6 @@
 /*
  * Runs a program on a stranger's file: with no shell, environment, sockets or inherited files, at
- * the lowest priority, within limits of memory, output and time, and never past this thread's life.
+ * low priority, within limits of memory, output and time, and never past this thread's life.
  */
 #pragma once
 
