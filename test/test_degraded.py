@@ -6,6 +6,7 @@ import time
 import pytest
 from harness import wait_until
 from harness.hot import QUICK_HOT_SET, is_degraded, memcached_items, wait_for_hot_set
+from harness.outage import Traffic, dependency_faults
 from harness.rows import ids, post
 
 POOLS = "list", "list.2", "entity", "entity.2"
@@ -119,3 +120,18 @@ def test_memcached_is_warmed_from_the_hot_set_when_it_comes_back_empty(own):
 
     # Nobody reads: each item's two records and its author's three come from the hot set.
     wait_until(lambda: memcached_items(own) >= 50)
+
+
+def test_no_hot_read_fails_and_no_write_is_lost_in_any_outage(new_stack):
+    stack = new_stack(QUICK_HOT_SET)
+    traffic = Traffic(stack, writers=8)
+
+    def has_lasted(outcome):
+        return sum(start > outcome.began for start, *_ in outcome.reads) > 150
+
+    for title, fault in dependency_faults(stack).items():
+        outcome = traffic.meet(fault, has_lasted)
+
+        assert (title, outcome.failed_reads, outcome.lost_writes) == (title, 0, 0)
+        assert "Memcached" in title or any(degraded for *_, degraded in outcome.reads)
+    stack.cli("check")

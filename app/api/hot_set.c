@@ -6,6 +6,8 @@
 #include "entity/server_key.h"
 #include "entity/view.h"
 #include "list/trending.h"
+#include "media/hot.h"
+#include "media/playback.h"
 #include "store/pool.h"
 
 #define LOOK_INTERVAL (250 * MILLISECOND)
@@ -26,7 +28,7 @@ static bool read_content(task_t *task)
     }
     ids_sort_unique(&authors);
     return seen != NULL && item_view.render(task, &anyone, items) != NULL &&
-           user_view.render(task, &anyone, authors) != NULL;
+           user_view.render(task, &anyone, authors) != NULL && media_warm(task, items) && media_keep_local(task, items);
 }
 
 static bool make_anew(task_t *task)

@@ -34,6 +34,7 @@ static const rule_t user_rules[] = {
     {"mute_count", COUNT_WHERE("mutes", "actor")},
     {"item_count", PUBLISHED("COUNT(*)", "author_id")},
     {"last_item_at", PUBLISHED("COALESCE(MAX(s.published_at), 0)", "author_id")},
+    {"media_bytes", "(SELECT COALESCE(SUM(s.size), 0) FROM media s WHERE s.owner_id = t.id)"},
     {"last_group_id", "COALESCE((SELECT s.id FROM user_groups s WHERE s.id = t.last_group_id), 0)"},
     {0},
 };
