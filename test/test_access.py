@@ -185,7 +185,7 @@ RULES = [
     Rule("DELETE /v1/devices/{device}", (403, 403, 403, 200), "devices"),
     read("/v1/devices?user={user}", KEYS, "devices"),
     Rule("POST /v1/devices/retire", KEYS, "devices", {"tokens": ["a"]}),
-    Rule("POST /v1/pushes/{push}/opens", (403, 403, 403, 200), "devices",
+    Rule("POST /v1/pushes/{push}/opens", (404, 404, 404, 200), "devices",
          lambda world: {"device_id": world.device}),
     *(Rule(f"{method} /v1/users/{{user}}/topics/news", OWNED_OPENLY, "devices")
       for method in ("PUT", "DELETE")),
