@@ -1,4 +1,5 @@
 #include "import/import.h"
+#include "media/import.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,7 +12,7 @@ static const import_kind_t kinds[] = {
     {"users", &user_row_shape, bulk_put_users},
     {"follows", &follow_row_shape, bulk_put_follows},
     {"devices", &device_row_shape, bulk_put_devices},
-    {"items", &item_row_shape, bulk_put_items},
+    {"items", &item_row_shape, media_import_items},
 };
 
 typedef struct {

@@ -44,6 +44,7 @@ static bool write_generated(task_t *task, const site_t *site)
     buf_t out = {.arena = &task->arena};
 
     buf_add_text(&out, HEADING "[belfry]\nrun_dir = ../run\n\n[log]\ndir = ../log\n");
+    buf_add_text(&out, "\n[media]\ndir = ../media\n");
     if (stack_settings.mysql) {
         buf_printf(&out, "\n[mysql]\nsocket = %s/mysql.sock\n", sockets);
     }
