@@ -1,10 +1,10 @@
 """What the tests of the push half share: phones, pushes and their outcomes."""
 
+import contextlib
 import datetime
 import secrets
 
 from harness import unique, wait_until
-from harness.sink import Sink
 
 # Small slices, so that a few hundred devices already make a job of many parts.
 QUICK = """
@@ -31,7 +31,13 @@ def seconds(text):
 
 
 def sink_of(stack):
-    return Sink(stack.dir / "sink")
+    """Waits for it, since an earlier test may just have had it restarted."""
+    def answers():
+        with contextlib.suppress(OSError):
+            return stack.sink.counts()
+
+    wait_until(answers)
+    return stack.sink
 
 
 def bind(client, device_id=None, **fields):
@@ -48,11 +54,11 @@ def import_devices(stack, rows, status=0):
     return stack.cli("import", "devices", path, status=status)
 
 
-def fleet(stack, count, provider="apns", phones_each=1):
+def fleet(stack, count, provider="apns", phones_each=1, **columns):
     """Imports devices under a tag of their own. Returns an audience of just them, and the rows."""
     tag = unique("f")
     rows = [{"device_id": f"{tag}-{i}", "provider": provider, "token": new_token(),
-             "user": f"{tag}-u{i // phones_each}", "tags": tag} for i in range(count)]
+             "user": f"{tag}-u{i // phones_each}", "tags": tag, **columns} for i in range(count)]
     import_devices(stack, rows)
     return {"all": True, "filter": {"tags": {"any": [tag]}}}, rows
 

@@ -4,7 +4,6 @@
 #include "push/device/device.h"
 #include "push/job/control.h"
 #include "push/ledger/history.h"
-#include "push/presence.h"
 #include "push/provider/provider.h"
 
 static const shape_t job_shape = {.name = "PushSummary", .parts = {job_fields}};
@@ -177,55 +176,6 @@ static bool trace_push(call_t *call)
     return true;
 }
 
-static const shape_t provider_state_shape = {
-    .parts = {(const field_t[]){
-        {FIELD_NAMED("name", TEXT)},
-        {FIELD_NAMED("type", CHOICE), .choices = provider_type_names},
-        {FIELD_NAMED("halted_since", TIME), .flags = FIELD_NULLABLE},
-        {FIELD_NAMED("vendor_reply", TEXT), .flags = FIELD_NULLABLE, .doc = "That halted it."},
-        {0},
-    }},
-};
-
-static const shape_t status_shape = {
-    .parts = {(const field_t[]){
-        {FIELD_NAMED("senders", INT), .doc = "That are alive. With none, pushes only queue up."},
-        {FIELD_NAMED("providers", OBJECT), .flags = FIELD_LIST, .shape = &provider_state_shape},
-        {0},
-    }},
-};
-
-static void emit_provider(buf_t *out, const provider_t *provider, const presence_t *presence)
-{
-    halt_t halt = {0};
-
-    for (size_t i = 0; i < presence->halt_count; i++) {
-        halt = str_is(presence->halts[i].provider, provider->name) ? presence->halts[i] : halt;
-    }
-    emit_open(out, NULL, '{');
-    emit_text(out, "name", provider->name);
-    emit_text(out, "type", provider_type_names[provider->type]);
-    emit_time(out, "halted_since", halt.since);
-    emit_str_or_null(out, "vendor_reply", halt.reply);
-    emit_close(out, '}');
-}
-
-static bool get_status(call_t *call)
-{
-    presence_t presence;
-    const bool ok = presence_read(call->task, &presence);
-
-    emit_open(call->out, NULL, '{');
-    emit_int(call->out, "senders", (int64_t)presence.senders);
-    emit_open(call->out, "providers", '[');
-    for (size_t i = 0; i < provider_count(); i++) {
-        emit_provider(call->out, provider_at(i), &presence);
-    }
-    emit_close(call->out, ']');
-    emit_close(call->out, '}');
-    return ok;
-}
-
 #define OPERATING POOL_PUSH, ACCESS_KEY, SCOPE_PUSH
 #define CONTROLLING(control)                                                               \
     OPERATING, .reply = &push_shape, .handle = control_push, .context = &(const control_t) \
@@ -236,9 +186,6 @@ static bool get_status(call_t *call)
 const route_t push_routes[] = {
     {HTTP_GET, "/v1/pushes", OPERATING, .query = &job_query_shape, .reply = &job_page_shape,
      .handle = list_pushes, .name = "listPushes", .summary = "Lists pushes, newest first."},
-    {HTTP_GET, "/v1/pushes/status", OPERATING, .reply = &status_shape, .handle = get_status,
-     .name = "getPushStatus",
-     .summary = "Says whether senders run, and which providers are halted."},
     {HTTP_GET, "/v1/pushes/{id}", OPERATING, .reply = &push_shape, .handle = get_push,
      .name = "getPush", .summary = "Gets a push with its counts."},
     {HTTP_POST, "/v1/pushes/{id}/pause", CONTROLLING(CONTROL_PAUSED), .name = "pausePush",

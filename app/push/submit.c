@@ -9,6 +9,12 @@
 /* An urgent push waits for its estimate, so that is brief. */
 #define ESTIMATE_PATIENCE (20 * MILLISECOND)
 
+/*
+ * A job's id is in its payload, so all have one length, and a message that fits once always does.
+ * Ids are unique by their low bits alone.
+ */
+#define SIXTEEN_DIGITS ((uint64_t)1 << 52)
+
 enum {
     SMALL_LIST = 100 /* a longer one would hold up those who share its transaction */
 };
@@ -163,6 +169,8 @@ bool push_submit(task_t *task, push_draft_t *drafts, size_t count)
     if (count == 0 || !id_reserve(task, count, &first)) {
         return count == 0;
     }
+
+    first |= SIXTEEN_DIGITS;
     for (size_t i = 0; i < count; i++) {
         if (!prepare(task, &drafts[i], first + i, now)) {
             return false;

@@ -1,5 +1,6 @@
 #include "push/sender/record.h"
 
+#include "base/metrics.h"
 #include "push/job/view.h"
 #include "push/lookup.h"
 #include "push/report.h"
@@ -153,15 +154,38 @@ static bool write_record(task_t *task, void *arg)
            write_pieces(task, held, locked);
 }
 
-static size_t note_recorded(piece_t *piece, tenure_t tenure)
+/* The last row stands for devices that have no provider. */
+typedef int64_t outcome_counts_t[PROVIDER_MAX_COUNT + 1][OUTCOME_NOT_IN_AUDIENCE + 1];
+
+static void publish(outcome_counts_t counts)
+{
+    for (size_t i = 0; i <= provider_count(); i++) {
+        const char *provider = i < provider_count() ? provider_at(i)->name : "none";
+
+        for (size_t outcome = OUTCOME_ACCEPTED; outcome < OUTCOMES_COUNTED; outcome++) {
+            if (counts[i][outcome] > 0) {
+                metric_add(METRIC_PUSH_OUTCOMES, LABELS(provider, outcome_names[outcome]),
+                           counts[i][outcome]);
+            }
+        }
+    }
+}
+
+/* Returns how many deliveries are still in hand. */
+static size_t note_recorded(piece_t *piece, tenure_t tenure, outcome_counts_t counts)
 {
     size_t in_hand = 0;
 
     for (size_t i = 0; tenure != TENURE_LOST && i < piece->count; i++) {
-        const phase_t phase = delivery_phase(&piece->deliveries[i]);
+        delivery_t *delivery = &piece->deliveries[i];
+        const phase_t phase = delivery_phase(delivery);
 
         if (phase == PHASE_RECORDING) {
-            delivery_set_phase(&piece->deliveries[i], PHASE_RECORDED);
+            const size_t row =
+                delivery->provider != NULL ? delivery->provider->index : provider_count();
+
+            counts[row][reason_outcome(delivery->note.reason)]++;
+            delivery_set_phase(delivery, PHASE_RECORDED);
         }
         in_hand += phase < PHASE_RECORDING;
     }
@@ -174,6 +198,7 @@ static size_t note_recorded(piece_t *piece, tenure_t tenure)
 static bool commit(task_t *task, record_t *record)
 {
     batch_t *batch = record->batch;
+    outcome_counts_t counts = {0};
     bool renewed = true;
 
     record->tenures = ARENA_NEW(&task->arena, tenure_t, batch->count);
@@ -184,13 +209,14 @@ static bool commit(task_t *task, record_t *record)
 
     batch->unrecorded = 0;
     for (size_t i = 0; i < batch->count; i++) {
-        batch->unrecorded += note_recorded(&batch->pieces[i], record->tenures[i]);
+        batch->unrecorded += note_recorded(&batch->pieces[i], record->tenures[i], counts);
         renewed &= record->tenures[i] != TENURE_RECORDED;
     }
     if (renewed) {
         batch->lease_until = record->began_at + push_settings.lease;
     }
     batch->recorded_at = clock_steady();
+    publish(counts);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "push/sender/sender.h"
 
 #include "base/log.h"
+#include "base/metrics.h"
 #include "base/service.h"
 #include "push/sender/claim.h"
 #include "push/sender/dispatch.h"
@@ -110,7 +111,11 @@ static bool announce(task_t *task, const void *id, bool *more UNUSED)
     size_t senders = 0;
 
     for (size_t i = 0; i < provider_count(); i++) {
-        halted += guard_describe(&task->arena, provider_at(i), &halts[halted]);
+        if (guard_describe(&task->arena, provider_at(i), &halts[halted])) {
+            metric_raise(METRIC_PROVIDER_HALTED, LABELS(provider_at(i)->name),
+                         3 * PRESENCE_INTERVAL);
+            halted++;
+        }
     }
     if (!presence_announce(task, *(const uint64_t *)id, halts, halted, &senders)) {
         return false;
