@@ -18,6 +18,9 @@ void h2_start(h2_t *wire, h2_role_t role, nghttp2_session_callbacks *callbacks, 
 
     ENSURE(error == 0);
     nghttp2_option_set_no_closed_streams(options, 1);
+
+    /* Like the vendors, the server takes the `https:` that firebase-admin sends as its scheme. */
+    nghttp2_option_set_no_http_messaging(options, role == H2_SERVER);
     error = role == H2_SERVER
                 ? nghttp2_session_server_new2(&wire->session, callbacks, data, options)
                 : nghttp2_session_client_new2(&wire->session, callbacks, data, options);

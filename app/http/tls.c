@@ -89,6 +89,15 @@ bool tls_use_identity(task_t *task, SSL_CTX *context, const char *path, const ch
                 path, take_error());
 }
 
+usec_t tls_identity_lifetime(const SSL_CTX *context)
+{
+    int days = 0;
+    int seconds = 0;
+
+    ASN1_TIME_diff(&days, &seconds, NULL, X509_get0_notAfter(SSL_CTX_get0_certificate(context)));
+    return days * DAY + seconds * SECOND;
+}
+
 static struct bufferevent *wrap(struct event_base *base, SSL *ssl, int fd,
                                 enum bufferevent_ssl_state state)
 {

@@ -13,6 +13,9 @@ SSL_CTX *tls_client_context(task_t *task, const char *ca_file);
 MUST_CHECK bool tls_use_identity(task_t *task, SSL_CTX *context, const char *path,
                                  const char *password);
 
+/* How long that certificate is still valid; negative once it has expired. */
+usec_t tls_identity_lifetime(const SSL_CTX *context);
+
 /* Each takes over a connected socket. The server's certificate must name `host`. */
 struct bufferevent *tls_connect(struct event_base *base, SSL_CTX *context, int fd,
                                 const char *host);
