@@ -181,7 +181,7 @@ def test_a_certificate_that_the_vendor_refuses_is_the_operators_problem(sink, ne
 def test_nothing_is_sent_to_a_server_with_an_untrusted_certificate(sink, new_links, provider):
     links = new_links(f"[provider.{provider}]\nca_file = {sink.folder / 'client.pem'}")
     [verdict] = links.send(provider, [TOKEN])
-    assert verdict["unsent"] and "certificate" in verdict["reason"]
+    assert verdict["kind"] == "config" and "certificate" in verdict["reason"]
     assert sink.counts()["requests"] == 0
 
 

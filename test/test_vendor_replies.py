@@ -114,6 +114,13 @@ def test_bad_recipients_do_not_spoil_their_batch(sink, lasting_links, provider, 
     assert sink.tokens() == sorted(set(tokens) - bad)
 
 
+def test_a_reason_never_quotes_the_callbacks_secret(sink, new_links):
+    links = new_links("[provider.xiaomi]\ncallback_url = https://a.example\n"
+                      "callback_secret = 0123456789abcdef")
+    sink.fault("65037", message="bad URL https://a.example/v1/callbacks/xiaomi/0123456789abcdef")
+    assert links.send("xiaomi", [TOKEN])[0]["reason"] == "65037"
+
+
 def test_a_jpush_batch_without_a_match_keeps_its_tokens(sink, lasting_links):
     sink.fault("1011")
     assert set(lasting_links.kinds("jpush", made_up_tokens(3))) == {"payload"}

@@ -166,6 +166,7 @@ static client_reply_t reply_of(const transfer_t *transfer, CURLcode code)
 
     if (code != CURLE_OK) {
         reply.unsent = !transfer->began;
+        reply.untrusted = code == CURLE_PEER_FAILED_VERIFICATION;
         reply.error = transfer->error[0] != '\0' ? transfer->error : curl_easy_strerror(code);
         if (code == CURLE_WRITE_ERROR) {
             reply.error = "the reply is too large";

@@ -30,6 +30,7 @@ typedef struct {
     uint16_t status;   /* 0 if no whole reply came */
     const char *error; /* then, why not; it never quotes the URL's path */
     bool unsent;       /* and whether the request certainly never left */
+    bool untrusted;    /* because the server's certificate was refused */
     str_t headers;     /* see client_header() */
     str_t body;
     int socket; /* from client_connect(): the callee's to close; else -1 */

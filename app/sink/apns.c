@@ -143,10 +143,10 @@ static const char *check_headers(const sink_call_t *call)
     if (headers[SINK_APNS_TOPIC].len == 0 && !call->peer->has_certificate) {
         return "MissingTopic";
     }
-    if (push_type.ptr != NULL && str_index(push_type, push_types) < 0) {
+    if (push_type.len > 0 && str_index(push_type, push_types) < 0) {
         return "InvalidPushType";
     }
-    if ((priority.ptr != NULL && str_index(priority, priorities) < 0) ||
+    if ((priority.len > 0 && str_index(priority, priorities) < 0) ||
         (str_is(push_type, "background") && str_is(priority, "10"))) {
         return "BadPriority";
     }

@@ -54,7 +54,7 @@ typedef struct fault {
 void faults_reset(void);
 
 /* A zeroed fault at the end of the list, and memory that lasts as long as it does. */
-fault_t *faults_add(arena_t **memory);
+fault_t *faults_add(arena_t **arena);
 
 void faults_clear(void);
 

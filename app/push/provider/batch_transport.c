@@ -79,8 +79,7 @@ static void on_reply(void *data, const client_reply_t *reply)
     parcel_t *parcel = data;
     link_t *link = parcel->link;
     batches_t *batches = link->state;
-    const verdict_t failure = {
-        .kind = VERDICT_RETRY, .reason = str_from(reply->error), .unsent = reply->unsent};
+    const verdict_t failure = link_failure(reply);
 
     TAILQ_REMOVE(&batches->flying, parcel, peers);
     batches->flying_count--;

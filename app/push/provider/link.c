@@ -37,6 +37,14 @@ client_request_t link_request(const link_t *link)
                               .proxy = provider->proxy};
 }
 
+verdict_t link_failure(const client_reply_t *reply)
+{
+    return (verdict_t){.kind = reply->untrusted ? VERDICT_CONFIG : VERDICT_RETRY,
+                       .reason = str_from(reply->error),
+                       .advice = reply->untrusted ? "check url and ca_file" : NULL,
+                       .unsent = reply->unsent};
+}
+
 /* Parcels are kept for reuse, so a steady flow allocates nothing. */
 static parcel_t *parcel_new(link_t *link, const rendered_t *message, const recipient_t *recipients,
                             size_t count)
@@ -186,7 +194,7 @@ static void on_grant(void *data, const client_reply_t *reply)
 {
     link_t *link = data;
     grant_t grant = {.text = {.arena = &link->task.arena}};
-    verdict_t verdict = {.kind = VERDICT_RETRY, .reason = str_from(reply->error)};
+    verdict_t verdict = link_failure(reply);
 
     link->signing_in = false;
     if (reply->status != 0) {

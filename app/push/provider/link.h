@@ -96,5 +96,8 @@ void link_conclude(link_t *link, parcel_t *parcel, step_t step, const verdict_t 
 /* Rests after a failure to connect or sign in. What is waiting gets the verdict, as unsent. */
 void link_rest(link_t *link, verdict_t verdict);
 
+/* The verdict for a request that got no reply. */
+verdict_t link_failure(const client_reply_t *reply);
+
 /* A request with the provider's roots, proxy and timeout. */
 client_request_t link_request(const link_t *link);

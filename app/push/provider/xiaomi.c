@@ -160,9 +160,10 @@ static void ask(const exchange_t *exchange, client_request_t *request)
 
 static step_t read_reply(const exchange_t *exchange, const client_reply_t *reply)
 {
+    const char *secret = exchange->account->provider->callback_secret;
     json_object *tree = vendor_parse(exchange->task, reply->body);
     const str_t code = vendor_word(tree, "code");
-    const str_t words = vendor_word(tree, "reason");
+    str_t words = vendor_word(tree, json_member(tree, "reason") != NULL ? "reason" : "description");
 
     if (reply->status == 200 && str_is(code, "0")) {
         const verdict_t bad = {.kind = VERDICT_MAYBE_DEAD, .reason = STR("bad_regids")};
@@ -173,8 +174,12 @@ static step_t read_reply(const exchange_t *exchange, const client_reply_t *reply
         return STEP_DONE;
     }
 
-    verdict_t verdict = vendor_judge(exchange->task, rules, reply->status, code,
-                                     words.len > 0 ? words : vendor_word(tree, "description"));
+    /* A complaint about the callback may quote its URL, and a reason is logged. */
+    if (secret != NULL && str_contains(words, str_from(secret))) {
+        words = STR("");
+    }
+
+    verdict_t verdict = vendor_judge(exchange->task, rules, reply->status, code, words);
 
     if (str_is(code, "20301") && str_contains(words, STR("No valid targets"))) {
         verdict.kind = VERDICT_MAYBE_DEAD;
