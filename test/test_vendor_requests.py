@@ -101,7 +101,8 @@ def test_a_silent_push_shows_nothing(sink, lasting_links, body_for):
 
 def test_channels_categories_and_templates_come_from_the_settings(new_links, body_for):
     both = "channel = 1001\ncategory = IM\n"
-    links = new_links(f"[provider.getui]\n{both}[provider.jpush]\n{both}environment = sandbox\n"
+    links = new_links(f"[provider.getui]\n{both}custom_callback = yes\n"
+                      f"[provider.jpush]\n{both}environment = sandbox\n"
                       f"[provider.huawei]\n{both}default_title = Belfry\n"
                       "[provider.xiaomi]\nchannel = 1001\ntemplate_id = M1\n"
                       "callback_url = https://api.example.com/\ncallback_secret = 0123456789abcdef")
@@ -112,7 +113,9 @@ def test_channels_categories_and_templates_come_from_the_settings(new_links, bod
     assert form["extra.callback"] == "https://api.example.com/v1/callbacks/xiaomi/0123456789abcdef"
     assert (form["extra.callback.type"], form["extra.callback.param"]) == ("17", "42")
 
-    options = body_for("getui", FULL, links)["push_channel"]["android"]["ups"]["options"]
+    push = body_for("getui", FULL, links)
+    assert push["settings"]["custom_callback"] == "42"
+    options = push["push_channel"]["android"]["ups"]["options"]
     assert (options["HW"], options["XM"]) == ({"/message/android/category": "IM"},
                                               {"/extra.channel_id": "1001"})
 

@@ -1,3 +1,7 @@
 #include "api/vendor_resources.h"
 
-const resource_t vendor_resources[] = {{0}};
+const resource_t vendor_resources[] = {
+    {"gorush", gorush_routes},
+    {"Callbacks", callback_routes},
+    {0},
+};

@@ -7,6 +7,8 @@
 #include "base/pack.h"
 #include "base/text.h"
 
+#define CALLBACK_PATH "/v1/callbacks/"
+
 enum {
     DEFAULT_KEEP = 100000,
     MAX_HASHES = 1 << 24,
@@ -110,7 +112,7 @@ static bool may_print(usec_t now)
     return lines <= LINES_A_SECOND;
 }
 
-/* As JSON strings, so that no byte of a push can steer the terminal. */
+/* Control characters are kept from the terminal. */
 static void print(const sink_call_t *call, const char *what, str_t token, str_t text)
 {
     buf_t line = {.arena = &call->task->arena};
@@ -118,6 +120,11 @@ static void print(const sink_call_t *call, const char *what, str_t token, str_t 
     emit_str(&line, NULL, text_truncate(token, TOKEN_SHOWN));
     buf_add_char(&line, ' ');
     text = text_truncate(text, CONTENT_SHOWN);
+
+    /* The output may be a log, and a callback's URL ends in a secret. */
+    const char *callback = memmem(text.ptr, text.len, CALLBACK_PATH, strlen(CALLBACK_PATH));
+
+    text.len = callback != NULL ? (size_t)(callback - text.ptr) : text.len;
     for (size_t i = 0; i < text.len; i++) {
         buf_add_char(&line, (uint8_t)text.ptr[i] < ' ' ? ' ' : text.ptr[i]);
     }

@@ -106,6 +106,9 @@ static bool render(draft_t *draft, rendered_t *rendered)
     emit_open(&push, NULL, '{');
     emit_open(&push, "settings", '{');
     emit_int(&push, "ttl", draft->ttl * 1000);
+    if (draft->provider->custom_callback) {
+        emit_id(&push, "custom_callback", draft->envelope->job);
+    }
     emit_close(&push, '}');
     emit_online(&push, draft);
     emit_open(&push, "push_channel", '{');
@@ -278,6 +281,16 @@ static bool is_signed(task_t *task, const provider_t *provider, json_object *rep
     return crypto_equal(buf_str(&expected), vendor_word(report, "sign"));
 }
 
+static uint64_t job_of(json_object *report)
+{
+    uint64_t job = 0;
+
+    return str_to_u64(vendor_word(report, "custom_callback"), &job) ||
+                   str_to_u64(vendor_word(report, "customCallback"), &job)
+               ? job
+               : 0;
+}
+
 /* Each line is a report with a signature of its own. */
 static bool read_callback(task_t *task, const provider_t *provider, callback_t *callback)
 {
@@ -288,6 +301,7 @@ static bool read_callback(task_t *task, const provider_t *provider, callback_t *
         json_object *report = vendor_parse(task, line);
         const str_t code = vendor_word(report, "code");
         const callback_receipt_t receipt = {.token = vendor_word(report, "cid"),
+                                            .job = job_of(report),
                                             .dead = str_is(code, "401")};
 
         if (!is_signed(task, provider, report)) {

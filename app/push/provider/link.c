@@ -71,6 +71,7 @@ static void recycle(link_t *link, parcel_t *parcel)
 {
     if (parcel->recipients != &parcel->only) {
         free(parcel->recipients);
+        parcel->recipients = &parcel->only;
     }
     TAILQ_INSERT_HEAD(&link->spare, parcel, peers);
 }

@@ -1,5 +1,7 @@
 #include "push/provider/probe.h"
 
+#define ZEROS "00000000000000000000000000000000"
+
 typedef struct {
     task_t *task;
     bool answered;
@@ -23,9 +25,8 @@ verdict_t probe_provider(task_t *task, const provider_t *provider)
 {
     const message_t message = {.body = {.given = true, .text = STR("belfry doctor")}};
     const envelope_t envelope = {.job = (uint64_t)clock_now(), .expires_at = clock_now() + HOUR};
-    const size_t token_size = provider->type == PROVIDER_APNS ? 64 : 32;
-    const recipient_t nobody = {
-        .token = {memset(arena_alloc(&task->arena, token_size), '0', token_size), token_size}};
+    const recipient_t nobody = {.token = provider->type == PROVIDER_APNS ? STR(ZEROS ZEROS)
+                                                                         : STR(ZEROS)};
 
     probe_t probe = {.task = task};
     struct event_base *base = event_base_new();

@@ -70,6 +70,9 @@ static const setting_t settings[] = {
     {SETTING(provider_t, callback_user, TEXT), .doc = "Huawei: the callback's user name."},
     {SETTING(provider_t, callback_secret, TEXT), .min = 16,
      .doc = "Xiaomi: the secret part of the callback's URL. Huawei: the callback's key."},
+    {SETTING(provider_t, custom_callback, FLAG), .fallback = "no",
+     .doc = "Getui: the plan has custom receipt fields, so a receipt can name its push. Without "
+            "that, deliveries are not recorded."},
     {0},
 };
 

@@ -65,6 +65,7 @@ typedef struct {
     const char *callback_url;
     const char *callback_user;
     const char *callback_secret;
+    bool custom_callback;
 } provider_t;
 
 extern const settings_section_t provider_section;
