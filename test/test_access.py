@@ -47,8 +47,9 @@ class World:
 
     @functools.cached_property
     def episode(self):
-        return self.make(self.owner, "/v1/items", {"title": "t", "url": "https://media.example/1",
-                                                   "cover": media.ready_media(self.owner, picture())})
+        cover = media.ready_media(self.owner, picture())
+        return self.make(self.owner, "/v1/items",
+                         {"title": "t", "url": "https://media.example/1", "cover": cover})
 
     @functools.cached_property
     def upload(self):
@@ -213,7 +214,8 @@ RULES = [
 
     read("/v1/status", KEYS, "metrics"),
     read("/metrics", KEYS, "metrics"),
-    *(read(path, OPEN, None) for path in ("/healthz", "/readyz", "/readyz/list", "/v1/openapi.json")),
+    *(read(path, OPEN, None)
+      for path in ("/healthz", "/readyz", "/readyz/list", "/v1/openapi.json")),
 ]
 
 
@@ -230,8 +232,8 @@ def test_every_route_has_a_rule():
 
 @pytest.fixture(scope="module")
 def keys(stack):
-    return {scope: stack.client(stack.cli("keys", "create", "test", "--scopes", scope).stdout.strip())
-            for scope in SCOPES}
+    made = {scope: stack.cli("keys", "create", "test", "--scopes", scope) for scope in SCOPES}
+    return {scope: stack.client(done.stdout.strip()) for scope, done in made.items()}
 
 
 def attempts(rule, keys):

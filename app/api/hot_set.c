@@ -28,7 +28,8 @@ static bool read_content(task_t *task)
     }
     ids_sort_unique(&authors);
     return seen != NULL && item_view.render(task, &anyone, items) != NULL &&
-           user_view.render(task, &anyone, authors) != NULL && media_warm(task, items) && media_keep_local(task, items);
+           user_view.render(task, &anyone, authors) != NULL && media_warm(task, items) &&
+           media_keep_local(task, items);
 }
 
 static bool make_anew(task_t *task)

@@ -33,8 +33,8 @@ static const char *choice_name(const field_t *field, uint64_t index)
 
 static void emit_cell(buf_t *json, const field_t *field, str_t cell)
 {
-    if (cell.ptr == NULL && (field->flags & FIELD_NULLABLE)) {
-        emit_null(json, field->name);
+    if (cell.ptr == NULL) {
+        emit_raw(json, field->name, field->flags & FIELD_NULLABLE ? STR("null") : STR("\"\""));
     } else if (field->type == FIELD_TEXT) {
         emit_str(json, field->name, cell);
     } else if (field->type == FIELD_BOOL) {

@@ -116,8 +116,9 @@ seen_item_t *see_items(task_t *task, const sight_t *sight, ids_t ids)
     const void **items = entity_get_all(task, &item_entity, ids);
     const void **authors =
         get_named(task, &user_entity, items, ids.count, offsetof(item_t, author_id));
-    const void **groups = get_named(task, &group_entity, authors != NULL ? items : NULL, ids.count,
-                                    offsetof(item_t, group_id));
+    const void **groups = authors != NULL ? get_named(task, &group_entity, items, ids.count,
+                                                      offsetof(item_t, group_id))
+                                          : NULL;
     seen_item_t *seen = ARENA_NEW(&task->arena, seen_item_t, ids.count);
 
     for (size_t i = 0; groups != NULL && i < ids.count; i++) {
@@ -139,7 +140,10 @@ seen_comment_t *see_comments(task_t *task, const sight_t *sight, ids_t ids)
     ids_t item_ids = {0};
     ids_t top_ids = {0};
 
-    for (size_t i = 0; authors != NULL && i < ids.count; i++) {
+    if (authors == NULL) {
+        return NULL;
+    }
+    for (size_t i = 0; i < ids.count; i++) {
         const comment_t *comment = comments[i];
 
         ids_add(&task->arena, &item_ids, comment != NULL ? comment->item_id : 0);
@@ -147,7 +151,7 @@ seen_comment_t *see_comments(task_t *task, const sight_t *sight, ids_t ids)
                 comment != NULL && comment->parent_id != 0 ? comment->thread_id : ids.at[i]);
     }
 
-    const seen_item_t *items = authors != NULL ? see_items(task, sight, item_ids) : NULL;
+    const seen_item_t *items = see_items(task, sight, item_ids);
     const void **tops = items != NULL ? entity_get_all(task, &comment_entity, top_ids) : NULL;
     seen_comment_t *seen = ARENA_NEW(&task->arena, seen_comment_t, ids.count);
 
