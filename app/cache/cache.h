@@ -9,7 +9,7 @@
 #include "base/task.h"
 #include "cache/settings.h"
 
-typedef struct {
+typedef struct cache_key {
     uint64_t id;
     uint64_t other; /* the second id of a pair, or 0 */
     str_t name;     /* for the loader alone; see cache_key_named() */
@@ -34,6 +34,9 @@ struct cache_kind {
     /* Its readers expect absent values, so the hot set gives one for a key that it lacks. */
     bool may_be_absent;
 
+    /* Its loader may be given the keys of several requests at once. */
+    bool loads_for_many;
+
     /* Values that are seldom wanted twice stay out of Memcached. */
     bool local_only;
 
@@ -48,6 +51,11 @@ struct cache_kind {
                  str_t *values);
     const void *context; /* for `layout` and `load` */
 };
+
+static inline uint64_t cache_layout(const cache_kind_t *kind)
+{
+    return kind->layout != NULL ? kind->layout(kind) : kind->version;
+}
 
 /*
  * Gets a value for each key, as a private copy in the task's arena that is aligned for any type.

@@ -17,6 +17,7 @@ typedef struct {
     str_t value;
     bool found;
     bool elsewhere; /* another process holds the lease to load it */
+    const struct cache_key *asked;
     size_t index;   /* of its key in the caller's batch */
 } record_t;
 

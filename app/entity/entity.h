@@ -27,7 +27,7 @@ typedef struct {
 
 /* The `cache` of the entity `self`. */
 #define ENTITY_CACHE(self, kind_name)                                                         \
-    .name = (kind_name), .layout = entity_layout, .may_be_absent = true, .load = entity_load, \
+    .name = (kind_name), .layout = entity_layout, .may_be_absent = true, .loads_for_many = true, .load = entity_load, \
     .context = &(self)
 
 uint64_t entity_layout(const cache_kind_t *kind);

@@ -29,7 +29,7 @@ typedef struct {
 
 /* The caches of the timeline `self`. */
 #define TIMELINE_CACHES(self, name_literal)                                      \
-    .head = {.name = (name_literal), .load = timeline_load, .context = &(self)}, \
+    .head = {.name = (name_literal), .loads_for_many = true, .load = timeline_load, .context = &(self)}, \
     .stretch = {.name = name_literal " stretch",                                 \
                 .local_only = true,                                              \
                 .outdated_with = &(self).head,                                   \

@@ -29,6 +29,14 @@ typedef struct {
     size_t count;
 } batch_t;
 
+/* The leader's totals from before the batch. */
+typedef struct {
+    uint32_t statements;
+    usec_t mysql_time;
+    usec_t memcached_time;
+    uint64_t wrote;
+} cost_t;
+
 static bool run_batch(task_t *task, void *arg)
 {
     const batch_t *batch = arg;
@@ -58,15 +66,21 @@ static void take_waiting(combiner_t *combiner, batch_t *batch)
     }
 }
 
-static void hand_out(const task_t *leader, const batch_t *batch, bool ok)
+/* Each task is told of the whole batch's statements, because it waited for them all. */
+static void hand_out(const task_t *leader, const cost_t *before, const batch_t *batch, bool ok)
 {
     for (size_t i = 0; i < batch->count; i++) {
         ticket_t *ticket = batch->tickets[i];
 
-        if (!ok && ticket->task != leader) {
+        if (ticket->task != leader) {
+            ticket->task->statements += leader->statements - before->statements;
+            ticket->task->mysql_time += leader->mysql_time - before->mysql_time;
+            ticket->task->memcached_time += leader->memcached_time - before->memcached_time;
+            ticket->task->wrote = MAX(ticket->task->wrote, leader->wrote != before->wrote ? leader->wrote : 0);
+        }
+        if (!ok) {
             ticket->task->problem = leader->problem;
         }
-        ticket->task->wrote = MAX(ticket->task->wrote, leader->wrote);
         ticket->ok = ok;
         ticket->state = TICKET_DONE;
         pthread_cond_signal(&ticket->changed);
@@ -77,13 +91,14 @@ static void hand_out(const task_t *leader, const batch_t *batch, bool ok)
 static void lead(task_t *task, combiner_t *combiner)
 {
     const usec_t began = clock_steady();
+    const cost_t before = {task->statements, task->mysql_time, task->memcached_time, task->wrote};
     batch_t batch = {.body = combiner->body};
 
     take_waiting(combiner, &batch);
     combiner->led_since = began;
 
     pthread_mutex_unlock(&combiner->lock);
-    const bool ok = txn_run(task, run_batch, &batch);
+    const bool ok = combiner->only_reads ? batch.body(task, batch.writes, batch.count) : txn_run(task, run_batch, &batch);
     pthread_mutex_lock(&combiner->lock);
 
     if (combiner->led_since == began) {
@@ -92,7 +107,7 @@ static void lead(task_t *task, combiner_t *combiner)
     if (combiner->first != NULL) {
         pthread_cond_signal(&combiner->first->changed);
     }
-    hand_out(task, &batch, ok);
+    hand_out(task, &before, &batch, ok);
 }
 
 static bool join(task_t *task, combiner_t *combiner, void *write, uint64_t made)

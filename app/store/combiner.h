@@ -20,6 +20,7 @@ typedef bool combiner_body_t(task_t *task, void *const *writes, size_t count);
 
 typedef struct {
     combiner_body_t *body;
+    bool only_reads; /* then the body runs without a transaction */
 
     pthread_mutex_t lock; /* guards the rest */
     struct combiner_ticket *first;

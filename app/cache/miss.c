@@ -1,0 +1,315 @@
+#include "cache/miss.h"
+
+#include <stdlib.h>
+
+#include "base/crew.h"
+#include "cache/local.h"
+#include "cache/remote.h"
+#include "cache/versions.h"
+#include "store/combiner.h"
+
+/* How long a reader waits for somebody else's load before it does the load itself. */
+#define PATIENCE (1 * SECOND)
+#define FIRST_PAUSE (MILLISECOND / 10)
+#define LONGEST_PAUSE (4 * MILLISECOND)
+
+/* Leasing more keys than a page has would cost more than a second load does. */
+enum {
+    MAX_LEASES = 128
+};
+
+enum {
+    MAX_SHARED = 4, /* misses of one read; more are a batch already */
+    MAX_SHARING_KINDS = 64,
+};
+
+typedef struct {
+    task_t *task;
+    const cache_kind_t *kind;
+    uint64_t layout;
+} batch_t;
+
+static records_t room_for(const batch_t *batch, size_t count)
+{
+    return (records_t){.at = ARENA_NEW(&batch->task->arena, record_t *, count)};
+}
+
+static records_t select_records(const batch_t *batch, records_t from,
+                                bool (*wanted)(const record_t *))
+{
+    records_t chosen = room_for(batch, from.count);
+
+    for (size_t i = 0; i < from.count; i++) {
+        if (wanted(from.at[i])) {
+            chosen.at[chosen.count++] = from.at[i];
+        }
+    }
+    return chosen;
+}
+
+static bool is_missing(const record_t *record)
+{
+    return !record->found;
+}
+
+static bool is_ours_to_load(const record_t *record)
+{
+    return !record->found && !record->elsewhere;
+}
+
+/* Nobody else's load can be fresh enough for such a record, so there is nothing to wait for. */
+static bool is_unshareable(const record_t *record)
+{
+    return record->needs == VERSION_NEVER;
+}
+
+static void keep_locally(records_t records)
+{
+    const usec_t now = clock_steady();
+
+    for (size_t i = 0; i < records.count; i++) {
+        if (records.at[i]->found) {
+            local_put(records.at[i], now, versions_last_write(records.at[i]->dated_by));
+        }
+    }
+}
+
+static bool load(const batch_t *batch, records_t records)
+{
+    arena_t *arena = &batch->task->arena;
+    cache_key_t *keys = ARENA_NEW(arena, cache_key_t, records.count);
+    str_t *values = ARENA_NEW(arena, str_t, records.count);
+    const uint64_t position = versions_position();
+
+    batch->task->cache_loads += (uint32_t)records.count;
+    for (size_t i = 0; i < records.count; i++) {
+        keys[i] = *records.at[i]->asked;
+    }
+    if (records.count > 0 &&
+        !batch->kind->load(batch->task, batch->kind, keys, records.count, values)) {
+        return false;
+    }
+
+    for (size_t i = 0; i < records.count; i++) {
+        records.at[i]->value =
+            (str_t){arena_copy(arena, values[i].ptr, values[i].len), values[i].len};
+        records.at[i]->position = position;
+        records.at[i]->found = true;
+    }
+    return true;
+}
+
+static bool load_and_keep(const batch_t *batch, records_t records)
+{
+    const bool ok = load(batch, records);
+
+    keep_locally(records);
+    return ok;
+}
+
+/* For records that this thread has claimed. Those leased by another process stay missing. */
+static bool fetch_or_load(const batch_t *batch, records_t claimed)
+{
+    if (batch->kind->local_only) {
+        return load_and_keep(batch, claimed);
+    }
+    remote_get(batch->task, claimed, batch->layout);
+
+    const records_t missing = select_records(batch, claimed, is_missing);
+    const bool leasing = missing.count <= MAX_LEASES;
+
+    if (leasing) {
+        remote_lease(batch->task, missing, batch->layout);
+    }
+
+    const records_t ours = select_records(batch, missing, is_ours_to_load);
+    const bool ok = load(batch, ours);
+
+    keep_locally(claimed);
+    remote_put(batch->task, ours, batch->layout, leasing);
+    return ok;
+}
+
+static int compare_records(const void *left, const void *right)
+{
+    const record_key_t *a = &((const record_t *)left)->key;
+    const record_key_t *b = &((const record_t *)right)->key;
+
+    return a->id != b->id ? COMPARE(a->id, b->id) : COMPARE(a->other, b->other);
+}
+
+static int compare_by_pointer(const void *left, const void *right)
+{
+    return compare_records(*(record_t *const *)left, *(record_t *const *)right);
+}
+
+/* The misses of one thread, on their way together with those of others. */
+typedef struct {
+    const batch_t *batch;
+    records_t records;
+} rider_t;
+
+/* A key that two riders have is fetched for one. The other finds it in the process tier next. */
+static bool fetch_for_riders(task_t *task, void *const *riders, size_t count)
+{
+    batch_t batch = *((const rider_t *)riders[0])->batch;
+    size_t total = 0;
+
+    batch.task = task;
+    records_t all = room_for(&batch, count * MAX_SHARED);
+
+    for (size_t i = 0; i < count; i++) {
+        const records_t *own = &((const rider_t *)riders[i])->records;
+
+        memcpy(all.at + total, own->at, own->count * sizeof(record_t *));
+        total += own->count;
+    }
+    qsort(all.at, total, sizeof(record_t *), compare_by_pointer);
+    for (size_t i = 0; i < total; i++) {
+        if (all.count == 0 || compare_records(all.at[all.count - 1], all.at[i]) != 0) {
+            all.at[all.count++] = all.at[i];
+        }
+    }
+
+    const bool ok = fetch_or_load(&batch, all);
+
+    /* The riders wait, so their arenas are free to take their values before the leader's is reset. */
+    for (size_t i = 0; i < count; i++) {
+        const rider_t *rider = riders[i];
+
+        for (record_t **each = rider->records.at; each < rider->records.at + rider->records.count; each++) {
+            (*each)->value.ptr = arena_copy(&rider->batch->task->arena, (*each)->value.ptr, (*each)->value.len);
+        }
+    }
+    return ok;
+}
+
+static combiner_t *combiner_of(const cache_kind_t *kind)
+{
+    static const cache_kind_t *kinds[MAX_SHARING_KINDS];
+    static combiner_t combiners[MAX_SHARING_KINDS];
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    size_t place = 0;
+
+    pthread_mutex_lock(&lock);
+    while (kinds[place] != kind && kinds[place] != NULL) {
+        place++;
+        ENSURE(place < MAX_SHARING_KINDS);
+    }
+    if (kinds[place] == NULL) {
+        kinds[place] = kind;
+        combiners[place] = (combiner_t){.body = fetch_for_riders, .only_reads = true, .lock = PTHREAD_MUTEX_INITIALIZER};
+    }
+    pthread_mutex_unlock(&lock);
+    return &combiners[place];
+}
+
+/* A round trip costs far more than a key does, so requests that each miss one or two share theirs. */
+static bool fetch(const batch_t *batch, records_t claimed)
+{
+    if (claimed.count == 0 || claimed.count > MAX_SHARED || !batch->kind->loads_for_many || batch->task->work != WORK_ONLINE) {
+        return fetch_or_load(batch, claimed);
+    }
+    return combiner_run(batch->task, combiner_of(batch->kind), &(rider_t){batch, claimed});
+}
+
+/* A thread waits for a load only while it holds no claim, so two cannot wait for each other. */
+static bool fetch_unclaimed(const batch_t *batch, records_t missing)
+{
+    const usec_t now = clock_steady();
+    const bool claiming = missing.count <= MAX_LEASES;
+    records_t claimed = room_for(batch, missing.count);
+
+    for (size_t i = 0; i < missing.count; i++) {
+        record_t *record = missing.at[i];
+        const bool ours = !claiming || local_claim(record->key.hash);
+
+        record->elsewhere = false;
+        local_get(&batch->task->arena, record, now, false);
+        if (ours) {
+            claimed.at[claimed.count++] = record;
+        }
+    }
+
+    const bool ok = fetch(batch, select_records(batch, claimed, is_missing));
+
+    for (size_t i = 0; claiming && i < claimed.count; i++) {
+        local_release(claimed.at[i]->key.hash);
+    }
+    return ok;
+}
+
+static bool resolve(const batch_t *batch, records_t missing)
+{
+    const usec_t deadline = clock_steady() + PATIENCE;
+
+    /* A transaction sees its own uncommitted rows, and must not wait while it holds locks. */
+    if (batch->task->txn != NULL) {
+        return load(batch, missing);
+    }
+    if (!load_and_keep(batch, select_records(batch, missing, is_unshareable))) {
+        return false;
+    }
+
+    for (usec_t pause = 0; (missing = select_records(batch, missing, is_missing)).count > 0;
+         pause = MIN(MAX(pause * 2, FIRST_PAUSE), LONGEST_PAUSE)) {
+        if (pause > 0) {
+            crew_step_aside();
+            clock_sleep(pause);
+        }
+        if (clock_steady() > deadline ? !load_and_keep(batch, missing)
+                                      : !fetch_unclaimed(batch, missing)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool miss_resolve(task_t *task, const cache_kind_t *kind, record_t *misses, size_t count, str_t *values)
+{
+    const batch_t batch = {task, kind, cache_layout(kind)};
+    records_t distinct = room_for(&batch, count);
+
+    qsort(misses, count, sizeof(*misses), compare_records);
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || compare_records(&misses[i - 1], &misses[i]) != 0) {
+            distinct.at[distinct.count++] = &misses[i];
+        }
+    }
+    if (!resolve(&batch, distinct)) {
+        return false;
+    }
+
+    for (size_t i = 0; i < count; i++) {
+        if (!misses[i].found) {
+            const str_t same = misses[i - 1].value;
+
+            misses[i].value =
+                (str_t){arena_copy(&task->arena, same.ptr, same.len), same.len};
+        }
+        values[misses[i].index] = misses[i].value;
+    }
+    return true;
+}
+
+void miss_warm(task_t *task, const cache_kind_t *kind, record_t *records, size_t count)
+{
+    const batch_t batch = {task, kind, cache_layout(kind)};
+    record_t *probes = arena_copy(&task->arena, records, count * sizeof(*records));
+    records_t chosen = room_for(&batch, count);
+
+    for (size_t i = 0; i < count; i++) {
+        probes[i].found = false;
+        if (records[i].found && !kind->local_only && !is_unshareable(&records[i])) {
+            chosen.at[chosen.count++] = &probes[i];
+        }
+    }
+    remote_get(task, chosen, batch.layout);
+
+    const records_t missing = select_records(&batch, chosen, is_missing);
+
+    for (size_t i = 0; i < missing.count; i++) {
+        missing.at[i] = &records[missing.at[i] - probes];
+    }
+    remote_put(task, missing, batch.layout, false);
+}
