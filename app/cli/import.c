@@ -1,11 +1,11 @@
 #include "import/import.h"
-#include "media/import.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "cli/commands.h"
 #include "import/column.h"
+#include "media/import.h"
 #include "push/device_import.h"
 
 static const import_kind_t kinds[] = {
