@@ -94,6 +94,11 @@ def test_a_photo_is_turned_upright_and_loses_its_place(stack):
     assert not any(word in whole + small for word in [b"Exif", b"front door"])
 
 
+def test_no_side_of_a_thin_picture_shrinks_to_nothing(stack):
+    item = playable_item(stack.user(), picture(size="3000x2"))
+    assert size_of(played(stack, item, "thumbnail").body) == (720, 1)
+
+
 def test_artwork_is_the_cover_until_the_item_has_its_own(stack):
     host = stack.user()
     item = playable_item(host, render(

@@ -100,7 +100,7 @@ def test_a_megabyte_of_complaints_blocks_nothing(own, ffmpeg, then, state):
     media = settled(host, upload(host))
 
     assert media["state"] == state
-    assert media["reason"] in [None, "ffmpeg cannot convert the file: It is all wrong"]
+    assert state == "ready" or media["reason"].endswith("convert it: It is all wrong")
 
 
 def test_an_ffmpeg_that_is_killed_is_tried_again_but_not_for_ever(own, ffmpeg):

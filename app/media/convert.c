@@ -78,17 +78,18 @@ static bool finish_run(job_t *job, const char *output)
         return FAIL(task, PROBLEM_INTERNAL, "ffmpeg was told to stop");
     }
     return (result.status == 0 && access(output, F_OK) == 0) ||
-           FAIL(task, PROBLEM_MALFORMED, "ffmpeg cannot convert the file: %.*s",
+           FAIL(task, PROBLEM_MALFORMED, "the file is damaged, or ffmpeg cannot convert it: %.*s",
                 STR_ARG(last_complaint(result.errors)));
 }
 
-/* Scales down, and never up. H.264 needs even sides. */
-static const char *fit_filter(const job_t *job, int64_t side, bool even)
+/* Scales down, and never up, to sides that are multiples of `step`. H.264 needs even ones. */
+static const char *fit_filter(const job_t *job, int64_t side, int step)
 {
-    return str_printf(&job->task->arena,
-                      "scale=w='min(iw,%" PRId64 ")':h='min(ih,%" PRId64 ")'"
-                      ":force_original_aspect_ratio=decrease%s",
-                      side, side, even ? ":force_divisible_by=2" : "")
+    arena_t *arena = &job->task->arena;
+    const char *share = str_printf(arena, "min(%" PRId64 ",max(iw,ih))/max(iw,ih)", side).ptr;
+
+    return str_printf(arena, "scale=w='%d*max(1,trunc(iw*%s/%d))':h='%d*max(1,trunc(ih*%s/%d))'",
+                      step, share, step, step, share, step)
         .ptr;
 }
 
@@ -110,9 +111,9 @@ static void add_audio(job_t *job)
 static void add_video(job_t *job)
 {
     ARGS_ADD(&job->args, "-map", job->source.video.selector, "-vf",
-             fit_filter(job, media_settings.video_size, true), "-fpsmax", "60", "-pix_fmt",
-             "yuv420p", "-c:v", "libx264", "-preset", "veryfast", "-crf", "23", "-maxrate", "6M",
-             "-bufsize", "12M");
+             fit_filter(job, media_settings.video_size, 2), "-fpsmax", "60", "-pix_fmt", "yuv420p",
+             "-c:v", "libx264", "-preset", "veryfast", "-crf", "23", "-maxrate", "6M", "-bufsize",
+             "12M");
 }
 
 static bool check_duration(task_t *task, usec_t duration)
@@ -140,8 +141,8 @@ static bool make_mp4(job_t *job)
 static bool finish_picture(job_t *job, const char *stream, int64_t side, media_format_t format,
                            const char *output)
 {
-    ARGS_ADD(&job->args, "-map", stream, "-vf", fit_filter(job, side, false), "-frames:v", "1",
-             "-f", "image2", "-update", "1");
+    ARGS_ADD(&job->args, "-map", stream, "-vf", fit_filter(job, side, 1), "-frames:v", "1", "-f",
+             "image2", "-update", "1");
     if (format == FORMAT_PNG) {
         ARGS_ADD(&job->args, "-c:v", "png", "-pred", "mixed");
     } else {
