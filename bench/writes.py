@@ -10,7 +10,7 @@ from .kit.measure import compare
 from .kit.options import Options
 
 # Enough for this many a second, since none is sent twice.
-MOST_A_SECOND = 20_000
+MOST_A_SECOND = 30_000
 
 
 def prepare(options: Options) -> None:

@@ -61,6 +61,8 @@ function itemRecord(row) {
     like_count: row.like_count,
     comment_count: row.comment_count,
     play_count: row.play_count,
+    media: null,
+    cover: null,
     author: {
       id: String(row.author_id), handle: row.handle, name: row.name, avatar_url: row.avatar_url,
     },
