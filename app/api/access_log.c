@@ -68,6 +68,9 @@ static void emit_outcome(buf_t *line, const call_t *call)
     if (problem->kind != PROBLEM_NONE && problem->field[0] != '\0') {
         log_emit_scrubbed(line, "field", str_from(problem->field), MAX_NAME_SHOWN);
     }
+    if (call->task->degraded) {
+        emit_bool(line, "degraded", true);
+    }
     if (call->rows >= 0) {
         emit_int(line, "rows", call->rows);
     }

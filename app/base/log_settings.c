@@ -1,6 +1,7 @@
 #include "base/log_settings.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/log_remote.h"
@@ -40,6 +41,7 @@ static bool check_address(task_t *task, const char *key, const char *address)
 static bool check(task_t *task, const char *name UNUSED, void *values UNUSED)
 {
     static char system_name[HOST_NAME_MAX + 1];
+    static char plain_dir[PATH_MAX];
 
     if (log_settings.host == NULL) {
         gethostname(system_name, HOST_NAME_MAX);
@@ -47,6 +49,11 @@ static bool check(task_t *task, const char *name UNUSED, void *values UNUSED)
     }
     if (log_settings.dir == NULL) {
         return FAIL(task, PROBLEM_MISSING_FIELD, "dir must not be empty");
+    }
+
+    /* The folder is named in metrics and alerts. */
+    if (realpath(log_settings.dir, plain_dir) != NULL) {
+        log_settings.dir = plain_dir;
     }
     return check_address(task, "syslog", log_settings.syslog) &&
            check_address(task, "collector", log_settings.collector);

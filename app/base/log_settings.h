@@ -18,5 +18,8 @@ typedef struct {
     log_forward_t forward;
 } log_settings_t;
 
+/* The same as the setting's default, for a collector that runs without settings. */
+#define LOG_DEFAULT_BUDGET ((int64_t)2 << 30)
+
 extern log_settings_t log_settings;
 extern const settings_section_t log_section;

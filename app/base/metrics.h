@@ -14,6 +14,7 @@
     X(RESPONSE_TIME, "response_seconds", HISTOGRAM, "kind",                                        \
       "Time in a pool of reads and of writes, less health checks and the admin pool's own.")       \
     X(SERVER_ERRORS, "server_errors_total", COUNTER, "", "Of those requests, the ones with 5xx.")  \
+    X(DEGRADED, "degraded_replies_total", COUNTER, "", "And the ones answered from the hot set.")  \
     X(ROUTE_TIME, "route_seconds", HISTOGRAM, "method,route", "Time in a pool, by route.")         \
     X(REQUESTS, "requests_total", COUNTER, "method,route,status", "Requests that pools answered.") \
     X(STATEMENTS, "mysql_statements_total", COUNTER, "", "Requests' round trips to MySQL.")        \

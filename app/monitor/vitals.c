@@ -42,8 +42,8 @@ static struct {
 bool vitals_open(task_t *task)
 {
     static const metric_t totals[] = {
-        METRIC_SERVER_ERRORS, METRIC_STATEMENTS,   METRIC_MYSQL_TIME, METRIC_MEMCACHED_TIME,
-        METRIC_CACHE_LOOKUPS, METRIC_CACHE_MISSES, METRIC_CACHE_LOADS};
+        METRIC_SERVER_ERRORS,  METRIC_DEGRADED,      METRIC_STATEMENTS,   METRIC_MYSQL_TIME,
+        METRIC_MEMCACHED_TIME, METRIC_CACHE_LOOKUPS, METRIC_CACHE_MISSES, METRIC_CACHE_LOADS};
 
     for (size_t i = 0; i < COUNT_OF(totals); i++) {
         metric_declare(totals[i], NO_LABELS);
@@ -67,6 +67,7 @@ void vitals_count(const task_t *task, uint64_t user, bool is_write, bool failed,
     }
     metric_observe(METRIC_RESPONSE_TIME, LABELS(is_write ? "write" : "read"), duration);
     metric_add(METRIC_SERVER_ERRORS, NO_LABELS, failed);
+    metric_add(METRIC_DEGRADED, NO_LABELS, task->degraded && !failed);
     metric_add(METRIC_STATEMENTS, NO_LABELS, task->statements);
     metric_add(METRIC_MYSQL_TIME, NO_LABELS, task->mysql_time);
     metric_add(METRIC_MEMCACHED_TIME, NO_LABELS, task->memcached_time);
