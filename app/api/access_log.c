@@ -114,8 +114,8 @@ static void count_request(const call_t *call, usec_t duration)
     metric_add(METRIC_REQUESTS, LABELS(method, route->path, status), 1);
     metric_observe(METRIC_ROUTE_TIME, LABELS(method, route->path), duration);
 
-    /* Health checks and scrapes say nothing about what users get. */
-    if (!(route->pool & POOL_ADMIN)) {
+    /* Health checks say nothing about what users get. */
+    if (route->pool != POOL_EACH) {
         vitals_count(call->task, call->viewer.user, route->method != HTTP_GET, code >= 500,
                      duration);
     }

@@ -119,7 +119,7 @@ static void emit_fields(const writer_t *writer, const shape_t *shape, const void
 static void emit_path(buf_t *line, const call_t *call)
 {
     static const char *const harmless[] = {"id",   "user",     "device_id", "topic",
-                                           "pool", "provider", NULL};
+                                           "pool", "provider", "name",      NULL};
     str_t pattern = str_from(call->route->path);
 
     for (size_t i = 0; i < PATH_MAX_ARGS && call->args[i].len > 0; i++) {

@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -218,6 +219,9 @@ static bool show(task_t *task, options_t *options)
     if (access(options->dir, R_OK | X_OK) != 0) {
         return FAIL(task, PROBLEM_NOT_FOUND, "cannot read %s: %s", options->dir, strerror(errno));
     }
+
+    /* The MySQL library ignores it, and `belfry logs | head` would read on to the end. */
+    signal(SIGPIPE, SIG_DFL);
     if (!read_logs(task, options)) {
         return false;
     }

@@ -8,8 +8,10 @@
 #include "base/host.h"
 #include "base/log.h"
 #include "base/metrics.h"
+#include "base/service.h"
 #include "monitor/settings.h"
 
+#define BEAT_INTERVAL (500 * MILLISECOND)
 #define FROZEN_AFTER (3 * SECOND)
 #define CRASH_SHOWN_FOR (3 * SECOND)
 #define MISSED_FOR HOUR
@@ -91,9 +93,19 @@ static bool take_seat(size_t role, size_t number, bool only_after_crash)
 
     own_seat = seat;
     seat->pid = getpid();
-    census_beat();
+    seat->beat_at = clock_steady();
     seat->holder = SEAT_CRASHED + ++census->serials;
     return true;
+}
+
+/* Not a duty: those end first, and a process that is draining is not frozen. */
+static void *keep_beating(void *arg UNUSED)
+{
+    while (own_seat->holder != SEAT_LEFT) {
+        own_seat->beat_at = clock_steady();
+        clock_sleep(BEAT_INTERVAL);
+    }
+    return NULL;
 }
 
 bool census_join(task_t *task, const char *role)
@@ -115,6 +127,7 @@ bool census_join(task_t *task, const char *role)
     /* In a first round, look for a crashed process to replace. */
     for (size_t i = 0; i < 2 * SEATS_A_ROLE; i++) {
         if (take_seat((size_t)index, i % SEATS_A_ROLE, i < SEATS_A_ROLE)) {
+            pthread_detach(service_thread("census", keep_beating, NULL));
             return true;
         }
     }
@@ -125,11 +138,6 @@ bool census_join(task_t *task, const char *role)
 void census_leave(void)
 {
     own_seat->holder = SEAT_LEFT;
-}
-
-void census_beat(void)
-{
-    own_seat->beat_at = clock_steady();
 }
 
 static void count_seat(size_t role, size_t number, role_state_t *state)

@@ -16,9 +16,6 @@ enum {
 MUST_CHECK bool census_join(task_t *task, const char *role);
 void census_leave(void);
 
-/* Shows that this process is not frozen. Call it several times a second. */
-void census_beat(void);
-
 typedef struct {
     const char *name;
     bool expected; /* by the settings, or else because it has run on this host */

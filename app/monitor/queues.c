@@ -1,6 +1,7 @@
 #include "monitor/queues.h"
 
 #include "base/metrics.h"
+#include "push/backlog.h"
 #include "store/event_log.h"
 
 /* Counting stops here, so that a backlog is not made worse by its measurement. */
@@ -90,7 +91,20 @@ static bool measure_consumers(task_t *task)
     return ok;
 }
 
+static bool measure_pushes(task_t *task)
+{
+    push_backlog_t lanes[PUSH_BACKLOG_LANES];
+
+    if (!push_backlog(task, lanes)) {
+        return false;
+    }
+    for (const push_backlog_t *lane = lanes; lane < lanes + PUSH_BACKLOG_LANES; lane++) {
+        set_queue(str_printf(&task->arena, "push.%s", lane->lane).ptr, lane->depth, lane->age);
+    }
+    return true;
+}
+
 bool queues_measure(task_t *task)
 {
-    return measure_chores(task) && measure_consumers(task);
+    return measure_pushes(task) && measure_chores(task) && measure_consumers(task);
 }

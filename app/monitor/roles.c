@@ -6,7 +6,8 @@
 
 bool monitor_start(task_t *task, const char *role)
 {
-    return vitals_open(task) && census_join(task, role) && watch_start(task);
+    return vitals_open(task, strcmp(role, "admin") != 0) && census_join(task, role) &&
+           watch_start(task);
 }
 
 void monitor_stop(void)

@@ -2,6 +2,7 @@
 
 #include "http/client.h"
 #include "monitor/census.h"
+#include "monitor/front.h"
 
 monitor_settings_t monitor_settings;
 settings_instance_t *alert_rules;
@@ -14,6 +15,8 @@ static const setting_t monitor_keys[] = {
      .doc = "The roles that must run on this host. By default, each that has run on it."},
     {SETTING(monitor_settings_t, disks, LIST),
      .doc = "Absolute paths whose disks are watched besides the log's, such as MySQL's folder."},
+    {SETTING(monitor_settings_t, nginx, TEXT),
+     .doc = "An IP:PORT of this host's nginx, to watch it as a dependency."},
     {SETTING(monitor_settings_t, queue_interval, DURATION), .fallback = "5s",
      .min = 250 * MILLISECOND, .doc = "How often this host measures the queues in MySQL."},
     {0},
@@ -34,7 +37,8 @@ static bool check_monitor(task_t *task, const char *name UNUSED, void *values)
             return FAIL(task, PROBLEM_INVALID_FIELD, "disks must be absolute paths");
         }
     }
-    return true;
+    return settings->nginx == NULL || front_is_address(settings->nginx) ||
+           FAIL(task, PROBLEM_INVALID_FIELD, "nginx must be IP:PORT");
 }
 
 const settings_section_t monitor_section = {

@@ -6,6 +6,7 @@
 typedef struct {
     setting_list_t roles;
     setting_list_t disks;
+    const char *nginx;
     usec_t queue_interval;
 } monitor_settings_t;
 

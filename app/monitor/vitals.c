@@ -39,7 +39,9 @@ static struct {
     sample_t samples[SAMPLES];
 } * shared;
 
-bool vitals_open(task_t *task)
+static bool counting;
+
+bool vitals_open(task_t *task, bool serves_clients)
 {
     static const metric_t totals[] = {
         METRIC_SERVER_ERRORS,  METRIC_DEGRADED,      METRIC_STATEMENTS,   METRIC_MYSQL_TIME,
@@ -51,6 +53,7 @@ bool vitals_open(task_t *task)
     metric_declare(METRIC_RESPONSE_TIME, LABELS("read"));
     metric_declare(METRIC_RESPONSE_TIME, LABELS("write"));
 
+    counting = serves_clients;
     shared = host_share(task, "vitals", sizeof(*shared), NULL);
     return shared != NULL;
 }
@@ -62,6 +65,9 @@ static uint32_t crowd_time(usec_t steady_time)
 
 void vitals_count(const task_t *task, uint64_t user, bool is_write, bool failed, usec_t duration)
 {
+    if (!counting) {
+        return;
+    }
     if (user != 0) {
         crowd_add(&shared->crowd, user, crowd_time(clock_steady()));
     }

@@ -3,7 +3,8 @@
 
 #include "base/task.h"
 
-MUST_CHECK bool vitals_open(task_t *task);
+/* Without `serves_clients`, as in the admin pool, this process's requests do not count. */
+MUST_CHECK bool vitals_open(task_t *task, bool serves_clients);
 
 /* Counts a client's request. `user` may be 0. */
 void vitals_count(const task_t *task, uint64_t user, bool is_write, bool failed, usec_t duration);

@@ -6,6 +6,7 @@
 #include "base/service.h"
 #include "monitor/board.h"
 #include "monitor/census.h"
+#include "monitor/front.h"
 #include "monitor/machine.h"
 #include "monitor/queues.h"
 #include "monitor/vitals.h"
@@ -13,7 +14,6 @@
 #include "store/pool.h"
 
 #define POLL_INTERVAL (250 * MILLISECOND)
-#define MACHINE_INTERVAL (2 * SECOND)
 
 /* After this, another process takes over a delivery from one that died or froze in it. */
 #define DELIVERY_LEASE (WEBHOOK_TIMEOUT + SECOND)
@@ -35,6 +35,7 @@ static struct {
     turn_t judging;
     turn_t measuring_machine;
     turn_t measuring_queues;
+    _Atomic usec_t nginx_seen_at;
     outbox_t outboxes[OUTBOXES];
     _Atomic uint64_t notice_count; /* as on the board, but cheap to poll */
     board_t board;
@@ -82,10 +83,9 @@ static void log_notices(arena_t *arena, const alerts_t *state, uint64_t first)
     }
 }
 
-/* It waits for nothing, which is why it can also be the process's heartbeat. */
+/* This waits for nothing. What may wait is measured in another thread. */
 static bool judge(task_t *task, const void *arg UNUSED, bool *more UNUSED)
 {
-    census_beat();
     if (!turn_take(&shared->judging, SECOND)) {
         return true;
     }
@@ -107,7 +107,10 @@ static bool judge(task_t *task, const void *arg UNUSED, bool *more UNUSED)
 
 static bool measure(task_t *task, const void *arg UNUSED, bool *more UNUSED)
 {
-    if (turn_take(&shared->measuring_machine, MACHINE_INTERVAL)) {
+    if (turn_take(&shared->measuring_machine, SECOND)) {
+        if (monitor_settings.nginx != NULL) {
+            front_probe(monitor_settings.nginx, &shared->nginx_seen_at);
+        }
         machine_measure();
     }
     return !pool_is_available() ||
@@ -197,6 +200,6 @@ bool watch_start(task_t *task)
 
     service_add_duty(&(duty_t){.name = "judge", .interval = POLL_INTERVAL, .step = judge});
     service_add_duty(&(duty_t){
-        .name = "measure", .work = WORK_BULK, .interval = POLL_INTERVAL, .step = measure});
+        .name = "measure", .work = WORK_CONTROL, .interval = POLL_INTERVAL, .step = measure});
     return true;
 }
