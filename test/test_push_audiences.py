@@ -49,6 +49,7 @@ def test_a_push_to_users_reaches_each_of_their_devices_and_reports_the_unknown(s
     assert reasons(stack, job, token=devices[0]["token"]) == [("accepted", "accepted")]
     assert reasons(stack, job, user=phoneless.id) == [("not_in_audience", "no_device")]
     assert reasons(stack, job, user=stack.user().id) == [("not_in_audience", "not_listed")]
+    assert reasons(stack, job, user="ext:ghost") == [("not_in_audience", "unknown_user")]
 
 
 def test_long_lists_and_broadcasts_reach_every_device_once(stack, sink):

@@ -102,6 +102,18 @@ def test_a_token_belongs_to_one_device_however_binds_race(stack):
     assert states == ["live"] + ["moved"] * 35
 
 
+def test_a_client_can_bind_only_so_many_devices(stack):
+    user = stack.signup()
+    own = bind(user)
+    stack.sql("UPDATE users SET external_id = %s WHERE id = %s", user.handle, user.id)
+    import_devices(stack, [{"device_id": f"{user.handle}-{i}", "push_enabled": "no",
+                            "user": user.handle} for i in range(999)])
+    user.put(f"/v1/devices/{unique()}", {"push_enabled": False}).expect(409, "limit_reached")
+    user.put(f"/v1/devices/{own['device_id']}", {"locale": "en"}).expect(200)
+    rows = stack.server.scroll("/v1/devices", user=user.id, limit=100, check=False)
+    assert len({row["device_id"] for row in rows}) == len(rows) == 1000
+
+
 def test_a_retired_token_is_dead_until_bound_again(stack):
     device = bind(stack.anonymous)
     body = {"tokens": [device["token"], new_token()]}

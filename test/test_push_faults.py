@@ -231,3 +231,19 @@ def test_doubtful_tokens_are_retired_only_while_they_are_the_exception(stack, si
     job = send(stack, audience)
     assert job["counts"]["accepted"] == 400 - 400 // every
     assert dead <= dead_tokens(stack, rows) == job["counts"]["dead_token"] <= dead + 15
+
+
+def test_a_cluster_of_bad_tokens_does_not_keep_a_working_provider_halted(stack, sink, one_sender):
+    phone = {"devices": [bind(stack.anonymous)["device_id"]]}
+    send(stack, phone)
+    audience, rows = fleet(stack, 700)
+    sink.fault("BadDeviceToken", tokens=tokens_of(rows))
+    job = submit(stack, audience)
+    wait_for(stack, job, lambda job: "provider_halted" in [each["reason"] for each in job["waiting"]])
+
+    def is_over():
+        assert tally(send(stack, phone)) == {"accepted": 1}
+        return reload(stack, job)["finished_at"]
+
+    wait_until(is_over, timeout=60)
+    assert dead_tokens(stack, rows) < 50

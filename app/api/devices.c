@@ -1,5 +1,5 @@
+#include "api/paging.h"
 #include "api/push_resources.h"
-#include "api/respond.h"
 #include "entity/user_ref.h"
 #include "push/device/unbind.h"
 #include "push/provider/provider.h"
@@ -174,6 +174,7 @@ static bool get_device(call_t *call)
 }
 
 typedef struct {
+    list_query_t page;
     value_t user;
     value_t token;
     value_t device;
@@ -181,39 +182,55 @@ typedef struct {
 
 static const shape_t device_query_shape = {
     .size = sizeof(device_query_t),
-    .parts = {(const field_t[]){
-        {FIELD(device_query_t, user, TEXT), .check = user_ref_check},
-        {FIELD(device_query_t, token, TEXT), .flags = FIELD_SECRET, .min = 1,
-         .max = PROVIDER_MAX_TOKEN},
-        {FIELD(device_query_t, device, TEXT), .check = device_id_check},
-        {0},
-    }},
+    .parts = {paging_inputs,
+              (const field_t[]){
+                  {FIELD(device_query_t, user, TEXT), .check = user_ref_check},
+                  {FIELD(device_query_t, token, TEXT), .flags = FIELD_SECRET, .min = 1,
+                   .max = PROVIDER_MAX_TOKEN},
+                  {FIELD(device_query_t, device, TEXT), .check = device_id_check},
+                  {0},
+              }},
 };
 
-static bool find_devices(call_t *call)
+static bool find_page(call_t *call, size_t limit, devices_t *found)
 {
     const device_query_t *query = call->query;
+    const str_t cursor = query->page.cursor.text;
     task_t *task = call->task;
-    devices_t found = {0};
+    str_t after = STR("");
     uint64_t user = 0;
 
     if (query->user.given + query->token.given + query->device.given != 1) {
         return FAIL(task, PROBLEM_MISSING_FIELD, "give exactly one of user, token and device");
     }
+    if (!query->user.given) {
+        return query->token.given ? device_find_by_token(task, query->token.text, found)
+                                  : device_find(task, query->device.text, found);
+    }
+    return (cursor.len == 0 || cursor_read_bytes(task, STR("devices"), cursor, &after)) &&
+           user_ref_resolve_all(task, &query->user.text, 1, &user) &&
+           device_page_by_user(task, user, after, limit, found);
+}
 
-    const bool ok = query->token.given    ? device_find_by_token(task, query->token.text, &found)
-                    : query->device.given ? device_find(task, query->device.text, &found)
-                    : user_ref_resolve(task, &call->viewer, query->user.text, false, &user)
-                        ? device_find_by_user(task, user, &found)
-                        : task_excuse(task, PROBLEM_NOT_FOUND);
+static bool find_devices(call_t *call)
+{
+    const size_t limit = paging_limit(call);
+    devices_t found;
 
+    if (!find_page(call, limit + 1, &found)) {
+        return false;
+    }
+
+    const str_t last = found.count > limit ? found.at[limit - 1].id : STR("");
+
+    found.count = MIN(found.count, limit);
     call->rows = (int64_t)found.count;
     emit_open(call->out, NULL, '{');
     device_emit_all(call->out, "data", found);
-    emit_null(call->out, "next");
+    cursor_emit_bytes(call->out, "next", STR("devices"), last);
     emit_null(call->out, "newer");
     emit_close(call->out, '}');
-    return ok;
+    return true;
 }
 
 typedef struct {

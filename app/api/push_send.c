@@ -144,16 +144,20 @@ static bool read_options(task_t *task, const push_input_t *input, push_draft_t *
 static bool send_push(call_t *call)
 {
     const push_input_t *input = call->body;
+    const audience_spec_t *spec = input->audience.object;
+    task_t *task = call->task;
     push_draft_t draft = {0};
     unknown_t unknown;
+    const bool ok = push_is_to_few_users(spec)
+                        ? read_options(task, input, &draft) &&
+                              push_submit_to_few_users(task, &draft, spec, &unknown)
+                        : audience_from_spec(task, "audience", spec, &draft.audience, &unknown) &&
+                              read_options(task, input, &draft) && push_submit(task, &draft, 1);
 
-    if (!audience_from_spec(call->task, "audience", input->audience.object, &draft.audience,
-                            &unknown) ||
-        !read_options(call->task, input, &draft) || !push_submit(call->task, &draft, 1)) {
-        return false;
+    if (ok) {
+        emit_accepted(call->out, &draft.job, &unknown);
     }
-    emit_accepted(call->out, &draft.job, &unknown);
-    return true;
+    return ok;
 }
 
 static bool send_test(call_t *call)

@@ -162,11 +162,10 @@ static bool trace_push(call_t *call)
         return FAIL(task, PROBLEM_MISSING_FIELD, "give exactly one of user, device and token");
     }
     if (!load_named(call, &job) ||
-        !(query->token.given ? trace_token(task, &job, query->token.text, &findings)
-          : query->device.given
-              ? trace_device(task, &job, query->device.text, &findings)
-              : user_ref_resolve(task, &call->viewer, query->user.text, false, &user) &&
-                    trace_user(task, &job, user, &findings))) {
+        !(query->token.given    ? trace_token(task, &job, query->token.text, &findings)
+          : query->device.given ? trace_device(task, &job, query->device.text, &findings)
+                                : user_ref_resolve_all(task, &query->user.text, 1, &user) &&
+                                      trace_user(task, &job, user, &findings))) {
         return false;
     }
 

@@ -87,16 +87,39 @@ static bool prepare(task_t *task, push_draft_t *draft, uint64_t id, usec_t now)
 /* One caller's pushes. */
 typedef struct {
     const once_t *once;
+    const audience_spec_t *spec; /* of a lone job whose users are yet to be found; or NULL */
+    unknown_t *unknown;
     enqueued_t *jobs;
     ids_t ids;
     ids_t made; /* other ids, if its idempotency key was used before */
 } order_t;
 
-static bool note_made(task_t *task UNUSED, void *arg)
+/* What it leaves in the task's arena is not needed after the transaction. */
+static bool find_named_users(task_t *task, void *const *orders, size_t count)
 {
-    order_t *order = arg;
+    names_t names = audience_names_new(task);
 
-    order->made = order->ids;
+    for (size_t i = 0; i < count; i++) {
+        const order_t *order = orders[i];
+
+        if (order->spec != NULL) {
+            audience_names_add(&names, order->spec);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        const order_t *order = orders[i];
+        unknown_t unknown;
+
+        if (order->spec == NULL) {
+            continue;
+        }
+        if (!audience_from_names(&names, "audience", order->spec, &order->jobs->job->audience,
+                                 &unknown)) {
+            return false;
+        }
+        memcpy(order->unknown->at, unknown.at, unknown.count * sizeof(*unknown.at));
+        order->unknown->count = unknown.count;
+    }
     return true;
 }
 
@@ -104,24 +127,30 @@ static bool write_one(task_t *task, void *arg)
 {
     order_t *order = arg;
 
-    return enqueue_jobs(task, order->jobs, order->ids.count) && note_made(task, order);
+    order->made = order->ids;
+    return find_named_users(task, &arg, 1) && enqueue_jobs(task, order->jobs, order->ids.count);
 }
 
+/* Each of these orders has one job. */
 static bool write_many(task_t *task, void *const *orders, size_t count)
 {
-    const once_t *own = task->once;
-    buf_t jobs = {.arena = &task->arena};
-    bool ok = true;
+    enqueued_t jobs[COMBINER_MAX_BATCH];
+    const once_t *once[COMBINER_MAX_BATCH];
+    uint64_t made[COMBINER_MAX_BATCH];
 
-    for (size_t i = 0; ok && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         order_t *order = orders[i];
 
-        buf_add(&jobs, (str_t){(const char *)order->jobs, order->ids.count * sizeof(enqueued_t)});
-        task->once = order->once;
-        ok = txn_once(task, note_made, order, &order->made);
-        task->once = own;
+        order->made = order->ids;
+        jobs[i] = order->jobs[0];
+        once[i] = order->once;
+        made[i] = order->ids.at[0];
     }
-    return ok && enqueue_jobs(task, (enqueued_t *)jobs.ptr, jobs.len / sizeof(enqueued_t));
+    if (!find_named_users(task, orders, count) || !enqueue_jobs(task, jobs, count)) {
+        return false;
+    }
+    txn_queue_receipts(task, once, made, count);
+    return true;
 }
 
 /* A key that was used before fails a shared transaction, and is then found by its caller alone. */
@@ -160,9 +189,8 @@ static bool recall(task_t *task, push_draft_t *drafts, ids_t made)
     return true;
 }
 
-bool push_submit(task_t *task, push_draft_t *drafts, size_t count)
+static bool submit(task_t *task, order_t order, push_draft_t *drafts, size_t count)
 {
-    order_t order = {.once = task->once, .jobs = ARENA_NEW(&task->arena, enqueued_t, count)};
     const usec_t now = clock_now();
     uint64_t first = 0;
 
@@ -171,6 +199,8 @@ bool push_submit(task_t *task, push_draft_t *drafts, size_t count)
     }
 
     first |= SIXTEEN_DIGITS;
+    order.once = task->once;
+    order.jobs = ARENA_NEW(&task->arena, enqueued_t, count);
     for (size_t i = 0; i < count; i++) {
         if (!prepare(task, &drafts[i], first + i, now)) {
             return false;
@@ -186,4 +216,23 @@ bool push_submit(task_t *task, push_draft_t *drafts, size_t count)
         return FAIL(task, PROBLEM_KEY_REUSED, "this key was used for a different request");
     }
     return order.made.at[0] == first || recall(task, drafts, order.made);
+}
+
+bool push_submit(task_t *task, push_draft_t *drafts, size_t count)
+{
+    return submit(task, (order_t){0}, drafts, count);
+}
+
+bool push_is_to_few_users(const audience_spec_t *spec)
+{
+    return spec->users.given && spec->users.count <= ENQUEUE_FEW_USERS && !spec->filter.given;
+}
+
+bool push_submit_to_few_users(task_t *task, push_draft_t *draft, const audience_spec_t *spec,
+                              unknown_t *unknown)
+{
+    draft->audience = (audience_t){.kind = AUDIENCE_USERS};
+    *unknown = (unknown_t){.at = ARENA_NEW(&task->arena, str_t, spec->users.count)};
+    return audience_spec_check(task, "audience", spec) &&
+           submit(task, (order_t){.spec = spec, .unknown = unknown}, draft, 1);
 }

@@ -1,6 +1,7 @@
 /* Accepting pushes. Once this succeeds they are durable, and some sender will finish them. */
 #pragma once
 
+#include "push/audience/spec.h"
 #include "push/job/job.h"
 #include "push/provider/message.h"
 
@@ -32,3 +33,13 @@ typedef struct {
 
 /* All or none, once for the task's idempotency key. It joins an open transaction. */
 MUST_CHECK bool push_submit(task_t *task, push_draft_t *drafts, size_t count);
+
+/* Whether the spec is a few users and no more, which is what most pushes are. */
+bool push_is_to_few_users(const audience_spec_t *spec);
+
+/*
+ * Submits such a push. Its audience is filled in from the spec inside the transaction that it
+ * shares with other threads' pushes, so that one look-up serves them all.
+ */
+MUST_CHECK bool push_submit_to_few_users(task_t *task, push_draft_t *draft,
+                                         const audience_spec_t *spec, unknown_t *unknown);

@@ -1,7 +1,7 @@
 #include "push/audience/filter.h"
 
-#include "base/emit.h"
 #include "push/device/trait.h"
+#include "push/values.h"
 #include "push/word.h"
 #include "push/zone.h"
 
@@ -86,11 +86,6 @@ static const field_t fields[FILTER_PARTS + 1] = {
 
 const shape_t filter_shape = {.name = "Filter", .size = sizeof(filter_t), .parts = {fields}};
 
-static const value_t *value_of(const void *values, const field_t *field)
-{
-    return (const value_t *)((const char *)values + field->offset);
-}
-
 static void require_one_of(sql_t *sql, const char *column, const value_t *list, bool any_case)
 {
     sql_t choices = sql_new(sql->text.arena);
@@ -111,7 +106,7 @@ static void require_version(sql_t *sql, const char *column, const version_range_
 
     sql_add(sql, SQL("d.?_key IS NOT NULL", sql_raw(column)));
     for (size_t i = 0; i < COUNT_OF(operators); i++) {
-        const value_t *bound = value_of(range, shape_field(&version_shape, i));
+        const value_t *bound = values_at(range, shape_field(&version_shape, i));
 
         if (bound->given) {
             const str_t key = trait_version_key(sql->text.arena, bound->text);
@@ -170,7 +165,7 @@ static void require_tags(sql_t *sql, const tag_rule_t *rule)
 sql_t filter_part_sql(arena_t *arena, const filter_t *filter, size_t part, usec_t now)
 {
     const field_t *field = &fields[part];
-    const value_t *value = filter != NULL ? value_of(filter, field) : NULL;
+    const value_t *value = filter != NULL ? values_at(filter, field) : NULL;
     sql_t sql = sql_new(arena);
 
     if (value == NULL || !value->given) {
@@ -214,37 +209,11 @@ const filter_t *filter_merge(arena_t *arena, const filter_t *under, const filter
     filter_t *merged = arena_copy(arena, under, sizeof(*under));
 
     for (const field_t *field = fields; field->name != NULL; field++) {
-        if (value_of(over, field)->given) {
-            *(value_t *)((char *)merged + field->offset) = *value_of(over, field);
+        if (values_at(over, field)->given) {
+            *(value_t *)((char *)merged + field->offset) = *values_at(over, field);
         }
     }
     return merged;
-}
-
-static void emit_values(buf_t *out, const char *key, const shape_t *shape, const void *values)
-{
-    emit_open(out, key, '{');
-    for (const field_t *field = shape->parts[0]; field->name != NULL; field++) {
-        const value_t *value = value_of(values, field);
-
-        if (!value->given) {
-            continue;
-        }
-        if (field->flags & FIELD_LIST) {
-            emit_open(out, field->name, '[');
-            for (size_t i = 0; i < value->count; i++) {
-                emit_str(out, NULL, value->items[i].text);
-            }
-            emit_close(out, ']');
-        } else if (field->type == FIELD_OBJECT) {
-            emit_values(out, field->name, field->shape, value->object);
-        } else if (field->type == FIELD_INT) {
-            emit_int(out, field->name, value->number);
-        } else {
-            emit_str(out, field->name, value->text);
-        }
-    }
-    emit_close(out, '}');
 }
 
 str_t filter_json(arena_t *arena, const filter_t *filter)
@@ -252,7 +221,7 @@ str_t filter_json(arena_t *arena, const filter_t *filter)
     buf_t out = {.arena = arena};
 
     if (filter != NULL) {
-        emit_values(&out, NULL, &filter_shape, filter);
+        values_emit(&out, NULL, &filter_shape, filter);
     }
     return buf_str(&out);
 }

@@ -121,6 +121,31 @@ static bool load_concerned(desk_t *desk, const bind_t *binds, size_t count)
     return sql_is_empty(&keys) || desk_load(desk, SQL("token_key IN (?)", &keys));
 }
 
+static bool joins_as_client(const desk_t *desk, const bind_t *bind)
+{
+    const desk_device_t *known = desk_find(desk, bind->id);
+
+    return bind->proof != NULL && bind->proof->viewer.key == 0 && bind->user.id != 0 &&
+           (known == NULL || known->now.user != bind->user.id);
+}
+
+/* A slice never splits a user's devices, so their number bounds a sender's memory. */
+static bool find_full_users(const desk_t *desk, const bind_t *binds, size_t count, ids_t *full)
+{
+    ids_t users = {0};
+
+    for (size_t i = 0; i < count; i++) {
+        if (joins_as_client(desk, &binds[i])) {
+            ids_add(&desk->task->arena, &users, binds[i].user.id);
+        }
+    }
+    return users.count == 0 ||
+           db_select_ids(desk->task, full,
+                         SQL("SELECT owner FROM devices FORCE INDEX (PRIMARY) WHERE owner IN (?) "
+                             "GROUP BY owner HAVING COUNT(*) >= ? ORDER BY owner",
+                             users, DEVICE_MAX_A_USER));
+}
+
 static bool check_rules(const desk_t *desk, bind_t *bind, const desk_device_t *known, str_t token,
                         const char *wrong)
 {
@@ -195,7 +220,7 @@ static bool is_later(const desk_device_t *device, usec_t time)
     return device != NULL && device->now.bound_at > time;
 }
 
-static void apply(desk_t *desk, bind_t *bind)
+static void apply(desk_t *desk, bind_t *bind, ids_t full_users)
 {
     const value_t *stated = &bind->values->bound_at;
     const bool live = bind->proof != NULL && !value_is_set(stated);
@@ -208,6 +233,10 @@ static void apply(desk_t *desk, bind_t *bind)
     bind->fault.kind = PROBLEM_NONE;
     bind->created = false;
     if (!check_rules(desk, bind, device, token, wrong)) {
+        return;
+    }
+    if (ids_contain(full_users, bind->user.id) && joins_as_client(desk, bind)) {
+        refuse(bind, PROBLEM_LIMIT_REACHED, "user", "has too many devices");
         return;
     }
 
@@ -228,12 +257,14 @@ static bool apply_all(task_t *task, void *arg)
 {
     const binds_t *all = arg;
     desk_t desk = desk_open(task);
+    ids_t full_users = {0};
 
-    if (!load_concerned(&desk, all->binds, all->count)) {
+    if (!load_concerned(&desk, all->binds, all->count) ||
+        !find_full_users(&desk, all->binds, all->count, &full_users)) {
         return false;
     }
     for (size_t i = 0; i < all->count; i++) {
-        apply(&desk, &all->binds[i]);
+        apply(&desk, &all->binds[i], full_users);
     }
     return desk_save(&desk);
 }

@@ -101,9 +101,16 @@ bool device_find(task_t *task, str_t id, devices_t *found)
 
 bool device_find_by_user(task_t *task, uint64_t user, devices_t *found)
 {
+    return device_page_by_user(task, user, STR(""), DEVICE_MAX_A_USER, found);
+}
+
+bool device_page_by_user(task_t *task, uint64_t user, str_t after_id, size_t limit,
+                         devices_t *found)
+{
     return device_select(
         task, found,
-        SQL("owner = ? AND user_id = ? ORDER BY device_id LIMIT ?", user, user, DEVICE_MAX_SHOWN));
+        SQL("owner = ? AND device_id > ? AND user_id = ? ORDER BY device_id LIMIT ?", user,
+            after_id, user, limit));
 }
 
 /* No provider is named here, and some keep their tokens in lower case. */

@@ -5,8 +5,8 @@
 #include "store/txn.h"
 
 enum {
-    DEVICE_MAX_ID = 128,    /* bytes */
-    DEVICE_MAX_SHOWN = 1000 /* of one user */
+    DEVICE_MAX_ID = 128,     /* bytes */
+    DEVICE_MAX_A_USER = 1000 /* that a client can bind, and that are looked up at once */
 };
 
 /* Stored. */
@@ -55,6 +55,8 @@ MUST_CHECK bool device_select(task_t *task, devices_t *found, query_t condition)
 
 MUST_CHECK bool device_find(task_t *task, str_t id, devices_t *found);
 MUST_CHECK bool device_find_by_user(task_t *task, uint64_t user, devices_t *found);
+MUST_CHECK bool device_page_by_user(task_t *task, uint64_t user, str_t after_id, size_t limit,
+                                    devices_t *found);
 MUST_CHECK bool device_find_by_token(task_t *task, str_t token, devices_t *found);
 
 /* The columns of INSERT, and one row for its VALUES. */

@@ -9,7 +9,6 @@
 #define FLUSH_SIZE (2 * MIB)
 
 enum {
-    SHORT_LIST = 10,
     LEAST_WEIGHT = 50, /* of a slice that needs statements of its own */
 };
 
@@ -18,7 +17,7 @@ bool enqueue_estimates(const job_t *job)
     const audience_t *audience = &job->audience;
 
     return audience->kind == AUDIENCE_USERS && audience->filter == NULL &&
-           audience->listed <= SHORT_LIST;
+           audience->listed <= ENQUEUE_FEW_USERS;
 }
 
 static bool estimate_short_lists(task_t *task, const enqueued_t *jobs, size_t count)

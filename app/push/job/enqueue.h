@@ -3,6 +3,10 @@
 
 #include "push/job/job.h"
 
+enum {
+    ENQUEUE_FEW_USERS = 10
+};
+
 typedef struct {
     job_t *job;
     uint64_t cause; /* or 0 */

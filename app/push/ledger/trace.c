@@ -127,6 +127,13 @@ bool trace_user(task_t *task, const job_t *job, uint64_t user, findings_t *findi
     finding_t absent = {.entry.owner = user};
     evidence_t evidence;
     devices_t devices;
+
+    if (user == 0) {
+        add(&tracer, (finding_t){.note.reason = REASON_UNKNOWN_USER, .basis = BASIS_CURRENT_DATA},
+            STR(""), 0);
+        return finish(&tracer, findings);
+    }
+
     bool ok = evidence_gather(task, job, user, &evidence) &&
               device_find_by_user(task, user, &devices) &&
               explain_absence(task, job, &evidence, NULL, &absent);

@@ -27,6 +27,7 @@ typedef struct {
     size_t count;
 } findings_t;
 
+/* User 0 is one that does not exist. */
 MUST_CHECK bool trace_user(task_t *task, const job_t *job, uint64_t user, findings_t *findings);
 MUST_CHECK bool trace_device(task_t *task, const job_t *job, str_t device_id, findings_t *findings);
 MUST_CHECK bool trace_token(task_t *task, const job_t *job, str_t token, findings_t *findings);

@@ -7,6 +7,7 @@
 #include "push/settings.h"
 
 #define PROOF_LASTS HOUR
+#define EARLY_PROBE_INTERVAL SECOND
 #define COMPLAINT_INTERVAL MINUTE
 
 enum {
@@ -30,6 +31,8 @@ typedef struct {
     uint32_t run; /* of refusals since the last acceptance or halt */
     usec_t proven_until;
     usec_t quiet_until;
+    bool has_worked;
+    usec_t probed_at;
 
     uint32_t halts; /* since the last acceptance */
     usec_t halted_since;
@@ -59,6 +62,7 @@ static void note_acceptance(guard_t *guard, const provider_t *provider)
     }
 
     guard->proven_until = clock_steady() + PROOF_LASTS;
+    guard->has_worked = true;
     guard->accepted++;
     guard->run = 0;
     guard->halts = 0;
@@ -80,7 +84,8 @@ static void halt(guard_t *guard, const provider_t *provider, usec_t now)
     guard->run = 0;
 }
 
-static void note_refusal(guard_t *guard, const provider_t *provider, const verdict_t *verdict)
+static void note_refusal(guard_t *guard, const provider_t *provider, const verdict_t *verdict,
+                         bool retried)
 {
     const usec_t now = clock_steady();
 
@@ -90,7 +95,8 @@ static void note_refusal(guard_t *guard, const provider_t *provider, const verdi
 
     snprintf(guard->reply, sizeof(guard->reply), "%.*s", STR_ARG(verdict->reason));
     guard->refused++;
-    if (++guard->run >= (now < guard->proven_until ? RUN_IF_PROVEN : RUN_IF_UNPROVEN)) {
+    guard->run += !retried || guard->halts > 0 || !guard->has_worked;
+    if (guard->run >= (now < guard->proven_until ? RUN_IF_PROVEN : RUN_IF_UNPROVEN)) {
         halt(guard, provider, now);
     } else if (verdict->kind == VERDICT_CONFIG && now >= guard->quiet_until) {
         log_error("provider_refused", "provider %s is refused with \"%s\": check its settings",
@@ -99,18 +105,31 @@ static void note_refusal(guard_t *guard, const provider_t *provider, const verdi
     }
 }
 
-void guard_note(const provider_t *provider, const verdict_t *verdict)
+void guard_note(const provider_t *provider, const verdict_t *verdict, bool retried)
 {
     guard_t *guard = lock_guard(provider);
 
     if (verdict->kind == VERDICT_ACCEPTED) {
         note_acceptance(guard, provider);
     } else if (verdict->kind == VERDICT_MAYBE_DEAD || verdict->kind == VERDICT_CONFIG) {
-        note_refusal(guard, provider, verdict);
+        note_refusal(guard, provider, verdict, retried);
     }
     if (guard->accepted + guard->refused > MEMORY) {
         guard->accepted /= 2;
         guard->refused /= 2;
+    }
+    pthread_mutex_unlock(&guard->lock);
+}
+
+void guard_offer_probe(const provider_t *provider)
+{
+    guard_t *guard = lock_guard(provider);
+    const usec_t now = clock_steady();
+
+    if (guard->has_worked && now < guard->halted_until &&
+        now - guard->probed_at >= EARLY_PROBE_INTERVAL) {
+        guard->halted_until = 0;
+        guard->probed_at = now;
     }
     pthread_mutex_unlock(&guard->lock);
 }

@@ -12,7 +12,14 @@
 /* Before any thread uses it. */
 void guard_start(void);
 
-void guard_note(const provider_t *provider, const verdict_t *verdict);
+/* A recipient that is `retried` has had its say, or a cluster of bad tokens would halt for ever. */
+void guard_note(const provider_t *provider, const verdict_t *verdict, bool retried);
+
+/*
+ * Ends a halt early, for a small new push to probe with, if the provider has worked before: such a
+ * halt may be due to a cluster of bad tokens. It does so at most once a second.
+ */
+void guard_offer_probe(const provider_t *provider);
 
 /* How many requests may be unanswered at once: none, a few, or SIZE_MAX. */
 size_t guard_allowance(const provider_t *provider);
