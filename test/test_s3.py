@@ -10,6 +10,7 @@ import urllib.request
 
 import pytest
 from harness import wait_until
+from harness.hot import QUICK_HOT_SET
 from harness.media import (examine, files_of, picture, playable_item, ready_media, settled, tone,
                            upload)
 
@@ -66,8 +67,7 @@ def weed(tmp_path_factory):
 @pytest.fixture(scope="module")
 def own(weed, new_module_stack):
     return new_module_stack(f"""
-[content]
-trending_interval = 100ms
+{QUICK_HOT_SET}
 [media]
 store = s3
 [s3]

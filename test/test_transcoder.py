@@ -7,15 +7,14 @@ from pathlib import Path
 
 import pytest
 from harness import unique, wait_until
+from harness.hot import QUICK_HOT_SET, is_degraded, wait_for_hot_set
 from harness.media import files_of, playable_item, ready_media, send, settled, tone, upload
 
-SETTINGS = """
+SETTINGS = QUICK_HOT_SET + """
 [stack]
 copies = 1
 [api]
 cors_origins = https://app.example
-[content]
-trending_interval = 100ms
 [media]
 ffmpeg = ffmpeg.sh
 max_size = 1M
@@ -206,6 +205,25 @@ def test_plays_make_an_item_trend_and_a_web_player_may_read_them(own):
     assert reply.headers["Access-Control-Allow-Origin"] == "https://app.example"
     assert "Content-Range" in reply.headers["Access-Control-Expose-Headers"]
     wait_until(lambda: own.anonymous.get("/v1/trending")["data"][0]["id"] == item["id"])
+
+
+def test_a_hot_item_plays_without_mysql_and_a_private_one_does_not(own):
+    host = own.signup()
+    item = playable_item(host)
+    private = host.post("/v1/items", {"title": "Ours", "media": item["media"]["id"],
+                                      "visibility": "followers"}).json
+    path = f"/v1/items/{item['id']}"
+    link, private_link = (host.get(f"/v1/items/{row['id']}/links")["play"] for row in [item, private])
+    wait_for_hot_set(own, item["id"])
+
+    with own.down("mysql", "memcached"):
+        wait_until(lambda: is_degraded(own.anonymous.get(link).expect(200)))
+        assert len(host.get(f"{path}/play", headers={"Range": "bytes=0-9"}).expect(206).body) == 10
+        own.anonymous.get(host.get(f"{path}/links")["play"]).expect(200)
+        own.anonymous.get(private_link).expect(503)
+        send(host, tone()).expect(503, "unavailable")
+
+    wait_until(lambda: host.get(path)["play_count"] > 0)
 
 
 # The last two change the stack's settings.

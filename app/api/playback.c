@@ -117,11 +117,12 @@ static bool make_links(call_t *call)
     return true;
 }
 
-#define PART_ROUTE(part)                                                                   \
-    POOL_ENTITY, ACCESS_ANYONE, .flags = ROUTE_GIVES_FILE, .query = &playback_query_shape, \
-                                .handle = send_part, .context = &(const part_t)            \
-    {                                                                                      \
-        part                                                                               \
+#define PART_ROUTE(part)                                                             \
+    POOL_ENTITY, ACCESS_ANYONE, .flags = ROUTE_GIVES_FILE | ROUTE_HOT,               \
+                                .query = &playback_query_shape, .handle = send_part, \
+                                .context = &(const part_t)                           \
+    {                                                                                \
+        part                                                                         \
     }
 
 const route_t playback_routes[] = {
@@ -131,8 +132,8 @@ const route_t playback_routes[] = {
      .summary = "Sends an item's cover, or else a picture of its media."},
     {HTTP_GET, "/v1/items/{id}/thumbnail", PART_ROUTE(PART_THUMBNAIL), .name = "getItemThumbnail",
      .summary = "Sends the same picture, small."},
-    {HTTP_GET, "/v1/items/{id}/links", POOL_ENTITY, ACCESS_ANYONE, .reply = &links_shape,
-     .handle = make_links, .name = "getItemLinks",
+    {HTTP_GET, "/v1/items/{id}/links", POOL_ENTITY, ACCESS_ANYONE, .flags = ROUTE_HOT,
+     .reply = &links_shape, .handle = make_links, .name = "getItemLinks",
      .summary = "Signs links to an item's media and pictures, for players that send no headers."},
     {0},
 };

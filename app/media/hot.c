@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "media/disk.h"
 #include "media/playback.h"
 #include "media/settings.h"
@@ -52,10 +53,29 @@ static void choose_media(choice_t *choice, const media_t *media)
     }
 }
 
-static bool read_list(task_t *task, const char *path, str_t *list)
+static bool read_list(task_t *task, str_t *list)
 {
+    const char *path = disk_path(&task->arena, DISK_HOT, LIST_NAME);
+
     *list = STR("");
     return access(path, F_OK) != 0 || file_read(task, path, LIST_MAX, list);
+}
+
+/* A media disk that is full must not keep the caller from the rest of the hot set. */
+static void replace_list(task_t *task, str_t list)
+{
+    const char *path = disk_path(&task->arena, DISK_HOT, LIST_NAME);
+    str_t before = {0};
+    GError *error = NULL;
+
+    if (!read_list(task, &before)) {
+        task_excuse(task, task->problem.kind);
+    }
+    if (!str_equal(before, list) &&
+        !g_file_set_contents(path, list.ptr, (gssize)list.len, &error)) {
+        log_error("keep_hot_media", "%s", error->message);
+        g_error_free(error);
+    }
 }
 
 bool media_keep_local(task_t *task, ids_t items)
@@ -65,11 +85,9 @@ bool media_keep_local(task_t *task, ids_t items)
     }
 
     const playable_t *playables = playback_open_public(task, items);
-    const char *path = disk_path(&task->arena, DISK_HOT, LIST_NAME);
     choice_t choice = {.keys = {.arena = &task->arena}, .room = s3_settings.local_size};
-    str_t before;
 
-    if (playables == NULL || !read_list(task, path, &before)) {
+    if (playables == NULL) {
         return false;
     }
 
@@ -78,9 +96,8 @@ bool media_keep_local(task_t *task, ids_t items)
         choose_media(&choice, playables[i].media);
         choose_media(&choice, playables[i].cover);
     }
-    return str_equal(before, buf_str(&choice.keys)) ||
-           g_file_set_contents(path, choice.keys.ptr, (gssize)choice.keys.len, NULL) ||
-           disk_failed(task, "write", path);
+    replace_list(task, buf_str(&choice.keys));
+    return true;
 }
 
 static bool drop_unlisted(task_t *task, str_t list)
@@ -134,9 +151,9 @@ bool hot_follow_list(task_t *task, const void *arg UNUSED, bool *more UNUSED)
     }
 
     /* One process of the host at a time. */
-    const bool ok = flock(lock, LOCK_EX | LOCK_NB) != 0 ||
-                    (read_list(task, disk_path(&task->arena, DISK_HOT, LIST_NAME), &list) &&
-                     drop_unlisted(task, list) && fetch_missing(task, list));
+    const bool ok =
+        flock(lock, LOCK_EX | LOCK_NB) != 0 ||
+        (read_list(task, &list) && drop_unlisted(task, list) && fetch_missing(task, list));
 
     close(lock);
     return ok;
