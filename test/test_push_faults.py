@@ -1,8 +1,10 @@
 """Pushes while senders, the database and vendors fail."""
 
 import collections
+import contextlib
 import signal
 
+import pymysql
 import pytest
 
 from harness import wait_until
@@ -79,10 +81,21 @@ def test_a_crash_loses_nothing_and_charges_nobody_twice(stack, sink, one_sender)
 def test_a_frozen_sender_is_replaced_and_records_nothing_when_it_thaws(stack, sink):
     stack.hold("sender.2", signal.SIGTERM)
     job, _, rows = send_slowly(stack, sink)
-    with stack.frozen("sender"):
+
+    def freeze_between_transactions():
+        """One that is frozen with the job locked is outwaited too, but that takes 20 s."""
+        stack.freeze("sender")
+        with contextlib.suppress(pymysql.OperationalError):
+            return stack.sql("SELECT 1 FROM push_jobs WHERE id = %s FOR UPDATE NOWAIT", job["id"])
+        stack.thaw("sender")
+
+    wait_until(freeze_between_transactions)
+    try:
         stack.release("sender.2")
-        done = finish(stack, job)
+        done = finish(stack, job, timeout=60)
         before = sink.count()
+    finally:
+        stack.thaw("sender")
     stack.kill("sender", signal.SIGTERM)
     assert tally(done) == {"accepted": 1000} and reload(stack, job) == done
     assert sink.count() - before <= WINDOW and repeats(sink, rows) <= MOST_REPEATS + WINDOW

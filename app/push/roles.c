@@ -21,12 +21,3 @@ void push_start_worker(void)
                                .interval = MIN(MINUTE, push_settings.keep / 4),
                                .step = push_prune});
 }
-
-bool push_start_pool(task_t *task UNUSED)
-{
-    return true;
-}
-
-void push_stop_pool(task_t *task UNUSED)
-{
-}
