@@ -70,7 +70,7 @@ class Browser:
     def sees(self, *phrases):
         try:
             wait_until(lambda: all(map(self.text().__contains__, phrases)), timeout=30)
-        except (AssertionError, TimeoutError):
+        except AssertionError:
             raise AssertionError(f"the page lacks one of {phrases}:\n{self.text()}") from None
 
     def act(self, xpath, action):
@@ -104,7 +104,8 @@ class Browser:
 
     def open(self, page=""):
         """Returns once the page has loaded all that it shows."""
-        self.run("location.hash = arguments[0]; dispatchEvent(new Event('hashchange'))", f"/{page}")
+        self.run("history.pushState(null, '', arguments[0]);"
+                 "dispatchEvent(new Event('hashchange'))", f"#/{page}")
         self.settle()
 
     def settle(self):
@@ -126,6 +127,11 @@ class Browser:
     def resize(self, width, height):
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
             "width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+
+    def overflow(self):
+        """How far the page can be scrolled sideways."""
+        return self.run("const page = document.documentElement;"
+                        "return page.scrollWidth - page.clientWidth")
 
     def faults(self):
         """Script errors and breaches of the content policy since the last call."""

@@ -2,10 +2,12 @@
 
 import json
 import re
+import signal
 
 import pytest
 from console_driver import API, new_operator, operator_path, sign_in, try_sign_in
-from harness import unique
+from harness import unique, wait_until
+from push_kit import bind, finish
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +57,7 @@ def test_only_a_console_session_opens_the_console_and_it_opens_nothing_else(stac
     forged = stack.client(headers={"Cookie": f"{name}={token[:-8]}AAAAAAAA"})
 
     for caller in [stack.anonymous, stack.server, stack.signup(), forged]:
-        for path in ["/session", "/v1/items", "/v1/reports", "/keys"]:
+        for path in ["/session", "/v1/items", "/v1/status", "/keys"]:
             caller.get(API + path).expect(401, "unauthenticated")
     admin.get("/v1/reports").expect(401)
     stack.client(token).get("/v1/reports").expect(401)
@@ -104,9 +106,11 @@ def changes_let_through(operator):
 def test_each_role_can_change_only_what_is_listed_for_it(admin):
     viewer, operator = new_operator(admin, "viewer"), new_operator(admin, "operator")
     moderation = {"fileReport", "takeItemDown", "restoreItem", "takeCommentDown", "ban", "unban"}
+    pushing = {"estimatePush", "sendTestPush", "sendPush", "pausePush", "resumePush", "cancelPush",
+               "saveAudience", "deleteAudience"}
 
     assert changes_let_through(viewer) == set()
-    assert changes_let_through(operator) == moderation
+    assert changes_let_through(operator) == moderation | pushing
     for caller in [viewer, operator]:
         for path in ["/operators", "/keys", "/audit"]:
             caller.get(API + path).expect(403)
@@ -121,6 +125,35 @@ def test_an_operator_cannot_act_as_a_user(stack, admin):
     user = stack.user()
 
     assert admin.get(f"{API}/v1/users/me", headers={"Belfry-User": user.id}).status >= 400
+
+
+def test_no_role_sees_a_whole_device_token(stack, admin):
+    user = stack.user()
+    device = bind(user)
+
+    shown, = admin.get(f"{API}/v1/devices", user=user.id)["data"]
+
+    assert shown["token"] == "…" + device["token"][-6:]
+    assert shown["device_id"] == device["device_id"] and "secret" not in shown
+    for path in [f"/v1/devices/{device['device_id']}", f"/v1/users/{user.id}/export"]:
+        admin.get(API + path).expect(403)
+
+
+def test_a_send_that_is_repeated_goes_once_and_its_long_list_stays_out_of_the_log(stack, admin):
+    user = stack.user()
+    token = bind(user)["token"]
+    push = {"audience": {"users": [user.id, *(f"ext:nobody-{n}" for n in range(1000))]},
+            "message": {"title": "Once"}}
+
+    first, again = [admin.post(f"{API}/v1/pushes", push, headers={"Idempotency-Key": token})
+                    for _ in range(2)]
+
+    assert first["id"] == again["id"]
+    finish(stack, first)
+    assert len(stack.sink.pushes(token)) == 1
+    entry = audit(admin, action="sendPush", subject=first["id"], status=202)[0]
+    assert entry["input"]["message"] == {"title": "Once"}
+    assert re.fullmatch(r"\(\d+ bytes\)", entry["input"]["audience"])
 
 
 def test_a_new_role_a_reset_and_a_removal_hold_at_once(stack, admin):
@@ -218,6 +251,17 @@ def test_the_audit_log_has_each_change_with_its_outcome(stack, admin):
         "SELECT COUNT(*) FROM audit_entries")
 
 
+def test_old_entries_are_pruned_when_the_pool_starts(stack, admin):
+    for entry, days in [(1, 401), (2, 399)]:
+        stack.sql("INSERT INTO audit_entries (id, created_at, action) "
+                  "VALUES (%s, (UNIX_TIMESTAMP() - %s * 86400) * 1000000, 'ban')", entry, days)
+
+    stack.kill("admin", signal.SIGTERM)
+
+    wait_until(lambda: stack.sql("SELECT id FROM audit_entries WHERE id < 3") == [(2,)])
+    wait_until(lambda: admin.get(f"{API}/session").status == 200)
+
+
 def test_a_change_that_cannot_be_recorded_is_not_made(stack, admin):
     user = stack.user()
 
@@ -244,3 +288,39 @@ def test_the_command_line_lets_an_operator_back_in(stack, admin):
     assert re.search(rf"^admin .*Z  {rescuer}$", stack.cli("operators", "list").stdout, re.M)
     assert audit(admin, operator=None, action="resetOperatorPassword", subject=forgetful.name)
     admin.delete(operator_path(rescuer)).expect(204)
+
+
+def test_while_mysql_is_down_a_live_session_sees_the_status_and_nothing_else(stack, admin):
+    leaving, left, removed = [new_operator(admin, "viewer") for _ in range(3)]
+    left.delete(f"{API}/session").expect(204)
+    admin.delete(operator_path(removed.name)).expect(204)
+
+    with stack.down("mysql"):
+        wait_until(lambda: {"name": "mysql", "node": None, "up": False}
+                   in admin.get(f"{API}/v1/status")["dependencies"])
+        assert admin.get(f"{API}/session")["role"] == "viewer"
+        for path in ["/keys", "/v1/items"]:
+            admin.get(API + path).expect(503)
+        leaving.get(f"{API}/v1/status").expect(200)
+        leaving.delete(f"{API}/session").expect(503)
+        for caller in [leaving, left, removed]:
+            caller.get(f"{API}/v1/status").expect(503)
+        stack.anonymous.get(f"{API}/v1/status").expect(401)
+
+    wait_until(lambda: admin.get(f"{API}/session")["role"] == "admin")
+
+
+def test_no_secret_reaches_a_log(stack, admin):
+    operator, marker = new_operator(admin, "viewer"), unique()
+    key = admin.post(f"{API}/keys", {"name": "logged", "scopes": ["read"]})["secret"]
+    try_sign_in(stack, "a password for a name", operator.password).expect(401)
+    operator.put(f"{API}/password",
+                 {"current_password": operator.password, "password": "a fresh password"}).expect()
+    admin.get(f"{API}/session", headers={"User-Agent": marker})
+    wait_until(lambda: marker in stack.all_log_text())
+
+    text = stack.all_log_text() + json.dumps(admin.scroll(f"{API}/audit"))
+
+    for secret in [admin.password, operator.password, "a fresh password", "a password for a name",
+                   key, admin.headers["X-CSRF-Token"], admin.headers["Cookie"].split("=")[1]]:
+        assert secret not in text

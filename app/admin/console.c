@@ -13,9 +13,9 @@
 #define ROOT "/admin"
 
 /* With trusted types required and none defined, no string can become markup or script. */
-#define CONTENT_POLICY                                                                  \
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "         \
-    "connect-src 'self'; form-action 'none'; base-uri 'none'; frame-ancestors 'none'; " \
+#define CONTENT_POLICY                                                                            \
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; media-src 'self'; " \
+    "connect-src 'self'; form-action 'none'; base-uri 'none'; frame-ancestors 'none'; "           \
     "require-trusted-types-for 'script'; trusted-types 'none'"
 
 bool console_open(task_t *task)

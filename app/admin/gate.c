@@ -185,12 +185,13 @@ static bool run_own(call_t *call)
     return true;
 }
 
-static void mask_tokens(request_t *request)
+static bool mask_tokens(request_t *request)
 {
     json_object *reply = NULL;
 
-    /* It is our own JSON, and a reply that kept its tokens must not leave. */
-    ENSURE(json_parse(request->task, buf_str(&request->out), &reply));
+    if (!json_parse(request->task, buf_str(&request->out), &reply)) {
+        return FAIL(request->task, PROBLEM_INTERNAL, "a list of devices is not JSON");
+    }
 
     json_object *rows = json_member(reply, "data");
 
@@ -206,6 +207,7 @@ static void mask_tokens(request_t *request)
     }
     request->out.len = 0;
     buf_add(&request->out, json_compact(reply));
+    return true;
 }
 
 /* The API takes the operator for a server key with the one scope, who acts as no user. */
@@ -215,6 +217,7 @@ static void run_api(const passage_t *passage)
                                                PARAM_IF_NONE_MATCH};
     const call_t *call = &passage->console.call;
     request_t *request = call->request;
+    const size_t own_headers = request->headers.len;
 
     for (size_t i = 0; i < COUNT_OF(withheld); i++) {
         request->params[withheld[i]] = STR("");
@@ -224,8 +227,9 @@ static void run_api(const passage_t *passage)
                         &(viewer_t){.key = call->viewer.key, .scopes = route_scope(call->route)});
     request->task->once = NULL;
 
-    if (passage->permit->flags & PERMIT_MASK_TOKENS && request->status == 200) {
-        mask_tokens(request);
+    if (passage->permit->flags & PERMIT_MASK_TOKENS && request->status == 200 && !mask_tokens(request)) {
+        request->headers.len = own_headers;
+        reply_problem(request);
     }
 }
 

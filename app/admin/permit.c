@@ -17,9 +17,12 @@ static const permit_t permits[] = {
     {"listDrafts", ROLE_VIEWER, 0},
     {"listItems", ROLE_VIEWER, 0},
     {"getItem", ROLE_VIEWER, 0},
+    {"playItem", ROLE_VIEWER, 0},
+    {"getItemCover", ROLE_VIEWER, 0},
     {"listComments", ROLE_VIEWER, 0},
     {"getComments", ROLE_VIEWER, 0},
     {"getGroup", ROLE_VIEWER, 0},
+    {"getGroups", ROLE_VIEWER, 0},
     {"listReports", ROLE_VIEWER, 0},
 
     {"findDevices", ROLE_VIEWER, PERMIT_MASK_TOKENS},
@@ -32,7 +35,9 @@ static const permit_t permits[] = {
 
     {"listCategories", ROLE_OPERATOR, 0},
     {"listAudiences", ROLE_OPERATOR, 0},
+    {"getAudience", ROLE_OPERATOR, 0},
     {"saveAudience", ROLE_OPERATOR, 0},
+    {"deleteAudience", ROLE_OPERATOR, 0},
     {"estimatePush", ROLE_OPERATOR, PERMIT_UNAUDITED},
     {"sendTestPush", ROLE_OPERATOR, 0},
     {"sendPush", ROLE_OPERATOR, 0},

@@ -53,6 +53,16 @@ async function render(parts, query) {
     }
 }
 
+/* A page that was loaded while MySQL was down does not know who is signed in. */
+async function learnRole() {
+    const known = !session.name && await get('/session').catch(() => null);
+
+    if (known && known.name) {
+        Object.assign(session, known);
+        fill(app, shell(main, signOut));
+    }
+}
+
 async function showPage() {
     const [path, query] = location.hash.replace(/^#\/?/, '').split('?');
     const parts = path.split('/');
@@ -61,8 +71,9 @@ async function showPage() {
 
     const {signal} = visit;
 
-    markSection(parts[0]);
     fill(main, loading());
+    await learnRole();
+    markSection(parts[0]);
 
     const content = await render(parts, new URLSearchParams(query));
 
@@ -90,9 +101,9 @@ function showSignIn() {
     fill(app, signInPage(enter, wasIn)).querySelectorAll('input')[0].focus();
 }
 
-async function signOut() {
-    await call('DELETE', '/session');
-    location.replace(location.pathname);
+/* The cookie is dropped even if MySQL is down, and a fresh start shows how things stand. */
+function signOut() {
+    return call('DELETE', '/session').finally(() => location.replace(location.pathname));
 }
 
 /** @param {unknown} error */

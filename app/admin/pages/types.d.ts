@@ -57,7 +57,7 @@ interface AuditEntry {
     address: string | null;
     action: string;
     subject: string | null;
-    input: object | null;
+    input: {name?: unknown, message?: Message} | null;
     status: number;
 }
 
@@ -87,6 +87,11 @@ interface User extends UserCard {
     item_count: number;
 }
 
+interface Upload {
+    state: string;
+    kind: 'audio' | 'video' | 'image' | null;
+}
+
 interface Item {
     id: string;
     title: string;
@@ -94,7 +99,9 @@ interface Item {
     url: string | null;
     group: string | null;
     visibility: string;
-    state: 'draft' | 'scheduled' | 'processing' | 'published' | 'removed';
+    state: 'draft' | 'scheduled' | 'processing' | 'published' | 'removed' | 'failed';
+    media: Upload | null;
+    cover: Upload | null;
     live: boolean;
     author: UserCard;
     created_at: string;

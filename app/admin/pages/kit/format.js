@@ -64,9 +64,18 @@ export function when(time) {
 }
 
 /**
+ * Whether a time is far enough ahead to be worth telling.
+ * @param {string | null} time
+ * @returns {time is string}
+ */
+export function isAhead(time) {
+    return time !== null && Date.parse(time) > Date.now() + 60 * 1000;
+}
+
+/**
  * `dead_token` as "Dead token".
  * @param {string} code
  */
 export function words(code) {
-    return code.charAt(0).toUpperCase() + code.slice(1).replaceAll('_', ' ');
+    return code.charAt(0).toUpperCase() + code.slice(1).replace(/[_.]/g, ' ');
 }

@@ -33,14 +33,16 @@ export function table(columns, rows) {
  * Loads a page for each call. A page may be empty and still have a successor, so those are passed.
  * @param {string} path
  * @param {Query} query
+ * @param {(rows: any[]) => any[] | Promise<any[]>} complete Adds what the rows only name.
  */
-export function pagesOf(path, query = {}) {
+export function pagesOf(path, query = {}, complete = rows => rows) {
     /** @type {(cursor: string | null) => Promise<Page<any>>} */
     const load = async cursor => {
         /** @type {Page<any>} */
         const page = await get(path, {limit: PAGE_SIZE, ...query, cursor});
 
-        return page.data.length === 0 && page.next ? load(page.next) : page;
+        return page.data.length === 0 && page.next ? load(page.next) :
+            {next: page.next, data: await complete(page.data)};
     };
 
     return load;

@@ -15,8 +15,8 @@ const ACTIVITY_DAYS = [1, 7, 30, 90];
  * @property {string[]} phrases The same in words.
  */
 
-/** @param {string[]} saved */
-function sourceFields(saved) {
+/** @param {Child} savedFields */
+function sourceFields(savedFields) {
     return [
         shownFor('source', 'followers_of',
             field('Whose followers', input('audience.followers_of'), 'A handle or an id.')),
@@ -30,9 +30,7 @@ function sourceFields(saved) {
             choices('These are', 'radio', 'id_kind',
                 [['ext', 'Your user ids'], ['users', 'Belfry’s user ids'],
                     ['devices', 'Device ids']], ['ext'])),
-        shownFor('source', 'saved',
-            field('Saved audience', select('audience.saved', saved.map(name => [name, name])),
-                saved.length === 0 && 'There is none yet. Build an audience, and save it.')),
+        shownFor('source', 'saved', savedFields),
     ];
 }
 
@@ -58,17 +56,14 @@ function filterFields() {
         part('With none of the tags', 'tags.none', 'e.g. staff')));
 }
 
-/**
- * @param {string[]} saved The names of the saved audiences.
- * @param {Child} actions
- */
-export function audienceCard(saved, actions) {
+/** @param {{picker: Child, saver: Child}} saved The controls for saved audiences. */
+export function audienceCard(saved) {
     return card('Audience',
         choices('Send to', 'radio', 'source', [
             ['all', 'Everyone'], ['followers_of', 'Followers'], ['group', 'A group'],
             ['topic', 'A topic'], ['list', 'A list'], ['saved', 'Saved'],
         ], ['all']),
-        sourceFields(saved), filterFields(), div('', actions));
+        sourceFields(saved.picker), filterFields(), saved.saver);
 }
 
 /** @param {string} text */
@@ -160,8 +155,12 @@ const SOURCES = {
 
     async saved(values) {
         const saved = needed(values, 'audience.saved', 'Choose a saved audience');
+        const {audience} = await get(route`/v1/audiences/${saved}`);
+        const overridden = readFilter(values);
+        const kept = Object.entries(audience.filter || {}).filter(([part]) => !overridden[part]);
 
-        return [{saved}, `The saved audience “${saved}”`];
+        return [{saved}, [`The saved audience “${saved}”`,
+            ...filterPhrases(Object.fromEntries(kept))].join(' · ')];
     },
 };
 

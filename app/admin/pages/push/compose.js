@@ -1,7 +1,7 @@
 /* The composer. */
 import {get, route} from '../kit/api.js';
-import {div, fill, go, h, href} from '../kit/dom.js';
-import {attempt, button, form, showChosenParts, submit, toast} from '../kit/forms.js';
+import {div, fill, go, href} from '../kit/dom.js';
+import {attempt, button, form, showChosenParts, submit} from '../kit/forms.js';
 import {icon} from '../kit/icons.js';
 import {card, heading} from '../kit/widgets.js';
 import {audienceCard} from './audience.js';
@@ -9,7 +9,8 @@ import {chosenTime, deliveryCard} from './delivery.js';
 import {liveEstimate} from './estimate.js';
 import {messageCard, readAppearance, readTranslations} from './message.js';
 import {phone} from './phone.js';
-import {confirmAndSend, saveAudience, sendTest} from './sending.js';
+import {savedControls, savedNames} from './saved.js';
+import {confirmAndSend, sendTest} from './sending.js';
 import {obstacles} from './wording.js';
 
 /**
@@ -44,23 +45,6 @@ async function send(values) {
 }
 
 /**
- * @param {HTMLFormElement} element
- * @param {string[]} saved
- */
-function saveButton(element, saved) {
-    return button('Save this audience', () => attempt(element, async values => {
-        const name = await saveAudience(values, saved);
-
-        if (name) {
-            saved.push(name);
-            element.querySelectorAll('[name="audience.saved"]').forEach(list =>
-                list.append(h('option', {}, name)));
-            toast(`The audience is saved as “${name}”.`);
-        }
-    }), 'small');
-}
-
-/**
  * @param {Message} message
  * @param {Category[]} categories
  * @param {string[]} saved
@@ -69,7 +53,7 @@ function composer(message, categories, saved) {
     const element = form(send);
     const screen = div('');
     const estimate = liveEstimate(() => new FormData(element));
-    const audience = audienceCard(saved, saveButton(element, saved));
+    const audience = audienceCard(savedControls(element, saved));
 
     function redraw() {
         showChosenParts(element);
@@ -87,14 +71,6 @@ function composer(message, categories, saved) {
     redraw();
     estimate.update();
     return element;
-}
-
-/** @returns {Promise<string[]>} */
-async function savedNames(cursor = '') {
-    /** @type {Page<{name: string}>} */
-    const {data, next} = await get('/v1/audiences', {limit: 100, cursor});
-
-    return [...data.map(({name}) => name), ...next ? await savedNames(next) : []];
 }
 
 /** @type {View} */
@@ -117,7 +93,7 @@ export async function composePage({query}) {
             actions: button('Start over', () => {
                 draft = null;
                 go(href(['compose']));
-            }, 'quiet'),
+            }),
         }),
         warnings, draft,
     ];

@@ -1,14 +1,14 @@
 /* One push: its progress, its outcomes, and the means to stop it. */
-import {absent, call, get, may, poll, route} from '../kit/api.js';
+import {call, get, may, poll, route} from '../kit/api.js';
 import {ask} from '../kit/dialogs.js';
 import {div, fill, h, href, span} from '../kit/dom.js';
-import {counted, dateTime, duration, number, percent, when, words} from '../kit/format.js';
+import {counted, dateTime, duration, isAhead, number, percent, when, words}
+    from '../kit/format.js';
 import {button, form, submit, textOf} from '../kit/forms.js';
 import {card, code, facts, figure, heading, messageOf, notice, twoLines} from '../kit/widgets.js';
-import {nameOf} from '../views/people.js';
 import {phone} from './phone.js';
 import {findingsFor, recipientField} from './trace.js';
-import {audiencePhrase, filterPhrases, localTime, obstacles, OUTCOMES, stateBadge, titleOf}
+import {filterPhrases, localTime, obstacles, OUTCOMES, stateBadge, titleOf, withAudiences}
     from './wording.js';
 
 const POLL_PAUSE = 1000;
@@ -44,10 +44,18 @@ function rateMeter() {
     };
 }
 
-/** @param {Push} push */
-function outcomesOf({counts}) {
+/**
+ * Devices that the sender has not come to yet are waiting too, or else were cancelled.
+ * @param {Push} push
+ * @returns {[Outcome, number][]}
+ */
+function outcomesOf(push) {
+    const counts = {...push.counts};
+
+    counts[push.state === 'cancelled' ? 'cancelled' : 'pending'] += total(push) - counts.audience;
     return /** @type {Outcome[]} */ (Object.keys(OUTCOMES))
-        .filter(outcome => counts[outcome] > 0 || outcome === 'accepted');
+        .filter(outcome => counts[outcome] > 0 || outcome === 'accepted')
+        .map(outcome => [outcome, counts[outcome]]);
 }
 
 /** @param {Push} push */
@@ -57,10 +65,10 @@ function progressBar(push) {
         'aria-valuenow': settled(push), 'aria-valuemax': total(push),
     };
 
-    return h('div', attributes, outcomesOf(push).filter(each => each !== 'pending').map(outcome => {
+    return h('div', attributes, outcomesOf(push).map(([outcome, count]) => {
         const part = span(`tint ${outcome}`);
 
-        part.style.width = percent(push.counts[outcome], total(push));
+        part.style.width = percent(count, total(push));
         return part;
     }));
 }
@@ -83,12 +91,13 @@ function progress(push, rate) {
         progressBar(push),
         push.waiting.map(({reason, provider, vendor_reply, devices, until}) => notice('info',
             `${counted(devices, 'device')} held back: ${words(reason).toLowerCase()}`,
-            provider && ` (${provider})`, '. Next try ', when(until), '. ',
+            provider && ` (${provider})`, '. ',
+            isAhead(until) && ['They go ', when(until), '. '],
             vendor_reply && code(vendor_reply))),
-        h('ul', {class: 'outcomes'}, outcomesOf(push).map(outcome => h('li', {},
+        h('ul', {class: 'outcomes'}, outcomesOf(push).map(([outcome, count]) => h('li', {},
             span(`tint ${outcome}`), twoLines(OUTCOMES[outcome].name, OUTCOMES[outcome].about),
-            h('strong', {}, number(push.counts[outcome])),
-            span('hint', percent(push.counts[outcome], total(push)))))),
+            h('strong', {}, number(count)),
+            span('hint', percent(count, total(push)))))),
     ];
 }
 
@@ -119,13 +128,10 @@ function controls(push, show) {
 
 /** @param {Push} push */
 async function details(push) {
-    const {followers_of, group, filter} = push.audience;
-    const source = await (followers_of ? get(route`/v1/users/${followers_of}`) :
-        group ? get(route`/v1/groups/${group}`) : Promise.resolve(null)).catch(absent);
+    const [{whom}] = await withAudiences([push]);
 
     return card('Details', facts({
-        'Audience': [audiencePhrase(push.audience, source ? nameOf(source) : ''),
-            filterPhrases(filter).map(phrase => div('hint', phrase))],
+        'Audience': [whom, filterPhrases(push.audience.filter).map(phrase => div('hint', phrase))],
         'Due': push.local_time ? localTime(push.local_time) : dateTime(push.due_at),
         'Category': words(push.category),
         'Priority': words(push.lane),
@@ -170,7 +176,8 @@ export async function pushPage({id, signal}) {
                 (actions.querySelector('button') || actions.querySelectorAll('a')[0]).focus();
             }
         }
-        fill(state, stateBadge(push), span('', 'Due ', when(push.due_at)));
+        fill(state, stateBadge(push), span('', push.started_at ? ['Began ', when(push.started_at)] :
+            ['Due ', when(push.due_at)]));
         fill(status, progress(push, rateOf(push)));
         trouble.hidden = true;
         return !push.finished_at;

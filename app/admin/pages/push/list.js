@@ -4,7 +4,7 @@ import {number, percent, when} from '../kit/format.js';
 import {icon} from '../kit/icons.js';
 import {pagedTable, pagesOf} from '../kit/lists.js';
 import {card, empty, heading, tabs, twoLines} from '../kit/widgets.js';
-import {audiencePhrase, obstacles, pushLink, stateBadge} from './wording.js';
+import {obstacles, pushLink, stateBadge, withAudiences} from './wording.js';
 
 const ORIGINS = [
     ['broadcast', 'Campaigns', 'Pushes to everyone, to followers, a group or a topic appear here.'],
@@ -12,10 +12,10 @@ const ORIGINS = [
     ['automatic', 'Automatic', 'Belfry sends these for new items, comments, follows and likes.'],
 ];
 
-/** @type {Column<Push>[]} */
+/** @type {Column<Push & {whom: string}>[]} */
 const COLUMNS = [
     {name: 'Push', cell: push => twoLines(pushLink(push),
-        audiencePhrase(push.audience) + (push.audience.filter ? ', narrowed down' : ''))},
+        push.whom + (push.audience.filter ? ', narrowed down' : ''))},
     {name: 'State', kind: 'short', cell: stateBadge},
     {name: 'Devices', kind: 'number',
         cell: push => number(push.finished_at ? push.counts.audience : push.estimated)},
@@ -38,7 +38,7 @@ export async function pushesPage({query}) {
         heading('Pushes', {about: 'What was sent, and what will be.', actions: composeLink()}),
         await obstacles(),
         tabs(ORIGINS.map(([key, name]) => [name, href(['pushes'], {origin: key}), key === origin])),
-        card(null, pagedTable(COLUMNS, pagesOf('/v1/pushes', {origin}),
+        card(null, pagedTable(COLUMNS, pagesOf('/v1/pushes', {origin}, withAudiences),
             empty('send', 'Nothing sent yet', advice))),
     ];
 }

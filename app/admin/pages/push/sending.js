@@ -1,5 +1,5 @@
-/* What the composer's buttons do: a test, saving the audience, and the send itself. */
-import {call, Problem, route} from '../kit/api.js';
+/* What the composer's buttons do: a test, and the send itself. */
+import {call, Problem} from '../kit/api.js';
 import {ask} from '../kit/dialogs.js';
 import {div, h} from '../kit/dom.js';
 import {counted, words} from '../kit/format.js';
@@ -96,34 +96,4 @@ export async function sendTest(values) {
         confirm: 'Send test',
         work,
     });
-}
-
-/**
- * @param {FormData} values
- * @param {string[]} taken Names that would be overwritten.
- * @returns {Promise<string>} The name that it was saved under, if it was.
- */
-export async function saveAudience(values, taken) {
-    const {spec, phrases} = await readAudience(values);
-    let name = '';
-
-    /** @param {FormData} answer */
-    function work(answer) {
-        name = textOf(answer, 'name').replace(/\s+/g, '-');
-        if (taken.includes(name)) {
-            throw new Problem('Another audience has this name', {field: 'name'});
-        }
-        return call('PUT', route`/v1/audiences/${name}`, spec);
-    }
-
-    return await ask({
-        title: 'Save this audience',
-        body: [
-            h('blockquote', {}, phrases.join(' · ')),
-            field('Name', input('name', {required: true, placeholder: 'e.g. lapsed-android'}),
-                'It is counted anew for each push.'),
-        ],
-        confirm: 'Save',
-        work,
-    }) ? name : '';
 }

@@ -1,7 +1,7 @@
 /* "Why didn't they get it?" */
 import {get, Problem, route} from '../kit/api.js';
 import {div, go, h, href, span} from '../kit/dom.js';
-import {dateTime, when, words} from '../kit/format.js';
+import {dateTime, isAhead, when, words} from '../kit/format.js';
 import {field, form, input, select, submit, textOf} from '../kit/forms.js';
 import {pagedTable, pagesOf} from '../kit/lists.js';
 import {badge, card, code, empty, heading, notice, twoLines} from '../kit/widgets.js';
@@ -37,13 +37,13 @@ function finding(found) {
         found.device_id && code(found.device_id),
         found.provider,
         found.time && dateTime(found.time),
-        found.not_before && ['goes ', when(found.not_before)],
+        isAhead(found.not_before) && ['goes ', when(found.not_before)],
         found.delivered_at && ['delivered ', when(found.delivered_at)],
         found.opened_at && ['opened ', when(found.opened_at)],
         found.basis === 'current_data' && 'worked out from today’s data',
     ].filter(Boolean);
 
-    return div('finding', badge(name, tone), twoLines(
+    return div('finding', div('outcome', badge(name, tone)), twoLines(
         [found.explanation, found.filter && ` (${words(found.filter)})`],
         [notes.map((note, at) => [at > 0 && ' · ', note]),
             found.vendor_reply && div('', 'The vendor said: ', code(found.vendor_reply))]));

@@ -1,8 +1,9 @@
 /* Pushes, audiences and outcomes in a marketer's words. */
-import {get} from '../kit/api.js';
+import {get, getMany} from '../kit/api.js';
 import {h, href} from '../kit/dom.js';
 import {counted, dateTime, words} from '../kit/format.js';
 import {badge, notice} from '../kit/widgets.js';
+import {nameOf} from '../views/people.js';
 
 /** @type {Record<Push['state'], [string, Tone]>} */
 const STATES = {
@@ -90,6 +91,24 @@ export function audiencePhrase({kind, listed, topic}, source = '') {
     default:
         return counted(listed || 0, `listed ${kind.slice(0, -1)}`);
     }
+}
+
+/**
+ * Adds whom each push is for, in words.
+ * @param {Push[]} pushes
+ */
+export async function withAudiences(pushes) {
+    const [users, groups] = await Promise.all([
+        getMany('/v1/users', pushes.flatMap(({audience}) => audience.followers_of || [])),
+        getMany('/v1/groups', pushes.flatMap(({audience}) => audience.group || [])),
+    ]);
+
+    return pushes.map(push => {
+        const {followers_of = '', group = ''} = push.audience;
+        const source = users.get(followers_of) || groups.get(group);
+
+        return {...push, whom: audiencePhrase(push.audience, source && nameOf(source))};
+    });
 }
 
 /** What would keep a push from going out now. */

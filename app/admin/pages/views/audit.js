@@ -23,6 +23,7 @@ const ACTIONS = {
     resumePush: ['Resume push', 'pushes'],
     cancelPush: ['Cancel push', 'pushes'],
     saveAudience: ['Save audience'],
+    deleteAudience: ['Delete audience'],
     fileReport: ['File report'],
     takeItemDown: ['Take down item', 'items'],
     restoreItem: ['Restore item', 'items'],
@@ -34,9 +35,11 @@ const ACTIONS = {
 /** @param {AuditEntry} entry */
 function deed({action, subject, input: given}) {
     const [text, section] = ACTIONS[action] || [action];
-    const link = subject && section && h('a', {href: href([section, subject])}, subject);
+    const {name, message = {}} = given || {};
+    const label = String(message.title || name || subject || '');
+    const link = subject && section && h('a', {href: href([section, subject])}, label);
 
-    return twoLines([text, ' ', link || subject],
+    return twoLines([text, ' ', link || h('strong', {}, label)],
         given && Object.keys(given).length > 0 && h('details', {},
             h('summary', {}, 'Details'), h('pre', {}, JSON.stringify(given, null, 2))));
 }
@@ -46,7 +49,8 @@ function result({status}) {
     if (status === 0 || status >= 500) {
         return badge('Unknown', 'warn');
     }
-    return status < 400 ? badge('Done', 'good') : badge(`Refused (${status})`, 'bad');
+    return status < 400 ? badge('Done', 'good') :
+        badge(status === 401 ? 'Wrong password' : 'Refused', 'bad');
 }
 
 /** @type {Column<AuditEntry>[]} */

@@ -14,6 +14,7 @@ const STATES = {
     scheduled: ['Scheduled', 'info'],
     processing: ['Processing', 'info'],
     published: ['Published', 'good'],
+    failed: ['Upload failed', 'bad'],
     removed: ['Taken down', 'bad'],
 };
 
@@ -26,6 +27,34 @@ export function itemBadge(item) {
 /** @param {Item} item */
 export function itemLink(item) {
     return h('a', {href: href(['items', item.id])}, h('bdi', {}, item.title || 'Untitled'));
+}
+
+/**
+ * A file in an object store is on another host, from which the pages load nothing. It gets a link.
+ * @param {'audio' | 'video' | 'img'} tag
+ * @param {string} src
+ * @param {string} name
+ */
+function embed(tag, src, name) {
+    const element = h(tag, tag === 'img' ? {src, alt: `The ${name}`} :
+        {src, controls: true, preload: 'metadata'});
+
+    element.onerror = () => element.replaceWith(
+        h('a', {href: src, target: '_blank', rel: 'noreferrer'}, `Open the ${name} in a new tab`));
+    return element;
+}
+
+/**
+ * What was uploaded with an item, if anything.
+ * @param {Item} item
+ */
+export function player({id, media, cover}) {
+    const kind = media && media.state === 'ready' && media.kind;
+    const hasCover = cover && cover.state === 'ready';
+
+    return (kind || hasCover) && div('player',
+        hasCover && embed('img', route`api/v1/items/${id}/cover`, 'cover'),
+        kind && embed(kind === 'image' ? 'img' : kind, route`api/v1/items/${id}/play`, kind));
 }
 
 /** @type {Column<Item>[]} */
@@ -87,6 +116,8 @@ function outsideLink(url) {
 export async function itemPage({id}) {
     /** @type {Item} */
     const item = await get(route`/v1/items/${id}`);
+    const group = item.group && await get(route`/v1/groups/${item.group}`).catch(absent);
+    const uploads = player(item);
 
     return [
         heading(item.title || 'Untitled', {
@@ -101,6 +132,7 @@ export async function itemPage({id}) {
                     figure('Plays', number(item.play_count)),
                     figure('Likes', number(item.like_count)),
                     figure('Comments', number(item.comment_count)))),
+                uploads && card(null, uploads),
                 item.body && card('Text', h('p', {class: 'prose', dir: 'auto'}, item.body)),
                 card('Comments', pagedTable(COMMENT_COLUMNS,
                     pagesOf(route`/v1/items/${item.id}/comments`),
@@ -108,7 +140,7 @@ export async function itemPage({id}) {
             card('Details', person(item.author), facts({
                 'Id': code(item.id),
                 'Visible to': words(item.visibility),
-                'Group': item.group && code(item.group),
+                'Group': group && twoLines(group.name, code(group.id)),
                 'Link': item.url && outsideLink(item.url),
                 'Created': dateTime(item.created_at),
                 'Published': item.published_at && dateTime(item.published_at),

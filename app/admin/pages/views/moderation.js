@@ -56,7 +56,7 @@ export function banOf(user) {
         ...common, method: 'DELETE', label: 'Lift ban', title: 'Lift this ban?',
         effect: 'They can sign in again, and their content returns.', done: 'The ban is lifted.',
     } : {
-        ...common, method: 'PUT', label: 'Ban', title: 'Ban this user?',
+        ...common, method: 'PUT', label: 'Ban user', title: 'Ban this user?',
         effect: 'They are locked out and all their content is hidden. You can lift the ban later.',
         done: 'The user is banned.',
     };

@@ -1,10 +1,10 @@
 /* The host's three figures, its dependencies and its alerts. It works while MySQL is down. */
 import {get, poll} from '../kit/api.js';
-import {div, fill, h, href, span} from '../kit/dom.js';
+import {lineChart} from '../kit/chart.js';
+import {div, fill, h, href} from '../kit/dom.js';
 import {counted, duration, number, when, words} from '../kit/format.js';
 import {table} from '../kit/lists.js';
 import {badge, card, figure, heading, messageOf, notice, tabs, twoLines} from '../kit/widgets.js';
-import {lineChart} from '../kit/chart.js';
 
 const POLL_PAUSE = 2000;
 const SPANS = [['300', '5 min'], ['900', '15 min'], ['3600', '1 hour']];
@@ -39,7 +39,8 @@ function verdict({alerts, dependencies, roles}) {
             notice('good', h('strong', {}, 'Everything is running.'), ' No alert is firing.');
     }
     return alerts.map(alert => notice(alert.severity === 'critical' ? 'bad' : 'warn',
-        h('strong', {}, alert.message), span('since', ' Began ', when(alert.since), '.')));
+        h('strong', {}, alert.message.replace(/\w+/, first => NAMES[first] || words(first))),
+        ' · began ', when(alert.since)));
 }
 
 /** @param {boolean} up */

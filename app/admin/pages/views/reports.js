@@ -5,7 +5,7 @@ import {when, words} from '../kit/format.js';
 import {button, toast} from '../kit/forms.js';
 import {paged, pagesOf} from '../kit/lists.js';
 import {badge, card, empty, heading, tabs} from '../kit/widgets.js';
-import {itemBadge, itemLink} from './items.js';
+import {itemBadge, itemLink, player} from './items.js';
 import {banOf, deletionOf, measureButton, takedownOf} from './moderation.js';
 import {person, userLink} from './people.js';
 
@@ -62,6 +62,7 @@ function exhibit({report, accused, item, comment}) {
         div('row', person(accused), accused.banned && badge('Banned', 'bad')),
         item && div('row', h('strong', {}, itemLink(item)), itemBadge(item)),
         text && h('p', {class: 'prose clamp', dir: 'auto'}, text),
+        item && player(item),
         comment && h('a', {href: href(['items', comment.item])}, 'See the item'));
 }
 
@@ -83,8 +84,7 @@ function verdicts({report, accused, item, comment}, file) {
         comment && measureButton(deletionOf(comment), uphold),
         accused && !accused.banned && measureButton(banOf(accused), uphold),
         span('gap'),
-        button('Uphold', fileAs('upheld')),
-        button('Dismiss', fileAs('dismissed')),
+        div('row', button('Uphold', fileAs('upheld')), button('Dismiss', fileAs('dismissed'))),
     ];
 }
 
@@ -123,15 +123,8 @@ function caseCard(found) {
 export function reportsPage({query}) {
     const state = query.get('state') || 'open';
     const open = state === 'open';
-    const reports = pagesOf('/v1/reports', {state, order: open ? 'oldest' : 'newest'});
+    const reports = pagesOf('/v1/reports', {state, order: open ? 'oldest' : 'newest'}, gather);
     const holder = div('stack');
-
-    /** @param {string | null} cursor */
-    async function load(cursor) {
-        const page = await reports(cursor);
-
-        return {next: page.next, data: await gather(page.data)};
-    }
 
     return [
         heading('Reports', {
@@ -139,7 +132,7 @@ export function reportsPage({query}) {
             actions: tabs(STATES.map(each =>
                 [words(each), href(['reports'], {state: each}), each === state])),
         }),
-        paged(load,
+        paged(reports,
             card(null, open ? empty('check', 'All clear', 'No report is waiting for you.') :
                 empty('flag', 'None yet', `No report has been ${state}.`)),
             holder, cases => holder.append(...cases.map(caseCard))),
