@@ -136,6 +136,35 @@ def test_a_mistake_is_shown_at_its_field_and_the_draft_survives(stack, browser):
                                "translations": {"de": {"title": "Behalten"}}}
 
 
+def test_sending_again_after_a_lost_answer_reaches_nobody_twice(stack, browser):
+    user, title = stack.user(), unique()
+    bind(user)
+    start_composing(browser, title)
+    browser.click("A list")
+    browser.type("Ids", user.ext)
+    browser.run("""
+        const real = fetch;
+        window.fetch = async (path, options) => {
+            const response = await real(path, options);
+            if (path === 'api/v1/pushes') {
+                window.fetch = real;
+                throw new TypeError('the answer is lost');
+            }
+            return response;
+        };""")
+
+    browser.click("Review")
+    browser.click("Send now")
+    browser.sees("The server cannot be reached")
+    browser.click("Cancel")
+    browser.click("Review")
+    browser.click("Send now")
+
+    shown = shown_push(browser)
+    assert [push["id"] for push in stack.server.scroll("/v1/pushes")
+            if push["message"].get("title") == title] == [shown["id"]]
+
+
 def test_a_running_push_is_paused_resumed_and_cancelled(stack, browser):
     push = submit(stack, fleet(stack, 300)[0], rate=2)
     browser.open(f"pushes/{push['id']}")

@@ -227,7 +227,8 @@ static void run_api(const passage_t *passage)
                         &(viewer_t){.key = call->viewer.key, .scopes = route_scope(call->route)});
     request->task->once = NULL;
 
-    if (passage->permit->flags & PERMIT_MASK_TOKENS && request->status == 200 && !mask_tokens(request)) {
+    if (passage->permit->flags & PERMIT_MASK_TOKENS && request->status == 200 &&
+        !mask_tokens(request)) {
         request->headers.len = own_headers;
         reply_problem(request);
     }

@@ -1,6 +1,6 @@
 /* Modal dialogs. The browser keeps the focus inside, and Escape closes them. */
 import {div, h} from './dom.js';
-import {button, field, form, input, submit, toast} from './forms.js';
+import {button, field, form, input, submit} from './forms.js';
 
 /**
  * @typedef {object} Question
@@ -49,15 +49,16 @@ export function reveal(title, label, secret) {
     const box = input('secret', {value: secret, readonly: true, class: 'secret'});
 
     /* Browsers offer the clipboard only to pages on HTTPS or localhost. */
-    const copy = navigator.clipboard && button('Copy', async () => {
+    const copy = button('Copy', async () => {
         await navigator.clipboard.writeText(secret);
-        toast('Copied.');
+        copy.textContent = 'Copied';
     });
 
+    copy.hidden = !navigator.clipboard;
     box.onfocus = () => box.select();
     return ask({
         title,
-        body: [field(label, box, 'Store it now. It cannot be shown again.'), copy],
+        body: div('ask', field(label, box, 'Store it now. It cannot be shown again.'), copy),
         confirm: 'Done',
         onlyConfirm: true,
         work: () => null,

@@ -21,7 +21,8 @@ export function shortfall({devices, reachable, unknown, unknown_count}) {
     const examples = unknown.slice(0, UNKNOWN_SHOWN).join(', ');
 
     return [
-        devices > reachable && div('hint', `${number(devices - reachable)} more cannot be reached, `,
+        devices > reachable && div('hint',
+            `${number(devices - reachable)} more cannot be reached, `,
             'because push is off or the app is gone.'),
         unknown_count > 0 && div('hint',
             `${counted(unknown_count, 'unknown id')} will be skipped, such as ${examples}.`),

@@ -16,7 +16,7 @@ const RATE_SAMPLES = 5;
 
 /** @param {Push} push */
 function settled({counts}) {
-    return counts.audience - counts.pending;
+    return counts.audience - counts.pending - counts.cancelled;
 }
 
 /**
@@ -40,7 +40,7 @@ function rateMeter() {
             [Date.parse(push.finished_at) - Date.parse(push.started_at), settled(push)] :
             [samples[samples.length - 1][0] - samples[0][0], settled(push) - samples[0][1]];
 
-        return time > 0 && push.state !== 'paused' ? 1000 * count / time : 0;
+        return time > 0 && ['running', 'done'].includes(push.state) ? 1000 * count / time : 0;
     };
 }
 

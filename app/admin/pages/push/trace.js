@@ -118,7 +118,8 @@ async function answer(who, push) {
         push && card('What happened', await trace(push, recipient)),
         card(user ? 'Their devices now' : 'The device now',
             user && [!push && person(user), await preferences(user.id)],
-            deviceTable(user ? {user: user.id} : {device})),
+            deviceTable(user ? {user: user.id} : {device}),
+            !user && !push && span('hint', 'To trace a device, choose a push above.')),
         user && !push && card('Their recent pushes', pushesOf(user.id)),
     ];
 }

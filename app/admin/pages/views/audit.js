@@ -1,6 +1,6 @@
-import {go, h, href} from '../kit/dom.js';
+import {div, go, h, href} from '../kit/dom.js';
 import {dateTime} from '../kit/format.js';
-import {input} from '../kit/forms.js';
+import {form, input, submit, textOf} from '../kit/forms.js';
 import {pagedTable, pagesOf} from '../kit/lists.js';
 import {badge, card, empty, heading, twoLines} from '../kit/widgets.js';
 
@@ -64,15 +64,14 @@ const COLUMNS = [
 /** @type {View} */
 export function auditPage({query}) {
     const day = query.get('day');
-    const picker = input('day', {type: 'date', value: day, max: '9998-12-31'});
+    const picker = input('day', {type: 'date', value: day, min: '2000-01-01', max: '9998-12-31'});
     const before = day && new Date(`${day}T24:00`).toISOString();
 
-    /* A date that is being typed passes through years such as 0002. */
-    picker.onchange = () => /^(2|$)/.test(picker.value) && go(href(['audit'], {day: picker.value}));
     return [
         heading('Audit log', {
             about: 'Every sign-in, and every change made in the console.',
-            actions: h('label', {class: 'row hint'}, 'Up to', picker),
+            actions: form(values => go(href(['audit'], {day: textOf(values, 'day')})),
+                div('row', h('label', {class: 'row hint'}, 'Up to', picker), submit('Show', ''))),
         }),
         card(null, pagedTable(COLUMNS, pagesOf('/audit', {before}),
             empty('clock', 'Nothing recorded', 'The log has no entry up to this day.'))),

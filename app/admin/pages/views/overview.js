@@ -10,7 +10,7 @@ const POLL_PAUSE = 2000;
 const SPANS = [['300', '5 min'], ['900', '15 min'], ['3600', '1 hour']];
 
 /** @type {Record<string, string>} */
-const NAMES = {mysql: 'MySQL', memcached: 'Memcached'};
+const NAMES = {mysql: 'MySQL', memcached: 'Memcached', nginx: 'nginx'};
 
 /** @type {{key: 'users' | 'read_ms' | 'write_ms', name: string, unit: string, hue: string}[]} */
 const VITALS = [
