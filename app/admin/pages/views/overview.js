@@ -61,7 +61,9 @@ function services({dependencies, roles}) {
 
 /** @param {Status} status */
 function queues(status) {
-    return status.queues.length === 0 ? h('p', {class: 'hint'}, 'No queue can be read now.') :
+    const stale = status.dependencies.some(({name, up}) => name === 'mysql' && !up);
+
+    return stale ? h('p', {class: 'hint'}, 'The queues are in MySQL, which is down.') :
         table([
             {name: 'Queue', cell: queue => words(queue.name)},
             {name: 'Waiting', kind: 'number', cell: queue => number(queue.depth)},
