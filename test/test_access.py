@@ -42,6 +42,12 @@ class World:
         return self.stack.user().id
 
     @functools.cached_property
+    def fan(self):
+        fan = self.stack.user()
+        fan.put(f"/v1/users/{self.user}/follow").expect()
+        return fan.id
+
+    @functools.cached_property
     def item(self):
         return self.make(self.owner, "/v1/items", {"title": "t"})
 
@@ -146,7 +152,7 @@ RULES = [
     read("/v1/groups/{group}"),
     Rule("PATCH /v1/groups/{group}", OWNED, "write", {"name": "h"}),
     Rule("DELETE /v1/groups/{group}", OWNED, "write"),
-    Rule("PUT /v1/groups/{group}/members/{other}", OWNED, "write"),
+    Rule("PUT /v1/groups/{group}/members/{fan}", OWNED, "write"),
     Rule("DELETE /v1/groups/{group}/members/{other}", OWNED, "write"),
     act("PUT /v1/groups/{group}/visit", VISIBLE),
 
@@ -209,8 +215,8 @@ RULES = [
     Rule("POST /api/push", KEYS, "push",
          {"notifications": [{"platform": 1, "tokens": ["ab" * 32], "message": "m"}]}),
     # Only a vendor's signature or secret opens these, and no credential of Belfry's.
-    Rule("POST /v1/callbacks/apns", (404,) * 4, None, {}, keyed=404),
-    Rule("POST /v1/callbacks/apns/guess", (404,) * 4, None, {}, keyed=404),
+    Rule("POST /v1/callbacks/apns", (401,) * 4, None, {}, keyed=401),
+    Rule("POST /v1/callbacks/apns/guess", (401,) * 4, None, {}, keyed=401),
 
     read("/v1/status", KEYS, "metrics"),
     read("/metrics", KEYS, "metrics"),

@@ -37,8 +37,7 @@ def test_secrets_are_stored_only_as_hashes(stack):
     stored = repr([stack.sql(f"SELECT * FROM {table}")
                    for table in ("users", "passwords", "sessions", "server_keys", "receipts")])
 
-    secret = base64.urlsafe_b64decode(user.token[19:] + "=")[8:]
-    for text in user.password, user.token[3:], stack.server.token[3:], repr(secret)[2:-1]:
+    for text in user.password, user.token[3:], stack.server.token[3:]:
         assert text not in stored + stack.all_log_text()
 
 
@@ -156,6 +155,15 @@ def test_external_ids_are_exact_and_private(stack):
     stack.server.get(f"/v1/users/ext:{unique()}").expect(404)
     client.get("/v1/feed", headers={"Belfry-User": users[0].id}).expect(403)
     stack.server.get("/v1/feed").expect(400, "missing_field", "Belfry-User")
+
+
+def test_a_refused_write_creates_no_user(stack):
+    ghost = f"ext:{unique()}"
+
+    stack.server.acting_as(ghost).post("/v1/items", {}).expect(400)
+
+    stack.server.get(f"/v1/users/{ghost}").expect(404)
+    stack.server.acting_as("77").post("/v1/items", {"title": "t"}).expect(404, field="Belfry-User")
 
 
 def test_parallel_writes_create_an_unknown_user_once(stack):

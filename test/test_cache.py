@@ -264,6 +264,17 @@ def test_another_host_sees_a_write_soon_and_at_once_with_its_position(host, seco
     wait_until(lambda: second_host.anonymous.get(path)["title"] == "last", timeout=5)
 
 
+def test_seen_costs_nothing_on_the_writers_own_host_and_cannot_be_made_up(host):
+    fan, path = host.user(), f"/v1/items/{post(host.user())}"
+
+    def cost_after_an_unrelated_write():
+        seen = fan.patch("/v1/users/me", {"bio": "b"}).headers["Belfry-Seen"]
+        return statements_of(host, host.anonymous.get(path, headers={"Belfry-Seen": seen}))
+
+    wait_until(lambda: not any(cost_after_an_unrelated_write() for _ in range(10)))
+    fan.get(path, headers={"Belfry-Seen": "99999999999"}).expect(400, field="Belfry-Seen")
+
+
 def test_a_host_that_cannot_follow_the_log_distrusts_its_cache(host, second_host):
     author = host.user()
     path = f"/v1/items/{post(author, 'old')}"
@@ -280,6 +291,7 @@ def test_positions_that_a_restore_lost_are_never_used_again(new_stack):
     author = stack.user()
     item = post(author, "restored")
     heads = stack.sql("SELECT head, id FROM event_writers")
+    next_id = stack.sql_value("SELECT next_id FROM id_counter")
     for _ in range(20):
         author.patch(f"/v1/items/{item}", {"title": "lost"})
     for _ in range(4):
@@ -297,3 +309,4 @@ def test_positions_that_a_restore_lost_are_never_used_again(new_stack):
         shown = author.get(f"/v1/items/{item}")
         assert (shown["title"], shown["body"]) == ("restored", "after")
     wait_until(lambda: statements_of(stack, author.get(f"/v1/items/{item}")) == 0)
+    assert stack.sql_value("SELECT next_id FROM id_counter") > next_id + 10 ** 9

@@ -1,5 +1,6 @@
 """Items, comments and groups: their life, and who sees them."""
 
+import base64
 import datetime
 
 import pytest
@@ -249,3 +250,73 @@ def test_text_comes_back_as_it_went_in(stack, text):
     for copy in item.json, stack.anonymous.get(f"/v1/items/{item['id']}").json:
         assert (copy["title"], copy["body"], copy["custom"]) == (text, text, {text: text})
         assert copy["author"]["name"] == text
+
+
+def test_a_search_cursor_does_not_tell_what_it_passed_over(stack):
+    word, host = unique(), stack.user()
+    for title, draft in ("a", False), ("b is a secret", True), ("c", False):
+        host.post("/v1/items", {"title": f"{word} {title}", "draft": draft})
+
+    cursor = stack.anonymous.get("/v1/items", q=word, limit=1)["next"]
+
+    assert b"secret" not in base64.urlsafe_b64decode(cursor + "==")
+
+
+def private_group(owner, *members):
+    group = owner.post("/v1/groups", {"name": "Club", "visibility": "private"})["id"]
+    for member in members:
+        owner.put(f"/v1/groups/{group}/members/{member.id}").expect(204)
+    return group
+
+
+def test_a_block_either_way_takes_a_member_out_of_the_owners_groups(stack):
+    owner, blocked, blocking, stays = (stack.user() for _ in range(4))
+    group = private_group(owner, blocked, blocking, stays)
+    left_behind = blocking.post("/v1/items", {"title": "t", "group": group})["id"]
+
+    owner.put(f"/v1/users/{blocked.id}/block")
+    blocking.put(f"/v1/users/{owner.id}/block")
+
+    item = stays.post("/v1/items", {"title": "t", "group": group})["id"]
+    for user in blocked, blocking:
+        user.get(f"/v1/items/{item}").expect(404)
+    assert owner.get(f"/v1/groups/{group}")["member_count"] == 2
+    owner.delete(f"/v1/items/{left_behind}").expect(204)
+
+
+def test_a_removed_member_publishes_nothing_more_in_the_group(stack):
+    owner, member = stack.user(), stack.user()
+    group = private_group(owner, member)
+    old, draft, due = (member.post("/v1/items", {"title": "t", "group": group, **more})["id"]
+                       for more in ({}, {"draft": True}, {"publish_at": in_seconds(3600)}))
+
+    owner.delete(f"/v1/groups/{group}/members/{member.id}")
+
+    member.patch(f"/v1/items/{draft}", {"draft": False}).expect(403, field="group")
+    member.patch(f"/v1/items/{old}", {"live": True}).expect(403, field="group")
+    stack.sql("UPDATE items SET publish_at = 1 WHERE id = %s", due)
+    stack.sql("UPDATE chores SET due_at = 1 WHERE subject = %s", due)
+    wait_until(lambda: member.get(f"/v1/items/{due}")["state"] == "draft")
+    assert ids(owner.scroll(f"/v1/groups/{group}/items")) == [old]
+
+
+def test_an_owner_puts_only_followers_into_a_public_group(stack):
+    owner, other = stack.signup(), stack.user()
+    path = f"/v1/groups/{owner.post('/v1/groups', {'name': 'Show'})['id']}/members/{other.id}"
+
+    owner.put(path).expect(403)
+    other.put(f"/v1/users/{owner.id}/follow")
+    owner.put(path).expect(204)
+
+
+def test_what_was_said_in_a_private_group_does_not_outlive_it(stack):
+    owner, member = stack.user(), stack.user()
+    group = private_group(owner, member)
+    item = owner.post("/v1/items", {"title": "t", "group": group})["id"]
+    member.post(f"/v1/items/{item}/comments", {"body": "in private"}).expect(201)
+
+    owner.delete(f"/v1/groups/{group}")
+
+    wait_until(lambda: owner.get(f"/v1/items/{item}")["state"] == "draft")
+    owner.patch(f"/v1/items/{item}", {"draft": False, "visibility": "public"}).expect(200)
+    assert stack.anonymous.scroll(f"/v1/items/{item}/comments") == []

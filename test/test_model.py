@@ -97,7 +97,9 @@ class Game:
     def edit(self, user):
         id = self.pick(self.model.items)
         item, visibility = self.model.items.get(id), self.pick(["public", "followers"])
-        if self.call(user, "PATCH", f"/v1/items/{id}", item and item.author == user.id,
+        allowed = item and item.author == user.id and (
+            not item.group or (user.id, item.group) in self.model.members)
+        if self.call(user, "PATCH", f"/v1/items/{id}", allowed,
                      {"visibility": visibility, "draft": False}):
             if not item.published:
                 self.model.items[id] = self.model.items.pop(id)
@@ -106,8 +108,8 @@ class Game:
     def delete(self, user):
         id = self.pick(self.model.items)
         item = self.model.items.get(id)
-        allowed = self.model.sees_item(user.id, id) and user.id in (
-            item.author, self.model.groups.get(item.group))
+        allowed = item and (user.id == item.author
+                            or item.published and user.id == self.model.groups.get(item.group))
         if self.call(user, "DELETE", f"/v1/items/{id}", allowed):
             del self.model.items[id]
 
@@ -120,9 +122,11 @@ class Game:
         other = self.pick(self.users).id
         self.toggle(user, f"/v1/users/{other}/block", self.model.blocks, other, other != user.id,
                     odds=0.15)
-        for pair in self.model.blocks:
-            self.model.follows.pop(pair, None)
-            self.model.follows.pop(pair[::-1], None)
+        for one, other in [*self.model.blocks, *(pair[::-1] for pair in self.model.blocks)]:
+            self.model.follows.pop((one, other), None)
+            for group, owner in self.model.groups.items():
+                if owner == other:
+                    self.model.members.pop((one, group), None)
 
     def mute(self, user):
         other = self.pick(self.users).id

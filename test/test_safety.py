@@ -51,6 +51,8 @@ def test_a_ban_locks_a_user_out_and_hides_what_they_made(stack):
     stack.anonymous.post("/v1/sessions", {"handle": pest.handle, "password": pest.password}).expect(
         403, "banned")
     host.get(f"/v1/items/{item}").expect(404)
+    host.put(f"/v1/users/{pest.id}/mute")
+    assert host.scroll("/v1/users/me/mutes") == []
     assert host.scroll(comments) == [] and stack.server.get(f"/v1/users/{pest.id}")["banned"]
     stack.server.delete(f"/v1/users/{pest.id}/ban").expect(204)
     assert len(pest.scroll(comments)) == 1

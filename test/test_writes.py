@@ -55,6 +55,8 @@ def test_a_key_outlives_every_cache(new_stack):
     stack.restart()
 
     assert write_all() == first
+    stack.anonymous.post("/v1/users", {**account, "password": "a wrong guess"},
+                         headers=key).expect(401)
     stack.anonymous.post("/v1/users", {**account, "handle": "other"}, headers=key).expect(201)
 
 
@@ -73,6 +75,8 @@ def test_a_batch_of_follows_is_silent_and_reports_what_it_skipped(stack):
     assert wait_until(lambda: host.get("/v1/inbox")["data"])[0]["actor_count"] == 1
     assert stack.server.post("/v1/follows/batch", {"remove": add})["removed"] == 1
     assert host.get("/v1/users/me")["follower_count"] == 1
+    stack.server.post("/v1/follows/batch", {"remove": [{"follower": late.id, "followee": host.id}]})
+    wait_until(lambda: host.get("/v1/inbox")["data"] == [])
     stack.server.post("/v1/follows/batch", {"add": add * 120, "remove": add * 120}).expect(400)
 
 

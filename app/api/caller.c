@@ -96,27 +96,42 @@ static bool check_mode(const call_t *call)
            FAIL(call->task, PROBLEM_FORBIDDEN, "this server only sends pushes");
 }
 
+static bool find_acting_user(call_t *call, bool create)
+{
+    uint64_t user = 0;
+
+    if (!user_ref_resolve(call->task, &call->viewer, call->request->params[PARAM_ACTING_USER],
+                          create, &user)) {
+        return FAIL_FIELD(call->task, call->task->problem.kind, "Belfry-User", "%s",
+                          call->task->problem.detail);
+    }
+    call->viewer.user = user;
+    return true;
+}
+
 static bool admit_server(call_t *call)
 {
     const str_t acting_as = call->request->params[PARAM_ACTING_USER];
     const scope_t needed = route_scope(call->route);
     const bool writing = call->route->method != HTTP_GET;
-    uint64_t user = 0;
 
     if (!(call->viewer.scopes & needed)) {
         return FAIL(call->task, PROBLEM_FORBIDDEN, "the key lacks the %s scope",
                     scope_names[__builtin_ctz(needed)]);
     }
-    if (acting_as.len > 0 &&
-        !user_ref_resolve(call->task, &call->viewer, acting_as, writing, &user)) {
-        return FAIL_FIELD(call->task, call->task->problem.kind, "Belfry-User", "%s",
-                          call->task->problem.detail);
+    if (acting_as.len == 0) {
+        return call->route->access != ACCESS_USER ||
+               FAIL_FIELD(call->task, PROBLEM_MISSING_FIELD, "Belfry-User",
+                          "a server key must name the user that it acts as");
     }
+    return find_acting_user(call, false) || (writing && task_excuse(call->task, PROBLEM_NOT_FOUND));
+}
 
-    call->viewer.user = user;
-    return user != 0 || call->route->access != ACCESS_USER ||
-           FAIL_FIELD(call->task, PROBLEM_MISSING_FIELD, "Belfry-User",
-                      "a server key must name the user that it acts as");
+bool caller_create_user(call_t *call)
+{
+    return call->viewer.key == 0 || call->viewer.user != 0 ||
+           call->request->params[PARAM_ACTING_USER].len == 0 ||
+           (find_acting_user(call, true) && account_require_active(call->task, call->viewer.user));
 }
 
 /* The terms are about content, so they never keep a phone from binding. */

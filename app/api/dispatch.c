@@ -1,12 +1,11 @@
 #include "api/dispatch.h"
 
-#include <inttypes.h>
-
 #include "api/access_log.h"
 #include "api/caller.h"
 #include "api/cors.h"
 #include "api/resources.h"
 #include "base/encode.h"
+#include "base/pack.h"
 #include "cache/cache.h"
 #include "cache/snapshot.h"
 #include "http/input.h"
@@ -88,7 +87,7 @@ static bool read_seen(const call_t *call)
 {
     const str_t seen = call->request->params[PARAM_SEEN];
 
-    return seen.len == 0 || str_to_u64(seen, &call->task->must_see) ||
+    return seen.len == 0 || cache_require_seen(call->task, seen) ||
            FAIL_FIELD(call->task, PROBLEM_INVALID_FIELD, "Belfry-Seen",
                       "Belfry-Seen must be sent back as it was received");
 }
@@ -118,6 +117,24 @@ static bool read_input(call_t *call)
     return call->body != NULL;
 }
 
+/* A receipt's digest is quick to compute, so a password must not be in it. */
+static str_t body_to_remember(const call_t *call)
+{
+    const shape_t *shape = call->body != NULL ? call->route->body : NULL;
+    buf_t others = {.arena = &call->task->arena};
+    const field_t *field = NULL;
+    bool has_password = false;
+
+    for (size_t i = 0; shape != NULL && (field = shape_field(shape, i)) != NULL; i++) {
+        has_password |= (field->flags & FIELD_PASSWORD) != 0;
+    }
+    for (size_t i = 0; has_password && (field = shape_field(shape, i)) != NULL; i++) {
+        pack_bytes(&others,
+                   field->flags & FIELD_PASSWORD ? STR("") : field_value(field, call->body)->text);
+    }
+    return has_password ? buf_str(&others) : call->request->body;
+}
+
 /*
  * nginx may send a request again, so its id stands in for a key that the client did not give. Keys
  * belong to their caller. Anonymous callers cannot be told apart, so theirs belong to the request.
@@ -134,7 +151,7 @@ static bool prepare_once(const call_t *call)
                           "Idempotency-Key must be at most %d bytes", MAX_IDEMPOTENCY_KEY);
     }
 
-    once->request = crypto_sign(request->params[PARAM_URI], request->body);
+    once->request = crypto_sign(request->params[PARAM_URI], body_to_remember(call));
     once->key =
         crypto_sign(caller[0] != 0 || caller[1] != 0 ? STR_OF(caller) : STR_OF(once->request),
                     given.len > 0 ? given : request->params[PARAM_ID]);
@@ -144,7 +161,8 @@ static bool prepare_once(const call_t *call)
 
 static bool handle(call_t *call)
 {
-    if (!read_input(call) || (call->route->method == HTTP_POST && !prepare_once(call))) {
+    if (!read_input(call) || !caller_create_user(call) ||
+        (call->route->method == HTTP_POST && !prepare_once(call))) {
         return false;
     }
     call->request->status = route_status(call->route);
@@ -198,9 +216,10 @@ static void finish_reply(call_t *call)
 
     /* A write that changed nothing still depends on what it found. */
     if (request->method != HTTP_GET) {
-        reply_header(
-            request, "Belfry-Seen",
-            str_printf(&call->task->arena, "%" PRIu64, MAX(call->task->wrote, cache_position())));
+        buf_t seen = {.arena = &call->task->arena};
+
+        cache_emit_seen(&seen, call->task);
+        reply_header(request, "Belfry-Seen", buf_str(&seen));
     }
 }
 

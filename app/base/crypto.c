@@ -21,7 +21,8 @@ enum {
 typedef struct {
     EVP_MD *sha256;
     EVP_MD_CTX *digest;
-    EVP_MAC_CTX *signer; /* keyed with the deployment's secret at first use */
+    EVP_MAC_CTX *signer; /* these two are keyed from the deployment's secret at first use */
+    EVP_CIPHER_CTX *cipher;
 } contexts_t;
 
 static pthread_once_t contexts_once = PTHREAD_ONCE_INIT;
@@ -31,6 +32,7 @@ static void free_contexts(void *data)
 {
     contexts_t *contexts = data;
 
+    EVP_CIPHER_CTX_free(contexts->cipher);
     EVP_MAC_CTX_free(contexts->signer);
     EVP_MD_CTX_free(contexts->digest);
     EVP_MD_free(contexts->sha256);
@@ -163,13 +165,37 @@ digest_t crypto_sign(str_t purpose, str_t bytes)
     return digest;
 }
 
-/* The signature comes first and fills whole base64 groups, so the two parts encode apart. */
+/* AES-CTR in place, both ways. With the signature as its IV, equal bytes seal alike. */
+static void apply_cipher(char *sealed, size_t len)
+{
+    contexts_t *contexts = thread_contexts();
+    uint8_t *bytes = (uint8_t *)sealed + SEAL_SIZE;
+    uint8_t iv[16] = {0};
+    bool done = true;
+
+    if (contexts->cipher == NULL) {
+        const digest_t key = crypto_sign(STR("seal"), STR(""));
+
+        contexts->cipher = EVP_CIPHER_CTX_new();
+        done = EVP_EncryptInit_ex2(contexts->cipher, EVP_aes_256_ctr(), key.bytes, iv, NULL);
+    }
+
+    memcpy(iv, sealed, SEAL_SIZE);
+    done = done && EVP_EncryptInit_ex2(contexts->cipher, NULL, NULL, iv, NULL) &&
+           EVP_EncryptUpdate(contexts->cipher, bytes, &(int){0}, bytes, (int)(len - SEAL_SIZE));
+    ENSURE(done);
+}
+
 void crypto_seal(buf_t *out, str_t purpose, str_t bytes)
 {
     const digest_t signature = crypto_sign(purpose, bytes);
+    buf_t sealed = {.arena = out->arena};
 
-    encode_base64url(out, (str_t){(const char *)signature.bytes, SEAL_SIZE});
-    encode_base64url(out, bytes);
+    buf_add(&sealed, (str_t){(const char *)signature.bytes, SEAL_SIZE});
+    buf_add(&sealed, bytes);
+    apply_cipher(sealed.ptr, sealed.len);
+    encode_base64url(out, buf_str(&sealed));
+    buf_free(&sealed);
 }
 
 bool crypto_unseal(arena_t *arena, str_t purpose, str_t text, str_t *bytes)
@@ -179,6 +205,7 @@ bool crypto_unseal(arena_t *arena, str_t purpose, str_t text, str_t *bytes)
     if (!decode_base64(&sealed, text) || sealed.len < SEAL_SIZE) {
         return false;
     }
+    apply_cipher(sealed.ptr, sealed.len);
     *bytes = (str_t){sealed.ptr + SEAL_SIZE, sealed.len - SEAL_SIZE};
 
     const digest_t signature = crypto_sign(purpose, *bytes);

@@ -27,7 +27,7 @@ MUST_CHECK bool crypto_scrypt(str_t password, str_t salt, unsigned cost, digest_
 /* An HMAC under the deployment's secret. `purpose` keeps one use from standing in for another. */
 digest_t crypto_sign(str_t purpose, str_t bytes);
 
-/* Appends `bytes` and their signature as URL-safe text. Clients can read it, but not forge it. */
+/* Appends `bytes` as URL-safe text that clients can neither read nor forge. */
 void crypto_seal(buf_t *out, str_t purpose, str_t bytes);
 
 /* Gives back the bytes, if `text` was sealed for this purpose. */

@@ -12,7 +12,7 @@ enum {
 /* Each slot holds the steady time at which its allowance is whole again. */
 static struct table {
     uint64_t seed;
-    _Atomic usec_t whole_at[SLOTS];
+    _Atomic usec_t whole_at[2][SLOTS];
 } * table;
 
 static void prepare_table(void *memory)
@@ -28,7 +28,10 @@ bool rate_open(task_t *task)
 
 static _Atomic usec_t *slot_of(const rate_t *rate, str_t key)
 {
-    return &table->whole_at[str_hash(key, str_hash(str_from(rate->what), table->seed)) % SLOTS];
+    const uint64_t hash = str_hash(key, str_hash(str_from(rate->what), table->seed));
+
+    /* Kept apart, because one unit of a slow limit would use up the whole of a quick one. */
+    return &table->whole_at[rate->period > MINUTE][hash % SLOTS];
 }
 
 bool rate_take(task_t *task, const rate_t *rate, str_t key)

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
+#include "base/buf.h"
+
 size_t text_first_size(str_t text)
 {
     utf8proc_int32_t character = 0;
@@ -39,17 +41,49 @@ str_t text_truncate(str_t text, size_t size)
     return (str_t){text.ptr, size};
 }
 
+/* Normalising a run of marks takes time in its square, so text is folded in pieces. */
+enum {
+    PIECE_SIZE = 128
+};
+
+/* A piece ends before a character that cannot combine with the last, if one is near. */
+static size_t piece_size(str_t text)
+{
+    size_t size = text_truncate(text, PIECE_SIZE).len;
+
+    while (size < text.len && size < 2 * PIECE_SIZE) {
+        utf8proc_int32_t character = 0;
+        const utf8proc_ssize_t taken = utf8proc_iterate(
+            (const uint8_t *)text.ptr + size, (utf8proc_ssize_t)(text.len - size), &character);
+        const int boundary =
+            taken > 0 ? utf8proc_get_property(character)->boundclass : UTF8PROC_BOUNDCLASS_OTHER;
+
+        if (boundary != UTF8PROC_BOUNDCLASS_EXTEND && boundary != UTF8PROC_BOUNDCLASS_V &&
+            boundary != UTF8PROC_BOUNDCLASS_T) {
+            break;
+        }
+        size += (size_t)taken;
+    }
+    return MAX(size, 1);
+}
+
 str_t text_fold(arena_t *arena, str_t text)
 {
     const utf8proc_option_t options =
         UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE;
-    uint8_t *folded = NULL;
-    const utf8proc_ssize_t len =
-        utf8proc_map((const uint8_t *)text.ptr, (utf8proc_ssize_t)text.len, &folded, options);
-    const str_t copy = str_copy(arena, (str_t){(const char *)folded, len > 0 ? (size_t)len : 0});
+    buf_t whole = {.arena = arena};
 
-    free(folded);
-    return copy;
+    while (text.len > 0) {
+        const size_t size = piece_size(text);
+        uint8_t *folded = NULL;
+        const utf8proc_ssize_t len =
+            utf8proc_map((const uint8_t *)text.ptr, (utf8proc_ssize_t)size, &folded, options);
+
+        buf_add(&whole, (str_t){(const char *)folded, (size_t)MAX(len, 0)});
+        free(folded);
+        text = (str_t){text.ptr + size, text.len - size};
+    }
+    return (str_t){buf_text(&whole), whole.len};
 }
 
 /* Letters, marks and digits, but for those from Thai to Khmer and from CJK radicals on. */

@@ -187,9 +187,31 @@ void cache_watch(void)
                                .step = versions_follow});
 }
 
-uint64_t cache_position(void)
+typedef struct {
+    uint64_t position;
+    uint64_t origin;
+} seen_t;
+
+void cache_emit_seen(buf_t *out, const task_t *task)
 {
-    return versions_position();
+    const seen_t seen = {MAX(task->wrote, versions_position()), versions_origin()};
+
+    crypto_seal(out, STR("seen"), STR_OF(seen));
+}
+
+/* A host knows its own writes before it answers them. The first position only stops counts lagging.
+ */
+bool cache_require_seen(task_t *task, str_t token)
+{
+    seen_t seen;
+    str_t bytes;
+
+    if (!crypto_unseal(&task->arena, STR("seen"), token, &bytes) || bytes.len != sizeof(seen)) {
+        return false;
+    }
+    memcpy(&seen, bytes.ptr, sizeof(seen));
+    task->must_see = seen.origin == versions_origin() ? 1 : seen.position;
+    return true;
 }
 
 bool cache_has_started(void)

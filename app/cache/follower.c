@@ -3,6 +3,7 @@
 #include "cache/snapshot.h"
 #include "cache/versions_private.h"
 #include "store/event.h"
+#include "store/id.h"
 
 /* Rows of the log. A host that is further behind forgets its cache instead of reading them. */
 enum {
@@ -95,12 +96,12 @@ static bool apply_other_hosts(task_t *task, const event_heads_t *heads, uint64_t
     return ok;
 }
 
-/* A restore or a fail-over lost commits. Their positions must never stand for other writes. */
+/* A restore or a fail-over lost commits. Their positions and ids must never be used again. */
 static bool leap_over_lost_history(task_t *task, uint64_t known, uint64_t position)
 {
     log_error("history_lost", "the database has lost commits that this host had seen");
     versions_disown(known);
-    return event_log_leap(task, version_table->floor - position);
+    return id_leap(task) && event_log_leap(task, version_table->floor - position);
 }
 
 static bool is_too_far_behind(usec_t now, uint64_t position)

@@ -260,12 +260,16 @@ static bool refresh_copy(task_t *task, copy_t *copy, void (*index)(arena_t *, st
     return ok;
 }
 
-/* Tombstones are pruned only after a newer snapshot is stored, so they are read before it. */
+/*
+ * A folder that cannot be changed may be missing tombstones. They are pruned only after a newer
+ * snapshot is stored, so they are read before it.
+ */
 bool snapshot_refresh(task_t *task)
 {
     struct stat status;
 
-    return refresh_copy(task, &tombstone_copy, index_tombstones, &status) &&
+    return access(path_of(task, ""), W_OK) == 0 &&
+           refresh_copy(task, &tombstone_copy, index_tombstones, &status) &&
            refresh_copy(task, &snapshot_copy, index_snapshot, &status) &&
            age_of(&status) <= hot_settings.max_age;
 }

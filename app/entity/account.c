@@ -20,7 +20,7 @@ enum {
 
 static const field_t sign_up_inputs[] = {
     {HANDLE_INPUT, .flags = FIELD_PROSE | FIELD_REQUIRED},
-    {FIELD(user_input_t, password, TEXT), .flags = FIELD_REQUIRED | FIELD_SECRET,
+    {FIELD(user_input_t, password, TEXT), .flags = FIELD_REQUIRED | FIELD_SECRET | FIELD_PASSWORD,
      .min = PASSWORD_MIN, .max = PASSWORD_MAX},
     {0},
 };
@@ -104,9 +104,11 @@ bool account_create(task_t *task, const viewer_t *viewer, const user_input_t *in
         return blame_handle(task);
     }
 
-    /* A repeat gets a session of its own, as long as its password is still the account's. */
+    /* A repeat gets a session of its own, as long as its handle and password still sign in. */
     *result = (signed_in_t){write.made.at[0], write.token};
-    return result->user == write.id || sign_in_as(task, input->password.text, result);
+    return result->user == write.id ||
+           sign_in(task, &(credentials_t){.handle = input->handle, .password = input->password},
+                   STR(""), result);
 }
 
 static bool edit(task_t *task, void *arg)

@@ -176,43 +176,71 @@ static uint64_t *last_imported(task_t *task, ids_t sorted)
     return hashes;
 }
 
+/* Before any user is made, so that a refused row leaves none behind. */
+static bool check_handles(task_t *task, const batch_t *batch, const str_t *keys)
+{
+    const user_row_t *rows = (const user_row_t *)batch->rows;
+    str_t *refs = ARENA_NEW(&task->arena, str_t, batch->count);
+    uint64_t *known = ARENA_NEW(&task->arena, uint64_t, batch->count);
+    holders_t handles;
+
+    for (size_t i = 0; i < batch->count; i++) {
+        refs[i] =
+            str_printf(&task->arena, EXTERNAL_PREFIX "%.*s", STR_ARG(rows[i].external_id.text));
+    }
+    if (!user_ref_resolve_all(task, refs, batch->count, known) ||
+        !find_holders(task, "users", "handle_key", keys, batch->count, &handles)) {
+        return false;
+    }
+
+    for (size_t i = 0; i < batch->count; i++) {
+        /* A user who is still to be made stands under a hash. */
+        const uint64_t user = known[i] != 0 ? known[i] : str_hash(refs[i], handles.seed);
+        uint64_t *holder = keys[i].len > 0 ? holder_of(&handles, keys[i]) : &(uint64_t){0};
+
+        if (*holder != 0 && *holder != user) {
+            batch->faults[i] = (row_fault_t){"handle", "another user has this handle"};
+        } else {
+            *holder = user;
+        }
+    }
+    return true;
+}
+
 static bool put_users(task_t *task, void *arg)
 {
     const batch_t *batch = arg;
     const user_row_t *rows = (const user_row_t *)batch->rows;
-    uint64_t *users = users_in(task, batch, offsetof(user_row_t, external_id));
-    ids_t sorted =
-        ids_copy(&task->arena, (ids_t){.at = users, .count = users != NULL ? batch->count : 0});
     str_t *keys = ARENA_NEW(&task->arena, str_t, batch->count);
-    holders_t handles;
 
-    ids_sort_unique(&sorted);
     for (size_t i = 0; i < batch->count; i++) {
-        keys[i] = rows[i].handle.given ? text_fold(&task->arena, rows[i].handle.text) : STR("");
+        keys[i] = text_fold(&task->arena, rows[i].handle.text);
     }
 
-    uint64_t *imported = users != NULL ? last_imported(task, sorted) : NULL;
+    uint64_t *users = check_handles(task, batch, keys)
+                          ? users_in(task, batch, offsetof(user_row_t, external_id))
+                          : NULL;
 
-    if (imported == NULL ||
-        !find_holders(task, "users", "handle_key", keys, batch->count, &handles)) {
+    if (users == NULL) {
         return false;
     }
-    for (size_t i = 0; i < batch->count; i++) {
-        uint64_t *last = &imported[ids_find(sorted, users[i])];
-        uint64_t *holder = keys[i].len > 0 ? holder_of(&handles, keys[i]) : &(uint64_t){0};
 
-        if (*last == row_hash(&rows[i]) || rows[i].name.text.len + keys[i].len == 0) {
-            continue;
-        }
-        if (*holder != 0 && *holder != users[i]) {
-            batch->faults[i] = (row_fault_t){"handle", "another user has this handle"};
-        } else {
-            *holder = users[i];
+    ids_t sorted = ids_copy(&task->arena, (ids_t){.at = users, .count = batch->count});
+
+    ids_sort_unique(&sorted);
+
+    uint64_t *imported = last_imported(task, sorted);
+
+    for (size_t i = 0; imported != NULL && i < batch->count; i++) {
+        uint64_t *last = &imported[ids_find(sorted, users[i])];
+
+        if (is_fine(batch, i) && *last != row_hash(&rows[i]) &&
+            rows[i].name.text.len + keys[i].len > 0) {
             *last = row_hash(&rows[i]);
             update_user(task, users[i], &rows[i], keys[i]);
         }
     }
-    return true;
+    return imported != NULL;
 }
 
 bool bulk_put_users(task_t *task, const void *rows, size_t count, row_fault_t *faults)

@@ -3,7 +3,7 @@
 
 #include "store/event.h"
 
-/* Imports and batch calls make no events. */
+/* Imports and batch calls make no events for what they add. */
 typedef enum {
     /*                            actor      subject    detail */
     EVENT_ITEM_PUBLISHED = 1,   /* author     item                */

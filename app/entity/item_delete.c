@@ -40,14 +40,20 @@ static bool delete_all(task_t *task, ids_t ids)
     return true;
 }
 
+/* A group's owner may delete what is published in it, also where a block or its author hides it. */
+static bool check_may_delete(task_t *task, const viewer_t *viewer, uint64_t id)
+{
+    const seen_item_t *whole = see_item(task, &server_sight.viewer, id);
+
+    return whole != NULL && ((whole->group != NULL && whole->group->owner_id == viewer->user &&
+                              whole->item->state == ITEM_PUBLISHED) ||
+                             (see_item(task, viewer, id) != NULL &&
+                              require_owner(task, viewer, whole->item->author_id)));
+}
+
 static bool delete_one(task_t *task, const viewer_t *viewer, uint64_t id)
 {
-    const seen_item_t *seen = see_item(task, viewer, id);
-
-    return seen != NULL &&
-           ((seen->group != NULL && seen->group->owner_id == viewer->user) ||
-            require_owner(task, viewer, seen->item->author_id)) &&
-           delete_all(task, IDS_ONE(id));
+    return check_may_delete(task, viewer, id) && delete_all(task, IDS_ONE(id));
 }
 
 bool item_delete(task_t *task, const viewer_t *viewer, uint64_t id)
@@ -114,29 +120,40 @@ static void turn_into_draft(task_t *task, const item_t *item)
     item_move(task, item, &draft);
 }
 
+static bool purge(task_t *task, uint64_t id, bool *more)
+{
+    return relation_clear(task, &likes, 0, id, more) &&
+           (*more || comment_clear_item(task, id, more));
+}
+
+/* What members said in private must not become public when the author publishes the draft. */
 bool item_clear_group(task_t *task, uint64_t group, bool *more)
 {
+    uint64_t visibility = 0;
     item_t *items = NULL;
     size_t count = 0;
     ids_t ids;
 
-    if (!db_select_ids(
+    if (!db_select_number(task, &visibility,
+                          SQL("SELECT visibility FROM user_groups WHERE id = ?", group)) ||
+        !db_select_ids(
             task, &ids,
             SQL("SELECT id FROM items WHERE group_id = ? LIMIT ?", group, CLEAR_BATCH)) ||
         !item_lock_all(task, ids, &items, &count)) {
         return false;
     }
-    for (size_t i = 0; i < count; i++) {
-        turn_into_draft(task, &items[i]);
+
+    for (size_t i = 0; i < count && !*more; i++) {
+        if ((visibility == GROUP_PRIVATE || items[i].visibility == VISIBILITY_GROUP) &&
+            !purge(task, items[i].id, more)) {
+            return false;
+        }
+        if (!*more) {
+            turn_into_draft(task, &items[i]);
+        }
     }
     *more = ids.count > 0;
     return true;
-}
-
-static bool purge(task_t *task, uint64_t id, bool *more)
-{
-    return relation_clear(task, &likes, 0, id, more) &&
-           (*more || comment_clear_item(task, id, more));
 }
 
 const chore_kind_t item_purge_chore = {

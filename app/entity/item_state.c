@@ -65,6 +65,24 @@ bool item_lock(task_t *task, uint64_t id, item_t *item)
     return true;
 }
 
+/* An import does not make its authors members. */
+bool item_check_group(task_t *task, const item_t *item)
+{
+    uint64_t allowed = 0;
+
+    if (item->group_id == 0 || item->imported) {
+        return true;
+    }
+    return db_select_number(
+               task, &allowed,
+               SQL("SELECT 1 FROM user_groups g JOIN members m ON m.target = g.id AND m.actor = ? "
+                   "WHERE g.id = ? AND g.deleted = 0 AND (g.posting = ? OR g.owner_id = m.actor)",
+                   item->author_id, item->group_id, POSTING_MEMBERS)) &&
+           (allowed != 0 ||
+            FAIL_FIELD(task, PROBLEM_FORBIDDEN, "group",
+                       "only members post in a group, and in a show only its owner"));
+}
+
 void item_move(task_t *task, const item_t *from, const item_t *to)
 {
     if (from->state == to->state && from->group_id == to->group_id &&
@@ -142,6 +160,14 @@ bool item_retime_if_late(task_t *task, const item_t *item, usec_t began)
            txn_run(task, retime, &(stamp_t){item->id, item->published_at});
 }
 
+/* An author who may no longer post in the item's group keeps it as a draft. */
+static bool hold_back(task_t *task, item_t *item)
+{
+    item->state = ITEM_DRAFT;
+    item->publish_at = 0;
+    return task_excuse(task, PROBLEM_FORBIDDEN);
+}
+
 /* Moves a locked item on, if what it waited for has come. */
 static bool advance(task_t *task, item_t *item)
 {
@@ -150,7 +176,7 @@ static bool advance(task_t *task, item_t *item)
     if (item->state == ITEM_SCHEDULED && item->publish_at > clock_now()) {
         chore_add(task, &item_release_chore, item->id, item->publish_at);
     } else if (item->state == ITEM_SCHEDULED || waits_for_media(item)) {
-        if (!item_publish(task, item)) {
+        if (!(item_check_group(task, item) ? item_publish(task, item) : hold_back(task, item))) {
             return false;
         }
         item_move(task, &before, item);

@@ -9,6 +9,9 @@ MUST_CHECK bool item_lock_all(task_t *task, ids_t ids, item_t **items, size_t *c
 /* The same for one that must exist. */
 MUST_CHECK bool item_lock(task_t *task, uint64_t id, item_t *item);
 
+/* Fails with PROBLEM_FORBIDDEN if the item is in a group where its author may not post now. */
+MUST_CHECK bool item_check_group(task_t *task, const item_t *item);
+
 /* Queues the move of a locked item between lists, and the columns that decide them. */
 void item_move(task_t *task, const item_t *from, const item_t *to);
 

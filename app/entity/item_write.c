@@ -112,25 +112,12 @@ static bool choose_state(task_t *task, const item_input_t *input, item_t *item,
     return true;
 }
 
-static bool check_posting_in(task_t *task, const viewer_t *viewer, const group_t *group)
-{
-    circle_t circle;
-
-    if (see_group(task, viewer, group->id) == NULL || !circle_get(task, viewer->user, &circle)) {
-        return false;
-    }
-    if (group->posting == POSTING_OWNER && group->owner_id != viewer->user) {
-        return FAIL_FIELD(task, PROBLEM_FORBIDDEN, "group", "only its owner posts in this group");
-    }
-    return ids_contain(circle.groups, group->id) ||
-           FAIL_FIELD(task, PROBLEM_FORBIDDEN, "group", "only members post in this group");
-}
-
 static bool enter_group(task_t *task, const viewer_t *viewer, item_t *item)
 {
     const group_t *group = entity_lock(task, &group_entity, item->group_id);
 
-    if (group == NULL || !check_posting_in(task, viewer, group)) {
+    if (group == NULL || see_group(task, viewer, group->id) == NULL ||
+        !item_check_group(task, item)) {
         return task->problem.kind == PROBLEM_NOT_FOUND
                    ? FAIL_FIELD(task, PROBLEM_NOT_FOUND, "group", "%s", task->problem.detail)
                    : false;
@@ -220,6 +207,10 @@ static bool edit(task_t *task, void *arg)
     if (!choose_visibility(task, input, item) || !choose_attachments(task, input, item) ||
         !(was_published ? edit_published(task, input, item, &changes)
                         : choose_state(task, input, item, stays_draft))) {
+        return false;
+    }
+    if (item->state != ITEM_DRAFT && !viewer_is_server(write->viewer) &&
+        !item_check_group(task, item)) {
         return false;
     }
     if (input->title.given) {

@@ -212,7 +212,7 @@ static void announce(const batch_t *batch, const pair_t *pair)
     if (relation->in_target_circle) {
         circle_outdate(task, pair->target);
     }
-    if (type != 0 && !(batch->options & RELATION_SILENT)) {
+    if (type != 0 && !(pair->present && (batch->options & RELATION_SILENT))) {
         event_record(task, (event_t){.type = type, .actor = pair->actor, .subject = pair->target});
     }
 }
@@ -289,6 +289,17 @@ bool relation_apply(task_t *task, const relation_t *relation, edge_t *edges, siz
     return true;
 }
 
+bool relation_remove_rows(task_t *task, const relation_t *relation, const rows_t *rows)
+{
+    edge_t *edges = ARENA_NEW(&task->arena, edge_t, rows->count);
+
+    for (size_t i = 0; i < rows->count; i++) {
+        edges[i].actor = cell_u64(rows_at(rows, i)[0]);
+        edges[i].target = cell_u64(rows_at(rows, i)[1]);
+    }
+    return relation_apply(task, relation, edges, rows->count, 0);
+}
+
 bool relation_clear(task_t *task, const relation_t *relation, uint64_t actor, uint64_t target,
                     bool *more)
 {
@@ -300,13 +311,6 @@ bool relation_clear(task_t *task, const relation_t *relation, uint64_t actor, ui
                        CLEAR_BATCH))) {
         return false;
     }
-
-    edge_t *edges = ARENA_NEW(&task->arena, edge_t, rows.count);
-
-    for (size_t i = 0; i < rows.count; i++) {
-        edges[i].actor = cell_u64(rows_at(&rows, i)[0]);
-        edges[i].target = cell_u64(rows_at(&rows, i)[1]);
-    }
     *more = rows.count > 0;
-    return relation_apply(task, relation, edges, rows.count, 0);
+    return relation_remove_rows(task, relation, &rows);
 }

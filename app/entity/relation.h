@@ -42,7 +42,7 @@ typedef struct {
 } edge_t;
 
 typedef enum {
-    RELATION_SILENT = 1 << 0,    /* make no events */
+    RELATION_SILENT = 1 << 0,    /* tell nobody of new edges */
     RELATION_UNLIMITED = 1 << 1, /* ignore `max_following` */
 } relation_option_t;
 
@@ -52,6 +52,9 @@ typedef enum {
  */
 MUST_CHECK bool relation_apply(task_t *task, const relation_t *relation, edge_t *edges,
                                size_t count, unsigned options);
+
+/* Removes the edges that a SELECT of actor and target found. */
+MUST_CHECK bool relation_remove_rows(task_t *task, const relation_t *relation, const rows_t *rows);
 
 /* Removes a bounded number of one actor's edges, or with `actor` 0 of one target's. */
 MUST_CHECK bool relation_clear(task_t *task, const relation_t *relation, uint64_t actor,

@@ -11,22 +11,23 @@
 #define RESET_PREFIX "br_"
 #define THROTTLE_PERIOD (15 * MINUTE)
 
-#define SECRET_INPUT(member) \
-    FIELD(credentials_t, member, TEXT), .flags = FIELD_REQUIRED | FIELD_SECRET, .max = PASSWORD_MAX
+#define SECRET_INPUT(member, more)                                                       \
+    FIELD(credentials_t, member, TEXT), .flags = FIELD_REQUIRED | FIELD_SECRET | (more), \
+                                        .max = PASSWORD_MAX
 
 static const field_t sign_in_inputs[] = {
     {FIELD(credentials_t, handle, TEXT), .flags = FIELD_REQUIRED, .max = PASSWORD_MAX},
-    {SECRET_INPUT(password)},
+    {SECRET_INPUT(password, FIELD_PASSWORD)},
     {0},
 };
 
 static const field_t new_password_inputs[] = {
-    {SECRET_INPUT(password), .min = PASSWORD_MIN, .doc = "The new password."},
+    {SECRET_INPUT(password, FIELD_PASSWORD), .min = PASSWORD_MIN, .doc = "The new password."},
     {0},
 };
 
-static const field_t change_inputs[] = {{SECRET_INPUT(current_password)}, {0}};
-static const field_t reset_inputs[] = {{SECRET_INPUT(code)}, {0}};
+static const field_t change_inputs[] = {{SECRET_INPUT(current_password, FIELD_PASSWORD)}, {0}};
+static const field_t reset_inputs[] = {{SECRET_INPUT(code, 0)}, {0}};
 
 const shape_t sign_in_shape = {.size = sizeof(credentials_t), .parts = {sign_in_inputs}};
 const shape_t password_change_shape = {.size = sizeof(credentials_t),
@@ -102,7 +103,7 @@ static bool start_session(task_t *task, void *arg)
     return confirm_and_store(task, change) && session_start(task, change->user, &change->token);
 }
 
-bool sign_in_as(task_t *task, str_t password, signed_in_t *result)
+static bool sign_in_as(task_t *task, str_t password, signed_in_t *result)
 {
     change_t change = {.user = result->user};
 

@@ -25,9 +25,6 @@ typedef struct {
 MUST_CHECK bool sign_in(task_t *task, const credentials_t *input, str_t address,
                         signed_in_t *result);
 
-/* Without throttling, for `result->user`. */
-MUST_CHECK bool sign_in_as(task_t *task, str_t password, signed_in_t *result);
-
 /* Ends the user's other sessions. */
 MUST_CHECK bool sign_in_change_password(task_t *task, const viewer_t *viewer,
                                         const credentials_t *input);

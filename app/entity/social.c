@@ -62,6 +62,21 @@ bool social_follow(task_t *task, const viewer_t *viewer, uint64_t target, bool w
            change(task, &follow_combiner, &follows, viewer->user, target, wanted);
 }
 
+/* Or a member could go on reading a group whose owner can no longer see, and so remove, them. */
+static bool leave_each_others_groups(task_t *task, uint64_t one, uint64_t other)
+{
+    rows_t rows;
+
+    if (!db_select(
+            task, &rows,
+            SQL("SELECT m.actor, m.target FROM user_groups g JOIN members m ON m.target = g.id "
+                "WHERE g.owner_id IN (?, ?) AND m.actor IN (?, ?) AND m.actor <> g.owner_id",
+                one, other, one, other))) {
+        return false;
+    }
+    return relation_remove_rows(task, &members, &rows);
+}
+
 static bool apply_block(task_t *task, void *arg)
 {
     edge_t *block = arg;
@@ -70,7 +85,8 @@ static bool apply_block(task_t *task, void *arg)
 
     return relation_apply(task, &blocks, block, 1, 0) &&
            social_check_outcome(task, &blocks, block) &&
-           (!block->wanted || relation_apply(task, &follows, both_ways, COUNT_OF(both_ways), 0));
+           (!block->wanted || (relation_apply(task, &follows, both_ways, COUNT_OF(both_ways), 0) &&
+                               leave_each_others_groups(task, block->actor, block->target)));
 }
 
 bool social_block(task_t *task, const viewer_t *viewer, uint64_t target, bool wanted)
@@ -99,6 +115,21 @@ static bool check_leaving(task_t *task, uint64_t group_id, uint64_t user)
                              FAIL(task, PROBLEM_CONFLICT, "an owner cannot leave the group"));
 }
 
+/* Members get a group's items in their feed, so nobody is put into one that they could join. */
+static bool check_adding(task_t *task, const viewer_t *viewer, const group_t *group, uint64_t user)
+{
+    circle_t circle;
+
+    if (see_user(task, viewer, user) == NULL || !circle_get(task, user, &circle)) {
+        return false;
+    }
+    return viewer->key != 0 || group->visibility == GROUP_PRIVATE ||
+           ids_contain(circle.following, group->owner_id) ||
+           ids_contain(circle.groups, group->id) ||
+           FAIL(task, PROBLEM_FORBIDDEN,
+                "only followers can be added to a public group; others join it themselves");
+}
+
 static bool check_membership_change(task_t *task, const viewer_t *viewer, uint64_t group_id,
                                     uint64_t user, bool wanted)
 {
@@ -110,7 +141,7 @@ static bool check_membership_change(task_t *task, const viewer_t *viewer, uint64
 
     return seen != NULL &&
            (viewer->user == user || (require_owner(task, viewer, seen->group->owner_id) &&
-                                     (!wanted || see_user(task, viewer, user) != NULL)));
+                                     (!wanted || check_adding(task, viewer, seen->group, user))));
 }
 
 bool social_set_member(task_t *task, const viewer_t *viewer, uint64_t group, uint64_t user,

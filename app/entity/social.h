@@ -8,7 +8,8 @@
 typedef bool social_change_t(task_t *task, const viewer_t *viewer, uint64_t target, bool wanted);
 
 MUST_CHECK social_change_t social_follow;
-MUST_CHECK social_change_t social_block; /* also ends the follows between the two */
+MUST_CHECK social_change_t
+    social_block; /* also ends their follows, and takes each out of the other's groups */
 MUST_CHECK social_change_t social_mute;
 MUST_CHECK social_change_t social_like;
 

@@ -236,7 +236,7 @@ static str_t *render_cards(task_t *task, const sight_t *sight, ids_t ids)
     for (size_t i = 0; users != NULL && i < ids.count; i++) {
         buf_t row = {.arena = &task->arena};
 
-        if (users[i] != NULL) {
+        if (may_see_user(&(sight_t){.viewer = sight->viewer}, users[i])) {
             view_emit_card(&row, NULL, sight, users[i]);
             rows[i] = buf_str(&row);
         }

@@ -26,9 +26,10 @@ extern const view_t media_view; /* for its owner; others see it in an item */
 extern const view_t group_view;
 extern const view_t comment_view;
 
-/* These two ask nothing of the viewer: the caller has. Cards are for the users that one has
- * blocked. */
+/* For the users that one has blocked or muted, so a block hides nobody here. */
 extern const view_t user_card_view;
+
+/* It asks nothing of the viewer: the caller has. */
 extern const view_t report_view;
 
 /* Appends one entity as the value of `key`, or fails with PROBLEM_NOT_FOUND. */

@@ -1,4 +1,5 @@
-/* Cursors: a place in one list, sealed so that clients can neither forge one nor use it elsewhere.
+/* Cursors: a place in one list, sealed so that clients can neither read one, forge it nor use it
+ * elsewhere.
  */
 #pragma once
 

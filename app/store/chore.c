@@ -46,7 +46,8 @@ static bool claim(task_t *task, lease_t *lease)
         lease->subject = cell_u64(rows_at(&due, i)[0]);
         lease->attempt = (uint32_t)cell_u64(rows_at(&due, i)[1]) + 1;
         if (!db_exec(task, &claimed,
-                     SQL("UPDATE chores SET due_at = ?, token = ?, attempts = attempts + 1 "
+                     SQL("UPDATE chores FORCE INDEX (PRIMARY) SET due_at = ?, token = ?, attempts "
+                         "= attempts + 1 "
                          "WHERE kind = ? AND subject = ? AND due_at <= ?",
                          now + lease->kind->lease, lease->token, kind, lease->subject, now))) {
             return false;

@@ -76,7 +76,8 @@ static void hand_out(const task_t *leader, const cost_t *before, const batch_t *
             ticket->task->statements += leader->statements - before->statements;
             ticket->task->mysql_time += leader->mysql_time - before->mysql_time;
             ticket->task->memcached_time += leader->memcached_time - before->memcached_time;
-            ticket->task->wrote = MAX(ticket->task->wrote, leader->wrote != before->wrote ? leader->wrote : 0);
+            ticket->task->wrote =
+                MAX(ticket->task->wrote, leader->wrote != before->wrote ? leader->wrote : 0);
         }
         if (!ok) {
             ticket->task->problem = leader->problem;
@@ -96,9 +97,13 @@ static void lead(task_t *task, combiner_t *combiner)
 
     take_waiting(combiner, &batch);
     combiner->led_since = began;
+    if (combiner->first != NULL) {
+        pthread_cond_signal(&combiner->first->changed);
+    }
 
     pthread_mutex_unlock(&combiner->lock);
-    const bool ok = combiner->only_reads ? batch.body(task, batch.writes, batch.count) : txn_run(task, run_batch, &batch);
+    const bool ok = combiner->only_reads ? batch.body(task, batch.writes, batch.count)
+                                         : txn_run(task, run_batch, &batch);
     pthread_mutex_lock(&combiner->lock);
 
     if (combiner->led_since == began) {
@@ -121,8 +126,9 @@ static bool join(task_t *task, combiner_t *combiner, void *write, uint64_t made)
     *(combiner->first != NULL ? &combiner->last->next : &combiner->first) = &ticket;
     combiner->last = &ticket;
 
+    /* Only the first in line leads, so a leader is always in its own batch. */
     while (ticket.state != TICKET_DONE) {
-        if (ticket.state == TICKET_TAKEN) {
+        if (ticket.state == TICKET_TAKEN || combiner->first != &ticket) {
             pthread_cond_wait(&ticket.changed, &combiner->lock);
         } else if (clock_steady() >= combiner->led_since + PATIENCE) {
             lead(task, combiner);

@@ -112,11 +112,15 @@ static void set_options(task_t *task, MYSQL *handle, usec_t timeout)
     const unsigned protocol =
         store_settings.socket != NULL ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
 
-    /* A lock wait ends on the server before the client gives up, so the connection survives it. */
+    /*
+     * A lock wait ends on the server before the client gives up, so the connection survives it.
+     * MariaDB would turn a long IN list into a subquery, and then scan where it could probe.
+     */
     const str_t session =
         str_printf(&task->arena,
                    "SET sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', autocommit = 1, "
-                   "innodb_lock_wait_timeout = %u, wait_timeout = %" PRId64,
+                   "innodb_lock_wait_timeout = %u, wait_timeout = %" PRId64
+                   "/*M!100318 , in_predicate_conversion_threshold = 0 */",
                    MIN(MAX(seconds * 4 / 5, 1), 10), DRIVER_IDLE_LIMIT / SECOND);
 
     mysql_options(handle, MYSQL_OPT_PROTOCOL, &protocol);

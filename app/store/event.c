@@ -7,7 +7,9 @@
 #define POLL_INTERVAL (25 * MILLISECOND)
 
 enum {
-    ROWS_A_WRITER = 32, /* in one batch */
+    ROWS_A_WRITER = 32,    /* in one batch */
+    BYTES_A_BATCH = 20000, /* of packed events: about 1,000 */
+    EVENTS_A_CALL = 1000,
     PRUNE_BATCH = 500,
 };
 
@@ -83,16 +85,57 @@ static bool choose_range(task_t *task, batch_t *batch, event_heads_t *from, even
     return true;
 }
 
+typedef struct {
+    const event_heads_t *from;
+    size_t at_depth[ROWS_A_WRITER];
+} sizes_t;
+
+static void note_size(void *arg, const str_t *cells, size_t columns UNUSED)
+{
+    sizes_t *sizes = arg;
+
+    sizes->at_depth[cell_u64(cells[1]) - sizes->from->at[cell_u64(cells[0])] - 1] +=
+        cell_u64(cells[2]);
+}
+
+/* One row can hold hundreds of events, so the range is cut to as many rows a writer as fit. */
+static bool narrow_range(task_t *task, batch_t *batch, const event_heads_t *from, event_heads_t *to)
+{
+    const sql_t range = event_log_between(task, from, to);
+    sizes_t sizes = {.from = from};
+    size_t depth = 1;
+
+    if (!sql_is_empty(&range) &&
+        !db_scan(task, note_size, &sizes,
+                 SQL("SELECT writer, sequence, LENGTH(events) FROM events WHERE ?", &range))) {
+        return false;
+    }
+
+    for (size_t total = sizes.at_depth[0];
+         depth < ROWS_A_WRITER && total + sizes.at_depth[depth] <= BYTES_A_BATCH; depth++) {
+        total += sizes.at_depth[depth];
+    }
+    for (size_t writer = 0; writer < EVENT_WRITERS; writer++) {
+        batch->more |= to->at[writer] > from->at[writer] + depth;
+        to->at[writer] = MIN(to->at[writer], from->at[writer] + depth);
+    }
+    return true;
+}
+
 static bool handle_range(task_t *task, const event_consumer_t *consumer, const sql_t *range)
 {
     buf_t events = {.arena = &task->arena};
+    bool ok = db_scan(
+        task, collect_events, &events,
+        SQL("SELECT created_at, events FROM events WHERE (?) AND events <> '' ORDER BY created_at",
+            range));
+    const size_t count = events.len / sizeof(event_t);
 
-    return db_scan(task, collect_events, &events,
-                   SQL("SELECT created_at, events FROM events WHERE (?) AND events <> '' "
-                       "ORDER BY created_at",
-                       range)) &&
-           (events.len == 0 ||
-            consumer->handle(task, (const event_t *)events.ptr, events.len / sizeof(event_t)));
+    for (size_t first = 0; ok && first < count; first += EVENTS_A_CALL) {
+        ok = consumer->handle(task, (const event_t *)events.ptr + first,
+                              MIN(count - first, EVENTS_A_CALL));
+    }
+    return ok;
 }
 
 static bool consume_batch(task_t *task, void *arg)
@@ -112,7 +155,7 @@ static bool consume_batch(task_t *task, void *arg)
 
     event_heads_t from = place_from(stored.cells[0]);
 
-    if (!choose_range(task, batch, &from, &to)) {
+    if (!choose_range(task, batch, &from, &to) || !narrow_range(task, batch, &from, &to)) {
         return false;
     }
 

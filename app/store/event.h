@@ -32,7 +32,7 @@ event_t event_unpack(unpack_t *in);
 typedef struct {
     const char *name; /* its place in the log is stored under this name, so keep it stable */
 
-    /* Runs in the transaction that moves that place on, so its writes happen exactly once. */
+    /* Gets up to 1,000 events, in the transaction that moves that place on: so exactly once. */
     bool (*handle)(task_t *task, const event_t *events, size_t count);
 } event_consumer_t;
 

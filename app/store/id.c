@@ -79,3 +79,10 @@ bool id_reserve(task_t *task, size_t count, uint64_t *first)
     pthread_mutex_unlock(&lock);
     return true;
 }
+
+bool id_leap(task_t *task)
+{
+    return db_exec(
+        task, NULL,
+        SQL("UPDATE id_counter SET next_id = next_id + ? WHERE id = 1", (uint64_t)1 << 32));
+}

@@ -16,3 +16,6 @@ MUST_CHECK static inline bool id_next(task_t *task, uint64_t *id)
 {
     return id_reserve(task, 1, id);
 }
+
+/* Moves the counter past any ids that a lost history had given out. */
+MUST_CHECK bool id_leap(task_t *task);

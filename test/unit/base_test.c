@@ -189,6 +189,23 @@ TEST(a_ring_keeps_order_and_refuses_only_when_full)
     ring_free(&ring);
 }
 
+TEST(folding_composes_across_its_pieces_and_is_quick_on_a_run_of_marks)
+{
+    buf_t marks = new_buf();
+
+    for (int padding = 100; padding < 300; padding++) {
+        assert_text(
+            text_fold(&own_task.arena, str_printf(&own_task.arena, "%*sE\xcc\x81", padding, "")),
+            str_printf(&own_task.arena, "%*s\xc3\xa9", padding, "").ptr);
+    }
+
+    /* In one piece this would take minutes. */
+    for (int i = 0; i < 200000; i++) {
+        buf_add_text(&marks, i < 100000 ? "\xcc\x81" : "\xcc\x96");
+    }
+    assert_int_equal(text_fold(&own_task.arena, buf_str(&marks)).len, marks.len);
+}
+
 TEST(sql_arguments_are_written_by_their_type)
 {
     sql_t inner = sql_new(&own_task.arena);
@@ -213,6 +230,7 @@ int main(void)
         CASE(json_that_the_library_would_change_is_refused),
         CASE(a_seal_opens_only_unchanged_and_for_its_purpose),
         CASE(a_ring_keeps_order_and_refuses_only_when_full),
+        CASE(folding_composes_across_its_pieces_and_is_quick_on_a_run_of_marks),
         CASE(sql_arguments_are_written_by_their_type),
     };
 
