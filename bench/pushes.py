@@ -1,9 +1,10 @@
-"""Urgent pushes and reads during a broadcast, the ledger, traces and one-user pushes."""
+"""Urgent pushes and reads during a broadcast, the ledger, one-user pushes and memory."""
 
 import concurrent.futures
 import contextlib
 import json
 import random
+import signal
 import statistics
 import threading
 import time
@@ -14,7 +15,7 @@ from harness import Stack, wait_until
 
 from .kit import apns, servers, web, world
 from .kit.load import Request
-from .kit.measure import Contender, Run, compare
+from .kit.measure import Contender, Run, compare, peak_megabytes
 from .kit.options import Options
 
 EVERYONE = {"all": True}
@@ -174,8 +175,31 @@ def measure_latencies(options: Options, stack: Stack) -> None:
           f"{pages / options.devices:.1f} in InnoDB's pages.")
 
 
+def measure_memory(options: Options, stack: Stack) -> None:
+    """Each case has a new sender, and lasts until the whole audience has been read."""
+    tenth = {"users": [f"ext:{number}" for number in range(min(options.devices // 10, 100_000))]}
+    print("\n### The sender's memory\n\n| Audience | Vendor takes | Peak, MB |\n|--:|---|--:|")
+    for audience, rate in (tenth, 0), (EVERYONE, 0), (EVERYONE, 100):
+        stack.kill("sender", signal.SIGTERM)
+        reset(stack)
+        stack.sink.behave("apns", rate=rate)
+        job = submit(stack, audience, category="campaign")
+        path = f"/v1/pushes/{job['id']}"
+        wait_until(lambda: stack.server.get(path)["counts"]["audience"] >= job["estimated"],
+                   timeout=900, interval=0.2)
+        print(f"| {job['estimated']:,} | {f'{rate} a second' if rate else 'all'} "
+              f"| {peak_megabytes(servers.pids(stack, 'sender')):.0f} |", flush=True)
+        stack.server.post(f"{path}/cancel")
+        stack.sink.behave("apns", rate=0)
+        wait_until_idle(stack)
+
+
 def run(options: Options) -> None:
     with servers.copy_of(options, world.phones(options)) as stack:
+        for table, index in ("devices", "PRIMARY"), ("users", "by_external_id"):
+            stack.sql(f"SELECT COUNT(*) FROM {table} FORCE INDEX ({index})")  # warms MariaDB
         if options.wants("Latencies and the ledger"):
             measure_latencies(options, stack)
         compare_one_user_pushes(options, stack)
+        if options.wants("The sender's memory"):
+            measure_memory(options, stack)
