@@ -33,6 +33,7 @@ senders = 2
 def sink(stack):
     sink = sink_of(stack)
     sink.reset()
+    stack.sql("DELETE FROM devices")  # or each broadcast would read all earlier tests' too
     return sink
 
 
