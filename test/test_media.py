@@ -104,7 +104,8 @@ def test_artwork_is_the_cover_until_the_item_has_its_own(stack):
     item = playable_item(host, render(
         "art.mp3", SOUND, "-f lavfi -i testsrc=size=80x80:duration=1:rate=1",
         "-map 0 -map 1 -c:v mjpeg -disposition:v attached_pic"))
-    assert item["media"]["kind"] == "audio" and size_of(played(stack, item, "cover").body) == (80, 80)
+    assert item["media"]["kind"] == "audio"
+    assert size_of(played(stack, item, "cover").body) == (80, 80)
 
     path = f"/v1/items/{item['id']}"
     host.patch(path, {"cover": item["media"]["id"]}).expect(400, "invalid_field", "cover")

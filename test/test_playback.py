@@ -83,7 +83,8 @@ def test_a_link_plays_for_as_long_as_its_maker_may(stack, host, new_item):
 
     fan.put(f"/v1/users/{host.id}/follow").expect(204)
     links = fan.get(f"{path}/links").json
-    lasts = datetime.datetime.fromisoformat(links["expires_at"]) - datetime.datetime.now(datetime.UTC)
+    expires_at = datetime.datetime.fromisoformat(links["expires_at"])
+    lasts = expires_at - datetime.datetime.now(datetime.UTC)
 
     assert links["cover"] is None and lasts > datetime.timedelta(hours=5.9)
     assert stack.anonymous.get(links["play"]).expect(200).body == fan.get(f"{path}/play").body

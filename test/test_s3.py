@@ -89,7 +89,8 @@ def test_a_player_is_sent_to_the_bucket_with_a_signed_url(own, weed):
     url = host.get(f"{path}/play").expect(302).headers["Location"]
 
     status, headers, whole = fetch(url)
-    assert (status, headers["Content-Type"], len(whole)) == (200, "audio/mp4", item["media"]["size"])
+    assert (status, headers["Content-Type"]) == (200, "audio/mp4")
+    assert len(whole) == item["media"]["size"]
     assert examine(whole)["streams"][0]["codec_name"] == "aac"
     assert fetch(url, headers={"Range": "bytes=2-9"})[::2] == (206, whole[2:10])
     assert fetch(host.head(f"{path}/play").headers["Location"], "HEAD")[0] == 200

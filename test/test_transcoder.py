@@ -135,7 +135,7 @@ def test_the_work_of_a_transcoder_that_ends_goes_to_the_next(own, ffmpeg, how):
 
 
 def test_ffmpeg_runs_confined_and_stops_mattering_once_its_upload_is_deleted(own, ffmpeg):
-    ffmpeg(HOLD)
+    ffmpeg(f"/usr/bin/python3 -c 'import socket; socket.socket()' 2>refusal; {HOLD}")
     host = own.user()
     media = upload(host)
     process = Path(f"/proc/{held_pid(own)}")
@@ -143,7 +143,7 @@ def test_ffmpeg_runs_confined_and_stops_mattering_once_its_upload_is_deleted(own
     assert os.getpriority(os.PRIO_PROCESS, held_pid(own)) >= 10
     assert re.search(rf"Max data size +{2**31} ", (process / "limits").read_text())
     assert (process / "environ").read_bytes() == b""
-    assert "NoNewPrivs:\t1" in (process / "status").read_text()
+    assert "PermissionError" in (own.folder / "refusal").read_text()
 
     host.delete(f"/v1/media/{media}").expect(204)
     (own.folder / "go").touch()
@@ -162,7 +162,8 @@ def test_a_full_disk_is_waited_out_until_the_deadline(own, ffmpeg):
     assert settled(host, late)["reason"].startswith("it was not processed in time: the server")
 
     (own.folder / "go").touch()
-    assert settled(host, lucky) | {"state": "ready", "reason": None} == settled(host, lucky)
+    media = settled(host, lucky)
+    assert (media["state"], media["reason"]) == ("ready", None)
 
 
 def test_size_duration_and_quota_are_kept(own):
@@ -173,7 +174,8 @@ def test_size_duration_and_quota_are_kept(own):
 
     with own.frozen("transcoder"):
         first = upload(host, tone(9))
-        refusal = send(host, tone(9), {"Origin": "https://app.example"}).expect(409, "limit_reached")
+        refusal = send(host, tone(9), {"Origin": "https://app.example"})
+        refusal.expect(409, "limit_reached")
         assert refusal.headers["Access-Control-Allow-Origin"] == "https://app.example"
         upload(own.user(), b"The quota is each user's own")
     host.delete(f"/v1/media/{first}").expect(204)
@@ -197,7 +199,7 @@ def test_plays_make_an_item_trend_and_a_web_player_may_read_them(own):
     host = own.user()
     item = playable_item(host)
     newer = host.post("/v1/items", {"title": "Newer"})["id"]
-    wait_until(lambda: [row["id"] for row in own.anonymous.get("/v1/trending")["data"]][:1] == [newer])
+    wait_until(lambda: newer in str(own.anonymous.get("/v1/trending", limit=1)["data"]))
 
     reply = own.anonymous.get(f"/v1/items/{item['id']}/play",
                               headers={"Origin": "https://app.example"}).expect(200)
@@ -213,7 +215,8 @@ def test_a_hot_item_plays_without_mysql_and_a_private_one_does_not(own):
     private = host.post("/v1/items", {"title": "Ours", "media": item["media"]["id"],
                                       "visibility": "followers"}).json
     path = f"/v1/items/{item['id']}"
-    link, private_link = (host.get(f"/v1/items/{row['id']}/links")["play"] for row in [item, private])
+    link = host.get(f"{path}/links")["play"]
+    private_link = host.get(f"/v1/items/{private['id']}/links")["play"]
     wait_for_hot_set(own, item["id"])
 
     with own.down("mysql", "memcached"):
@@ -242,7 +245,7 @@ def test_a_full_disk_refuses_uploads_and_nothing_else(own):
 
 
 def test_an_ffmpeg_that_hangs_is_ended_with_all_that_it_started(own, ffmpeg):
-    own.restart(SETTINGS + "patience = 2s\nffprobe = ffmpeg.sh\n")
+    own.restart(SETTINGS + "patience = 2s\ntime_limit = 3s\nffprobe = ffmpeg.sh\n")
     ffmpeg("sleep 600 & echo $! >pid.new; mv pid.new pid; wait")
     host = own.user()
 
@@ -250,3 +253,6 @@ def test_an_ffmpeg_that_hangs_is_ended_with_all_that_it_started(own, ffmpeg):
 
     assert media["state"] == "failed" and "no progress" in media["reason"]
     wait_until(lambda: not is_running(held_pid(own)))
+
+    ffmpeg(HOLD)
+    assert "needed more than 3 s" in settled(host, upload(host))["reason"]
