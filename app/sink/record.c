@@ -14,7 +14,7 @@ enum {
     MAX_HASHES = 1 << 24,
     KEY_SLOTS = 1 << 20,
     LINES_A_SECOND = 20,
-    TOKEN_SHOWN = 24,
+    TOKEN_SHOWN = 8,
     CONTENT_SHOWN = 400,
 };
 
@@ -117,7 +117,7 @@ static void print(const sink_call_t *call, const char *what, str_t token, str_t 
 {
     buf_t line = {.arena = &call->task->arena};
 
-    emit_str(&line, NULL, text_truncate(token, TOKEN_SHOWN));
+    emit_str(&line, NULL, text_truncate(token, MIN(token.len / 2, TOKEN_SHOWN)));
     buf_add_char(&line, ' ');
     text = text_truncate(text, CONTENT_SHOWN);
 
