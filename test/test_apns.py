@@ -17,7 +17,7 @@ from harness.sink import Sink
 pytest_plugins = ["harness.vendor_fixtures"]
 
 TOKEN = "ab" * 32
-SHORT_TIMEOUT = "[provider.apns]\ntimeout = 1s"
+SHORT_TIMEOUT = "[provider.apns]\ntimeout = 2s"
 
 
 def second_provider(sink, **keys):

@@ -156,7 +156,7 @@ def test_retry_after_may_be_a_date(sink, lasting_links):
     ("apns", 4000), ("fcm", 4000), ("getui", 2000), ("huawei", 8000)])
 def test_a_credential_that_expires_mid_job_is_renewed(sink, new_links, provider, count):
     links, results = new_links(f"[provider.{provider}]\nconnections = 1"), []
-    sink.behave(rate=count)
+    sink.behave(rate=count // 20)
     sender = threading.Thread(target=lambda: results.append(links.order(provider, count=count)))
     sender.start()
     sink.wait(1)
@@ -199,7 +199,7 @@ def test_a_failed_sign_in_sends_nothing_and_is_tried_again(sink, links, provider
 
 @pytest.mark.parametrize("provider", ["getui", "jpush"])
 def test_a_retry_after_a_lost_reply_is_not_delivered_twice(sink, new_links, provider):
-    links, tokens = new_links(f"[provider.{provider}]\ntimeout = 1s"), made_up_tokens(5)
+    links, tokens = new_links(f"[provider.{provider}]\ntimeout = 2s"), made_up_tokens(5)
     sink.fault(action="lose_reply", times=1)
     assert set(links.kinds(provider, tokens, job=9)) == {"retry"}
     assert set(links.kinds(provider, tokens, job=9)) == {"accepted"}

@@ -139,21 +139,44 @@ bool tls_speaks_h2(struct bufferevent *socket)
     return str_equal((str_t){(const char *)protocol, size}, STR("h2"));
 }
 
+/* NULL unless the error says more than that the peer went away. */
+static const char *telling_reason(unsigned long error)
+{
+    return ERR_GET_LIB(error) == ERR_LIB_SSL &&
+                   ERR_GET_REASON(error) != SSL_R_UNEXPECTED_EOF_WHILE_READING
+               ? ERR_reason_error_string(error)
+               : NULL;
+}
+
+/* In TLS 1.3 our certificate is refused after the handshake, so a write may fail first. */
+static const char *unread_alert(SSL *ssl)
+{
+    char byte = 0;
+
+    ERR_clear_error();
+
+    const char *reason = SSL_peek(ssl, &byte, 1) <= 0 ? telling_reason(ERR_get_error()) : NULL;
+
+    ERR_clear_error();
+    return reason;
+}
+
 const char *tls_failure(struct bufferevent *socket, bool *about_certificate)
 {
-    const long verification = SSL_get_verify_result(bufferevent_openssl_get_ssl(socket));
-    const char *why = "the connection was lost";
+    SSL *ssl = bufferevent_openssl_get_ssl(socket);
+    const long verification = SSL_get_verify_result(ssl);
+    const char *why =
+        verification != X509_V_OK ? X509_verify_cert_error_string(verification) : NULL;
 
-    for (unsigned long error; (error = bufferevent_get_openssl_error(socket)) != 0;) {
-        const char *reason = ERR_reason_error_string(error);
-
-        if (ERR_GET_LIB(error) == ERR_LIB_SSL && reason != NULL &&
-            ERR_GET_REASON(error) != SSL_R_UNEXPECTED_EOF_WHILE_READING) {
-            why = reason;
-        }
+    for (unsigned long error;
+         why == NULL && (error = bufferevent_get_openssl_error(socket)) != 0;) {
+        why = telling_reason(error);
     }
-    if (verification != X509_V_OK) {
-        why = X509_verify_cert_error_string(verification);
+    if (why == NULL && SSL_is_init_finished(ssl)) {
+        why = unread_alert(ssl);
+    }
+    if (why == NULL) {
+        why = "the connection was lost";
     }
     *about_certificate = verification != X509_V_OK || strstr(why, "certificate") != NULL ||
                          strstr(why, "unknown ca") != NULL;

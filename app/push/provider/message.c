@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "base/emit.h"
+#include "push/values.h"
 
 enum {
     MAX_TEXT = 4096,
@@ -60,51 +60,9 @@ static const field_t fields[] = {
 
 const shape_t message_shape = {.name = "Message", .size = sizeof(message_t), .parts = {fields}};
 
-static void emit_values(buf_t *out, const char *key, const shape_t *shape, const void *values);
-
-static void emit_value(buf_t *out, const char *key, const field_t *field, const value_t *value)
-{
-    switch (field->type) {
-    case FIELD_INT:
-        emit_int(out, key, value->number);
-        break;
-    case FIELD_BOOL:
-        emit_bool(out, key, value->flag);
-        break;
-    case FIELD_JSON:
-        emit_raw(out, key, value->text);
-        break;
-    case FIELD_OBJECT:
-        emit_values(out, key, field->shape, value->object);
-        break;
-    default:
-        emit_str(out, key, value->text);
-    }
-}
-
-static void emit_values(buf_t *out, const char *key, const shape_t *shape, const void *values)
-{
-    emit_open(out, key, '{');
-    for (const field_t *field = shape->parts[0]; field->name != NULL; field++) {
-        const value_t *value = (const value_t *)((const char *)values + field->offset);
-
-        if (value->given && (field->flags & FIELD_MAP)) {
-            emit_open(out, field->name, '{');
-            for (size_t i = 0; i < value->count; i++) {
-                emit_data_key(out, value->items[i].key);
-                emit_value(out, NULL, field, &value->items[i]);
-            }
-            emit_close(out, '}');
-        } else if (value->given) {
-            emit_value(out, field->name, field, value);
-        }
-    }
-    emit_close(out, '}');
-}
-
 void message_emit(buf_t *out, const char *key, const message_t *message)
 {
-    emit_values(out, key, &message_shape, message);
+    values_emit(out, key, &message_shape, message);
 }
 
 /* The parts of a locale that choose a translation, in lower case. */
