@@ -10,6 +10,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import Stack  # noqa: E402
+from harness.leaks import find_leaks  # noqa: E402
 
 RUNNING = []
 
@@ -21,6 +22,7 @@ def finish(stack):
         if stack.process and stack.process.poll() is None:
             assert stack.stop() == 0, stack.output()
         stack.check()
+        assert find_leaks(stack) == []
     finally:
         shutil.rmtree(stack.folder)
 
@@ -30,8 +32,8 @@ def empty_mariadb():
     """A new server's files. Copying them is a second quicker than letting each stack make them."""
     with tempfile.TemporaryDirectory(prefix="belfry-") as folder:
         subprocess.run(["mariadb-install-db", "--no-defaults", f"--datadir={folder}",
-                        "--skip-test-db", "--skip-name-resolve", "--innodb-log-file-size=16M"],
-                       check=True, capture_output=True)
+                        f"--tmpdir={folder}", "--skip-test-db", "--skip-name-resolve",
+                        "--innodb-log-file-size=16M"], check=True, stdout=subprocess.DEVNULL)
         yield folder
 
 

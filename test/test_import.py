@@ -67,8 +67,7 @@ def test_bad_rows_are_named_by_line_and_column_and_the_rest_is_loaded(stack, loa
         b"Total: 9",
     ]), status=1)
 
-    assert {id: name for id, name in names(stack, p).items() if name} == {
-        "1": "Two\nlines", "6": '12" single'}
+    assert names(stack, p) == {"1": "Two\nlines", "6": '12" single'}
     expected = [("4, column external_id", "spreadsheet"), ("5, column external_id", "empty"),
                 ("6, column Name", "UTF-8"), ("7", "4 cells"), ("8, column handle", ""),
                 ("9", "quote"), ("11", "only 1")]

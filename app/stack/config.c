@@ -45,6 +45,7 @@ static bool write_generated(task_t *task, const site_t *site)
 
     buf_add_text(&out, HEADING "[belfry]\nrun_dir = ../run\n\n[log]\ndir = ../log\n");
     buf_add_text(&out, "\n[media]\ndir = ../media\n");
+    buf_printf(&out, "\n[monitor]\nnginx = 127.0.0.1:%u\n", site->port);
     if (stack_settings.mysql) {
         buf_printf(&out, "\n[mysql]\nsocket = %s/mysql.sock\n", sockets);
     }

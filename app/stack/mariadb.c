@@ -48,7 +48,10 @@ bool mariadb_describe(task_t *task, const site_t *site, child_t *server)
     return server->argv[0] != NULL;
 }
 
-/* They are made aside and then given their name, so that a crash leaves no half of them. */
+/*
+ * They are made aside and then given their name, so that a crash leaves no half of them. Any server
+ * that starts sweeps its tmpdir, so a shared one will not do.
+ */
 static bool make_files(task_t *task)
 {
     char draft[] = "./" DATA_FOLDER ".XXXXXX";
@@ -61,7 +64,7 @@ static bool make_files(task_t *task)
         .name = "mysql",
         .argv = {child_find_program(task, "mariadb-install-db", PACKAGE), "--no-defaults",
                  str_printf(&task->arena, "--datadir=%s", draft).ptr, "--skip-test-db",
-                 "--skip-name-resolve",
+                 "--skip-name-resolve", "--tmpdir=../tmp",
                  size_option(&task->arena, "innodb-log-file-size", stack_settings.mysql_redo_log)}};
 
     if (installer.argv[0] == NULL || !child_run(task, &installer)) {
