@@ -121,9 +121,26 @@ def test_a_reason_never_quotes_the_callbacks_secret(sink, new_links):
     assert links.send("xiaomi", [TOKEN])[0]["reason"] == "65037"
 
 
-def test_a_jpush_batch_without_a_match_keeps_its_tokens(sink, lasting_links):
+def test_a_jpush_batch_without_a_match_may_be_another_apps(sink, lasting_links):
     sink.fault("1011")
-    assert set(lasting_links.kinds("jpush", made_up_tokens(3))) == {"payload"}
+    assert set(lasting_links.kinds("jpush", made_up_tokens(3))) == {"maybe_dead"}
+
+
+@pytest.mark.parametrize("headers, blamed", [
+    ({"apns-topic": "com.example.other"}, False), ({"apns-push-type": "voip"}, False),
+    ({"apns-topic": "com.example.app"}, True)])
+def test_a_messages_own_topic_harms_no_token_or_provider(sink, lasting_links, headers, blamed):
+    message = {"body": "Hi", "overrides": {"apns": {"headers": headers}}}
+    for code, kind in [("DeviceTokenNotForTopic", "maybe_dead"), ("BadDeviceToken", "maybe_dead"),
+                       ("TopicDisallowed", "config")]:
+        sink.fault(code, times=1)
+        assert lasting_links.kinds("apns", [TOKEN], message) == [kind if blamed else "payload"]
+
+
+def test_a_provider_for_voip_keeps_its_topic(sink, new_links):
+    message = {"body": "Hi", "overrides": {"apns": {"headers": {"apns-push-type": "voip"}}}}
+    new_links("[provider.apns]\ntopic = com.example.app.voip").send("apns", [TOKEN], message)
+    assert sink.pushes()[0]["headers"]["apns-topic"] == "com.example.app.voip"
 
 
 @pytest.mark.parametrize("provider, requests", [

@@ -162,6 +162,7 @@ def test_an_override_patches_one_vendors_request(sink, body_for):
     ("apns", {"overrides": {"apns": {"aps": {}}}}, "headers and payload"),
     ("apns", {"overrides": {"apsn": {}}}, "name or type"),
     ("apns", {"data": {"aps": 1}}, "aps is Apple's"),
+    ("xiaomi", {"title": " ", "body": "\n"}, "needs a title, body"),
     ("apns", {"silent": True}, "a silent message has no"),
     ("apns", {"translations": {"English": {}}}, "must be a locale"),
     ("fcm", {"data": {"from": "x"}}, "reserved"),

@@ -111,7 +111,7 @@ TEST(any_reply_yields_sound_verdicts)
         grant_t grant = {.text = {.arena = &own_task.arena}};
 
         if (vendor->read_failure != NULL) {
-            vendor->read_failure(&own_task, reply.body, &verdict);
+            vendor->read_failure(&own_task, &(rendered_t){0}, reply.body, &verdict);
             assert_sound(&verdict);
         } else {
             read_as_batch(&provider, &reply);

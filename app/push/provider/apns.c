@@ -104,8 +104,12 @@ static bool render_headers(const draft_t *draft, rendered_t *rendered)
         return false;
     }
     if (values[HEADER_TOPIC].len == 0) {
-        values[HEADER_TOPIC] = str_printf(arena, "%s%s", draft->provider->topic,
-                                          topic_suffix(values[HEADER_PUSH_TYPE]));
+        const char *topic = draft->provider->topic;
+        const char *suffix = topic_suffix(values[HEADER_PUSH_TYPE]);
+        const bool has_it = strlen(topic) >= strlen(suffix) &&
+                            strcmp(topic + strlen(topic) - strlen(suffix), suffix) == 0;
+
+        values[HEADER_TOPIC] = str_printf(arena, "%s%s", topic, has_it ? "" : suffix);
     }
     if (values[HEADER_PRIORITY].len == 0) {
         values[HEADER_PRIORITY] =
@@ -115,6 +119,7 @@ static bool render_headers(const draft_t *draft, rendered_t *rendered)
         rendered->max_size = MAX_VOIP_PAYLOAD;
     }
 
+    rendered->has_other_topic = !str_is(values[HEADER_TOPIC], draft->provider->topic);
     rendered->has_request_id = values[HEADER_ID].len > 0;
     for (size_t i = 0; i < HEADER_COUNT; i++) {
         if (values[i].len > 0) {
@@ -247,8 +252,9 @@ static void address(UNUSED const account_t *account, const rendered_t *message,
     request->body[0] = message->head;
 }
 
-static step_t read_failure(task_t *task, str_t body, verdict_t *verdict)
+static step_t read_failure(task_t *task, const rendered_t *message, str_t body, verdict_t *verdict)
 {
+    static const char *const about_topic[] = {"BadTopic", "TopicDisallowed", NULL};
     json_object *reply = vendor_parse(task, body);
     const str_t reason = json_str(json_member(reply, "reason"));
     uint64_t milliseconds = 0;
@@ -258,6 +264,12 @@ static step_t read_failure(task_t *task, str_t body, verdict_t *verdict)
         str_to_u64(vendor_word(reply, "timestamp"), &milliseconds) &&
         milliseconds <= INT64_MAX / MILLISECOND) {
         verdict->dead_since = (usec_t)milliseconds * MILLISECOND;
+    }
+
+    /* One message's own topic says nothing about the token or the provider. */
+    if (message->has_other_topic &&
+        (verdict->kind == VERDICT_MAYBE_DEAD || str_index(reason, about_topic) >= 0)) {
+        verdict->kind = VERDICT_PAYLOAD;
     }
     if (str_is(reason, "ExpiredProviderToken")) {
         return STEP_RENEW;

@@ -115,7 +115,8 @@ static void conclude(connection_t *connection, parcel_t *parcel)
         return;
     }
 
-    const step_t step = link->vendor->read_failure(&link->task, buf_str(&parcel->notes), &verdict);
+    const step_t step =
+        link->vendor->read_failure(&link->task, parcel->message, buf_str(&parcel->notes), &verdict);
 
     /* Apple keeps refusing a connection that it has once found fault with. */
     if (step != STEP_DONE) {
@@ -154,7 +155,7 @@ static void on_goaway(connection_t *connection, const nghttp2_goaway *goaway)
     const str_t words = {(const char *)goaway->opaque_data, goaway->opaque_data_len};
     verdict_t verdict = {.status = 503};
 
-    link->vendor->read_failure(&link->task, words, &verdict);
+    link->vendor->read_failure(&link->task, &(rendered_t){0}, words, &verdict);
     if (verdict.kind != VERDICT_CONFIG) {
         verdict = (verdict_t){.kind = VERDICT_RETRY, .reason = STR("the vendor sent GOAWAY")};
     }

@@ -22,7 +22,8 @@ struct rendered {
 
     nghttp2_nv headers[RENDERED_MAX_HEADERS];
     size_t header_count;
-    bool has_request_id; /* among the headers */
+    bool has_request_id;  /* among the headers */
+    bool has_other_topic; /* than the provider's, which its devices' tokens are for */
     size_t max_size;
 };
 
@@ -52,7 +53,7 @@ typedef struct {
 
 static inline bool draft_has_text(const draft_t *draft)
 {
-    return draft->title.len + draft->body.len > 0;
+    return str_trim(draft->title).len + str_trim(draft->body).len > 0;
 }
 
 static inline bool draft_has_data(const draft_t *draft)

@@ -232,7 +232,8 @@ static str_t find_error_code(json_object *error)
     return STR("");
 }
 
-static step_t read_failure(task_t *task, str_t body, verdict_t *verdict)
+static step_t read_failure(task_t *task, UNUSED const rendered_t *message, str_t body,
+                           verdict_t *verdict)
 {
     const usec_t asked_wait = verdict->retry_after;
     const uint16_t status = verdict->status;

@@ -184,8 +184,8 @@ static step_t read_error(const exchange_t *exchange, const client_reply_t *reply
     const bool malformed_id = str_is(code, "1003") && str_contains(words, STR("registration_id"));
     verdict_t verdict = vendor_judge(exchange->task, rules, reply->status, code, words);
 
-    /* A whole batch without a match more likely belongs to another app. */
-    if (exchange->count == 1 && (malformed_id || str_is(code, "1011"))) {
+    /* 1011 says that none of the ids matched: all are dead, or all are another app's. */
+    if (malformed_id || str_is(code, "1011")) {
         verdict.kind = VERDICT_MAYBE_DEAD;
     }
     if (str_is(code, "2002")) {

@@ -172,7 +172,7 @@ static bool check_override_names(task_t *task, const value_t *overrides)
 
 bool message_check_sense(task_t *task, const message_t *message)
 {
-    const bool has_text = message->title.text.len + message->body.text.len > 0;
+    const bool has_text = str_trim(message->title.text).len + str_trim(message->body.text).len > 0;
     const bool shows = has_text || message->sound.given || message->badge.given;
 
     if (message->silent.flag && (shows || message->image.given || message->translations.given)) {

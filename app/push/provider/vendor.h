@@ -63,7 +63,7 @@ typedef struct vendor {
     /* Either a stream for each recipient, on HTTP/2. A plain 200 is accepted unread. */
     void (*address)(const account_t *account, const rendered_t *message,
                     const recipient_t *recipient, stream_request_t *request);
-    step_t (*read_failure)(task_t *task, str_t body, verdict_t *verdict);
+    step_t (*read_failure)(task_t *task, const rendered_t *message, str_t body, verdict_t *verdict);
 
     /* Or a request for each batch, on HTTP/1.1. */
     size_t batch_size;
