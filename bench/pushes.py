@@ -18,14 +18,14 @@ from .kit.load import Request
 from .kit.measure import Contender, Run, compare, peak_megabytes
 from .kit.options import Options
 
-EVERYONE = {"all": True}
-FOLLOWERS = {"followers_of": "ext:star"}
+Job = dict[str, Any]
+
+EVERYONE: Job = {"all": True}
+FOLLOWERS: Job = {"followers_of": "ext:star"}
 
 ONE_USER_PUSHES = 30_000
 BATCH = 1000
 TRACES = 200
-
-Job = dict[str, Any]
 
 
 def prepare(options: Options) -> None:
@@ -39,13 +39,14 @@ def reset(stack: Stack) -> None:
 
 
 def submit(stack: Stack, audience: Job, **options: object) -> Job:
-    body = {"audience": audience, "message": apns.MESSAGE, **options}
+    body: Job = {"audience": audience, "message": apns.MESSAGE, **options}
     job: Job = stack.server.post("/v1/pushes", body, check=False).expect(202).json
     return job
 
 
 def wait_until_idle(stack: Stack) -> None:
-    wait_until(lambda: not stack.sql("SELECT 1 FROM push_slices LIMIT 1"), timeout=900, interval=0.2)
+    wait_until(lambda: not stack.sql("SELECT 1 FROM push_slices LIMIT 1"), timeout=900,
+               interval=0.2)
 
 
 def one_user_push(number: int) -> Job:
@@ -67,7 +68,8 @@ def compare_one_user_pushes(options: Options, stack: Stack) -> None:
         wait_until_idle(stack)
 
     def report(title: str, run: Callable[[], Run]) -> None:
-        compare(options, title, [Contender("Belfry", run, server.own, helping, lambda: reset(stack))])
+        ours = Contender("Belfry", run, server.own, helping, lambda: reset(stack))
+        compare(options, title, [ours])
 
     title = f"One-user pushes in batches of {BATCH:,}, accepted and sent"
     if options.wants(title):
@@ -86,7 +88,7 @@ def compare_one_user_pushes(options: Options, stack: Stack) -> None:
             wait_until_idle(stack)
             counts = stack.sink.counts()
             if counts["accepted"] < answered.operations:
-                raise RuntimeError(f"{answered.operations} were accepted, and the sink has {counts}")
+                raise RuntimeError(f"{answered.operations} were due, and the sink has {counts}")
             return Run(counts["accepted"], counts["last_us"] / 1e6 - began, answered.p99_ms)
 
         report(title, post_singly)
@@ -177,7 +179,7 @@ def measure_latencies(options: Options, stack: Stack) -> None:
 
 def measure_memory(options: Options, stack: Stack) -> None:
     """Each case has a new sender, and lasts until the whole audience has been read."""
-    tenth = {"users": [f"ext:{number}" for number in range(min(options.devices // 10, 100_000))]}
+    tenth: Job = {"users": [f"ext:{n}" for n in range(min(options.devices // 10, 100_000))]}
     print("\n### The sender's memory\n\n| Audience | Vendor takes | Peak, MB |\n|--:|---|--:|")
     for audience, rate in (tenth, 0), (EVERYONE, 0), (EVERYONE, 100):
         stack.kill("sender", signal.SIGTERM)

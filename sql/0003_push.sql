@@ -179,12 +179,13 @@ CREATE TABLE push_charges (
     PRIMARY KEY (day, category, page) /*T![clustered_index] CLUSTERED */
 ) ENGINE = InnoDB;
 
--- When each host last alerted its audience, in a category that limits that.
+-- Each host's alerts, in a category that limits them. The row at time 0 is only a lock.
 CREATE TABLE push_hosts (
     host       BIGINT UNSIGNED NOT NULL,
     category   VARBINARY(32) NOT NULL,
     alerted_at BIGINT NOT NULL,
-    PRIMARY KEY (host, category) /*T![clustered_index] CLUSTERED */
+    job_id     BIGINT UNSIGNED NOT NULL,
+    PRIMARY KEY (host, category, alerted_at, job_id) /*T![clustered_index] CLUSTERED */
 ) ENGINE = InnoDB;
 
 -- Each sender's sign of life, and the providers that it has halted.

@@ -231,6 +231,13 @@ def test_a_batch_is_accepted_whole_or_not_at_all(stack, sink):
     assert sink.count() == 300
 
 
+def test_a_batch_cannot_multiply_its_work_without_bound(stack):
+    stack.server.put("/v1/audiences/long", {"users": ["7"] * 100_000}, check=False).expect()
+    for audience, count in ({"saved": "long"}, 6), ({"all": True}, 101):
+        pushes = [{"audience": audience, "message": {"title": "x"}}] * count
+        stack.server.post("/v1/pushes/batch", {"pushes": pushes}).expect(400, "invalid_field")
+
+
 def test_parallel_submits_with_one_key_make_one_push(stack, sink):
     user, key = stack.user(), unique()
     bind(user)

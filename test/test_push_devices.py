@@ -71,6 +71,12 @@ def test_changing_a_known_device_takes_a_proof(stack):
     stack.server.get(path).expect(404)
 
 
+def test_an_earlier_holder_of_the_secret_cannot_divert_a_users_pushes(stack):
+    first, user = bind(stack.anonymous), stack.user()
+    bind(user, first["device_id"])
+    assert bind(stack.anonymous, first["device_id"], secret=first["secret"])["user"] is None
+
+
 def test_only_a_server_names_the_user_or_the_time(stack):
     user, other = stack.signup(), stack.signup()
     body = {"provider": "apns", "token": new_token()}

@@ -211,8 +211,8 @@ def test_a_token_dies_only_if_it_died_after_its_latest_bind(stack, sink):
 
 
 def dead_tokens(stack, rows):
-    return stack.sql_value("SELECT COUNT(*) FROM devices WHERE token_state <> 0 AND device_id IN %s",
-                           [row["device_id"] for row in rows])
+    query = "SELECT COUNT(*) FROM devices WHERE token_state <> 0 AND device_id IN %s"
+    return stack.sql_value(query, [row["device_id"] for row in rows])
 
 
 @pytest.mark.parametrize("refusal", ["BadDeviceToken", "TopicDisallowed"])
@@ -253,7 +253,8 @@ def test_a_cluster_of_bad_tokens_does_not_keep_a_working_provider_halted(stack, 
     audience, rows = fleet(stack, 700)
     sink.fault("BadDeviceToken", tokens=tokens_of(rows))
     job = submit(stack, audience)
-    wait_for(stack, job, lambda job: "provider_halted" in [each["reason"] for each in job["waiting"]])
+    wait_for(stack, job,
+             lambda job: "provider_halted" in [each["reason"] for each in job["waiting"]])
 
     def is_over():
         assert tally(send(stack, phone)) == {"accepted": 1}
@@ -261,3 +262,13 @@ def test_a_cluster_of_bad_tokens_does_not_keep_a_working_provider_halted(stack, 
 
     wait_until(is_over, timeout=60)
     assert dead_tokens(stack, rows) < 50
+
+
+def test_bad_tokens_after_a_restart_do_not_hold_an_urgent_push(new_stack):
+    stack = new_stack("[push]\nhalt_time = 1h\n")
+    sink, phone = sink_of(stack), bind(stack.anonymous)
+    audience, rows = fleet(stack, 60)
+    sink.fault("BadDeviceToken", tokens=tokens_of(rows))
+    submit(stack, audience)
+    wait_until(lambda: stack.log("error", event="provider_halted"))
+    assert tally(send(stack, {"devices": [phone["device_id"]]}, lane="urgent")) == {"accepted": 1}

@@ -144,7 +144,8 @@ def test_finished_pushes_are_pruned_and_others_kept(stack, sink):
 
 def test_a_body_of_4096_bytes_goes_and_one_byte_more_is_refused_with_its_locale(new_stack, stack,
                                                                                 sink):
-    apns_alone = "[provider.apns]" + sink.config.read_text().split("[provider.apns]")[1].split("[")[0]
+    header = "[provider.apns]"
+    apns_alone = header + sink.config.read_text().split(header)[1].split("[")[0]
     (stack.dir / "sink" / "apns.conf").write_text(apns_alone)
     other = new_stack(start=False)
     other.base_settings = f"include = {stack.dir}/sink/apns.conf\n" + other.base_settings

@@ -249,7 +249,48 @@ def test_a_scheduled_push_waits_and_a_paused_one_expires(stack, sink):
 def test_a_host_alerts_its_followers_once_an_hour(stack, sink):
     fan, host = stack.user(), f"ext:{unique()}"
     bind(fan)
-    stack.server.post("/v1/follows/batch", {"add": [{"follower": fan.id, "followee": host}]}).expect()
+    edge = {"follower": fan.id, "followee": host}
+    stack.server.post("/v1/follows/batch", {"add": [edge]}).expect()
     first, second = (send(stack, {"followers_of": host}, category="live") for _ in range(2))
     assert tally(first) == {"accepted": 1}
     assert reasons(stack, second, user=fan.id) == [("capped", "host_interval")]
+
+
+def test_only_alerts_that_are_near_and_not_called_off_limit_a_host(stack, sink):
+    fan, host = stack.user(), stack.user()
+    bind(fan)
+    fan.put(f"/v1/users/{host.id}/follow").expect()
+    audience = {"followers_of": host.id}
+    called_off = submit(stack, audience, category="live", send_at=instant(1800))
+    stack.server.post(f"/v1/pushes/{called_off['id']}/cancel").expect()
+    assert tally(send(stack, audience, category="live")) == {"accepted": 1}
+    submit(stack, audience, category="live", send_at=instant(86400))
+    assert tally(send(stack, audience, category="live")) == {"capped": 1}
+
+
+def test_held_devices_pay_once_a_user_and_are_dropped_if_the_user_left(stack, sink):
+    stays, leaves, topic = stack.user(), stack.user(), unique()
+    for user in stays, leaves:
+        user.put(f"/v1/users/me/topics/{topic}").expect()
+        for zone in "UTC", "-00:01":
+            bind(user, timezone=zone)
+    job = submit(stack, {"topic": topic}, category="single", local_time=wall_time("UTC", 3600))
+    wait_for(stack, job, lambda job: job["counts"]["pending"] == 4)
+    leaves.delete(f"/v1/users/me/topics/{topic}").expect()
+
+    # Two hours pass, as if in a pause, so both zones come due together.
+    stack.sql("UPDATE push_jobs SET local_time = local_time - 7200e6 WHERE id = %s", job["id"])
+    stack.sql("UPDATE push_slices SET due_at = 0 WHERE job_id = %s", job["id"])
+    assert tally(finish(stack, job)) == {"accepted": 2, "disabled": 2}
+    assert reasons(stack, job, user=leaves.id) == [("disabled", "left_audience")] * 2
+
+
+def test_a_refusal_of_an_overridden_request_retires_no_token(stack, sink):
+    device = bind(stack.anonymous)
+    audience = {"devices": [device["device_id"]]}
+    for _ in range(6):  # so that both senders have very likely seen the provider work
+        send(stack, audience)
+    sink.fault("DeviceTokenNotForTopic", tokens=[device["token"]])
+    message = {"title": "x", "overrides": {"apns": {"payload": {"aps": {"thread-id": "live"}}}}}
+    assert reasons(stack, send(stack, audience, message), token=device["token"]) == [
+        ("failed", "token_refused")]

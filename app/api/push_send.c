@@ -10,6 +10,7 @@
 enum {
     MAX_RATE = 1000000,
     MAX_BATCH = 10000,
+    MAX_BROADCASTS = 100, /* in a batch: each takes a while to estimate */
     MAX_TEST_LIST = 100,
     MAX_UNKNOWN_SHOWN = 1000,
 };
@@ -208,6 +209,19 @@ static bool blame(task_t *task, size_t at)
     return FAIL_FIELD(task, cause->kind, field, "pushes[%zu]: %s", at, cause->detail);
 }
 
+static bool check_broadcasts(task_t *task, const push_draft_t *drafts, size_t count)
+{
+    size_t broadcasts = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        broadcasts += !audience_is_list(&drafts[i].audience);
+    }
+    return broadcasts <= MAX_BROADCASTS ||
+           FAIL_FIELD(task, PROBLEM_INVALID_FIELD, "pushes",
+                      "at most %d pushes of a batch can go to an audience that is no list",
+                      MAX_BROADCASTS);
+}
+
 static bool send_batch(call_t *call)
 {
     const value_t *pushes = &((const batch_input_t *)call->body)->pushes;
@@ -230,7 +244,8 @@ static bool send_batch(call_t *call)
         }
     }
 
-    const bool ok = push_submit(task, drafts, pushes->count);
+    const bool ok =
+        check_broadcasts(task, drafts, pushes->count) && push_submit(task, drafts, pushes->count);
 
     emit_open(call->out, NULL, '{');
     emit_open(call->out, "data", '[');

@@ -72,7 +72,8 @@ extern const char *const outcome_names[];
     X(DEVICE_DELETED, NOT_IN_AUDIENCE, "device_deleted", "The device was deleted.")                \
     X(CHANGED, NOT_IN_AUDIENCE, "changed_since",                                                   \
       "It matches the audience now, but did not at the time.")                                     \
-    X(UNKNOWN_USER, NOT_IN_AUDIENCE, "unknown_user", "There is no such user.")
+    X(UNKNOWN_USER, NOT_IN_AUDIENCE, "unknown_user", "There is no such user.")                     \
+    X(LEFT_AUDIENCE, DISABLED, "left_audience", "The user left the audience while it waited.")
 
 typedef enum {
 #define X(name, outcome, code, explanation) REASON_##name,

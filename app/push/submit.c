@@ -67,7 +67,11 @@ static bool check_not_over(task_t *task, const push_draft_t *draft)
 static bool prepare(task_t *task, push_draft_t *draft, uint64_t id, usec_t now)
 {
     job_t *job = &draft->job;
-    estimate_t estimate = {0};
+    const audience_t *audience = &draft->audience;
+    estimate_t estimate = {.devices = audience->listed};
+
+    /* Listed devices have just been looked up. */
+    const bool counted = audience->kind == AUDIENCE_DEVICES && audience->filter == NULL;
 
     *job = job_for(&task->arena, draft, id, now);
 
@@ -76,7 +80,7 @@ static bool prepare(task_t *task, push_draft_t *draft, uint64_t id, usec_t now)
     draft->refused = !check_not_over(task, draft) ||
                      !message_check(task, draft->message, &envelope, job->audience.provider);
     if (draft->refused ||
-        (!enqueue_estimates(job) &&
+        (!counted && !enqueue_estimates(job) &&
          !estimate_audience(task, &job->audience, job->due_at, ESTIMATE_PATIENCE, &estimate))) {
         return false;
     }

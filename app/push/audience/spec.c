@@ -8,7 +8,8 @@
 #include "push/word.h"
 
 enum {
-    MAX_LISTED = 100000
+    MAX_LISTED = 100000,
+    MAX_LISTED_AT_ONCE = 500000,
 };
 
 static const field_t fields[] = {
@@ -45,7 +46,11 @@ names_t audience_names_new(task_t *task)
 {
     arena_t *arena = &task->arena;
 
-    return (names_t){task, {.arena = arena}, {.arena = arena}, {.arena = arena}, {.arena = arena}};
+    return (names_t){.task = task,
+                     .users.arena = arena,
+                     .devices.arena = arena,
+                     .new_users.arena = arena,
+                     .new_devices.arena = arena};
 }
 
 static void add_user(names_t *names, str_t ref)
@@ -181,6 +186,12 @@ bool audience_from_names(names_t *names, const char *field, const audience_spec_
         }
         filter = filter_merge(&task->arena, spec->filter.object, filter);
         audience_names_add(names, spec);
+    }
+
+    names->listed += spec->users.count + spec->devices.count;
+    if (names->listed > MAX_LISTED_AT_ONCE) {
+        return FAIL_FIELD(task, PROBLEM_INVALID_FIELD, field,
+                          "one request can list at most %d users and devices", MAX_LISTED_AT_ONCE);
     }
     if (!look_up_new(names)) {
         return false;

@@ -40,6 +40,7 @@ typedef struct {
     lookup_t devices;  /* owners, by device id */
     buf_t new_users;   /* str_t: those that are not looked up yet */
     buf_t new_devices; /* roster_entry_t */
+    size_t listed;     /* in the specs that have been turned into audiences */
 } names_t;
 
 names_t audience_names_new(task_t *task);

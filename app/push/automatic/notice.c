@@ -158,14 +158,13 @@ bool notice_submit(task_t *task, const notice_t *notices, size_t count)
     push_draft_t *drafts = ARENA_NEW(&task->arena, push_draft_t, count);
     lookup_t taken = {.arena = &task->arena};
     size_t drafted = 0;
-    ids_t causes = {0};
+    const ids_t causes = {.at = ARENA_NEW(&task->arena, uint64_t, count), .count = count};
     ids_t sent;
     ids_t with_devices;
     ids_t followed;
 
-    for (const notice_t *notice = notices; notice < notices + count; notice++) {
-        ids_add(&task->arena, &causes,
-                notice_cause(notice->kind, notice->actor->id, notice->subject));
+    for (size_t i = 0; i < count; i++) {
+        causes.at[i] = notice_cause(notices[i].kind, notices[i].actor->id, notices[i].subject);
     }
     if (count == 0 || !subject_find_causes(task, causes, &sent) ||
         !find_reachable(task, notices, count, &with_devices, &followed)) {

@@ -195,10 +195,22 @@ static void set_traits(arena_t *arena, desk_device_t *device, const bind_t *bind
     }
 }
 
+/* The secret may be in the hands of an earlier user, who must not divert this one's pushes. */
+static bool could_divert(const device_t *device, const bind_t *bind, str_t token)
+{
+    const device_proof_t *proof = bind->proof;
+
+    return proof != NULL && proof->viewer.key == 0 && proof->viewer.user != device->user &&
+           device->owned_at != device->created_at && !str_equal(token, device->token);
+}
+
 static void change(desk_t *desk, desk_device_t *device, const bind_t *bind, str_t token, usec_t at)
 {
     device_t *now = &device->now;
 
+    if (!bind->user.given && could_divert(now, bind, token)) {
+        desk_set_user(desk, device, 0);
+    }
     set_traits(&desk->task->arena, device, bind);
     desk_set_token(desk, device, token);
     if (bind->user.given) {

@@ -1,7 +1,5 @@
 #include "push/job/enqueue.h"
 
-#include <stdlib.h>
-
 #include "push/job/slice.h"
 #include "push/job/subject.h"
 
@@ -63,25 +61,36 @@ static bool limit_host(task_t *task, job_t *job)
     const audience_t *audience = &job->audience;
     const uint64_t host = audience->actor != 0 ? audience->actor : audience->source;
     const usec_t interval = category_find(job->category)->host_interval;
-    uint64_t last = 0;
+    uint64_t near = 0;
 
     if (interval == 0 || host == 0 || audience_is_list(audience)) {
         return true;
     }
 
-    db_queue(task, SQL("INSERT INTO push_hosts (host, category, alerted_at) VALUES (?, ?, 0) "
-                       "ON DUPLICATE KEY UPDATE host = host",
+    db_queue(task, SQL("INSERT INTO push_hosts (host, category, alerted_at, job_id) "
+                       "VALUES (?, ?, 0, 0) ON DUPLICATE KEY UPDATE host = host",
                        host, job->category));
-    if (!db_select_number(task, &last,
-                          SQL("SELECT alerted_at FROM push_hosts WHERE host = ? AND category = ?",
-                              host, job->category))) {
+    db_queue(task, SQL("DELETE FROM push_hosts WHERE host = ? AND category = ? "
+                       "AND alerted_at BETWEEN 1 AND ?",
+                       host, job->category, job->created_at - interval));
+
+    /* An alert that was cancelled before it reached anyone does not count. */
+    if (!db_select_number(
+            task, &near,
+            SQL("SELECT COUNT(*) FROM push_hosts h LEFT JOIN push_jobs j ON j.id = h.job_id "
+                "WHERE h.host = ? AND h.category = ? AND h.alerted_at > ? AND h.alerted_at < ? "
+                "AND (j.control = ? AND j.accepted = 0 AND (j.finished_at <> 0 OR j.due_at > ?)) "
+                "IS NOT TRUE",
+                host, job->category, job->due_at - interval, job->due_at + interval,
+                CONTROL_CANCELLED, job->created_at))) {
         return false;
     }
 
-    job->too_soon = llabs(job->due_at - (usec_t)last) < interval;
+    job->too_soon = near > 0;
     if (!job->too_soon) {
-        db_queue(task, SQL("UPDATE push_hosts SET alerted_at = ? WHERE host = ? AND category = ?",
-                           job->due_at, host, job->category));
+        db_queue(task, SQL("INSERT INTO push_hosts (host, category, alerted_at, job_id) "
+                           "VALUES (?, ?, ?, ?)",
+                           host, job->category, job->due_at, job->id));
     }
     return true;
 }
@@ -138,7 +147,8 @@ static slice_t first_slice(const job_t *job)
 static size_t cut_list(arena_t *arena, const job_t *job, size_t from, slice_t *slice)
 {
     const audience_t *audience = &job->audience;
-    const note_t note = {.reason = REASON_LISTED, .provider = slice->provider};
+    const char *provider = audience->provider != NULL ? audience->provider->name : NULL;
+    const note_t note = {.reason = REASON_LISTED, .provider = str_from(provider)};
     const size_t most = job_slice_size(job);
     roster_t roster = {.groups.arena = arena};
     size_t to = from;
@@ -160,10 +170,6 @@ static bool add_slices(writer_t *writer, job_t *job)
     const audience_t *audience = &job->audience;
     slice_t slice = first_slice(job);
     size_t taken = 0;
-
-    if (audience->provider != NULL) {
-        slice.provider = str_from(audience->provider->name);
-    }
 
     job->progress.open_slices = 0;
     do {

@@ -94,12 +94,22 @@ static void add_bills(buf_t *bills, purse_t *purse, const piece_t *piece)
     }
 }
 
-static void settle(const bill_t *bill)
+/* `paid` has the bills of held pieces, two of which can have devices of one owner. */
+static void settle(bill_t *bill, lookup_t *paid)
 {
-    const bool affordable = *bill->count < bill->piece->category->daily_cap;
+    const uint64_t key[] = {bill->piece->slice.job, bill->piece->deliveries[bill->first].owner};
+    const bill_t *earlier = lookup_get(paid, STR_OF(key));
+    const bool affordable = earlier != NULL || *bill->count < bill->piece->category->daily_cap;
     const size_t end = piece_owner_end(bill->piece, bill->first);
 
-    *bill->count += affordable;
+    if (earlier != NULL) {
+        bill->day = earlier->day;
+    } else if (affordable) {
+        ++*bill->count;
+        if (bill->piece->slice.stage == STAGE_HELD) {
+            lookup_put(paid, str_copy(paid->arena, STR_OF(key)), bill);
+        }
+    }
     for (size_t i = bill->first; i < end; i++) {
         delivery_t *delivery = &bill->piece->deliveries[i];
 
@@ -118,6 +128,7 @@ bool cap_charge(task_t *task, pieces_t pieces)
 {
     purse_t purse = purse_open(task);
     buf_t bills = {.arena = &task->arena};
+    lookup_t paid = {.arena = &task->arena};
 
     for (size_t i = 0; i < pieces.count; i++) {
         const piece_t *piece = pieces.at[i];
@@ -135,7 +146,7 @@ bool cap_charge(task_t *task, pieces_t pieces)
     }
 
     for (size_t i = 0; i < bills.len / sizeof(bill_t); i++) {
-        settle((const bill_t *)bills.ptr + i);
+        settle((bill_t *)bills.ptr + i, &paid);
     }
     purse_save(&purse);
     return true;

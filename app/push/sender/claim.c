@@ -222,10 +222,12 @@ static bool split(task_t *task, void *arg)
 static bool cut_range(piece_t *piece)
 {
     task_t *task = &piece->batch->task;
+    const bool is_over =
+        piece->control == CONTROL_CANCELLED || piece->slice.expires_at <= piece->batch->claimed_at;
     cut_t cut = {.piece = piece, .range = piece->slice};
 
     cut.range.stage = STAGE_RANGE;
-    cut.range.size = job_slice_size(piece->job);
+    cut.range.size = is_over ? (size_t)push_settings.slice_size : job_slice_size(piece->job);
     if (!audience_find_end(task, &piece->job->audience, cut.range.lo, cut.range.size,
                            &cut.range.hi)) {
         return false;

@@ -73,10 +73,13 @@ static void halt(guard_t *guard, const provider_t *provider, usec_t now)
 {
     const usec_t duration = push_settings.halt_time << MIN(guard->halts, MAX_DOUBLINGS);
 
-    log_error("provider_halted",
-              "provider %s refused %u pushes in a row, the last with \"%s\", and is halted for "
-              "%.1f s: check its keys, topic and environment. No token was retired for it.",
-              provider->name, guard->run, guard->reply, (double)duration / SECOND);
+    if (guard->halts == 0 || now >= guard->quiet_until) {
+        log_error("provider_halted",
+                  "provider %s refused %u pushes in a row, the last with \"%s\", and is halted for "
+                  "%.1f s: check its keys, topic and environment. No token was retired for it.",
+                  provider->name, guard->run, guard->reply, (double)duration / SECOND);
+        guard->quiet_until = now + COMPLAINT_INTERVAL;
+    }
     guard->halted_since = guard->halts == 0 ? clock_now() : guard->halted_since;
     guard->halted_until = now + duration;
     guard->proven_until = 0;
@@ -121,13 +124,12 @@ void guard_note(const provider_t *provider, const verdict_t *verdict, bool retri
     pthread_mutex_unlock(&guard->lock);
 }
 
-void guard_offer_probe(const provider_t *provider)
+void guard_offer_probe(const provider_t *provider, bool urgent)
 {
     guard_t *guard = lock_guard(provider);
     const usec_t now = clock_steady();
 
-    if (guard->has_worked && now < guard->halted_until &&
-        now - guard->probed_at >= EARLY_PROBE_INTERVAL) {
+    if (now < guard->halted_until && (urgent || now - guard->probed_at >= EARLY_PROBE_INTERVAL)) {
         guard->halted_until = 0;
         guard->probed_at = now;
     }

@@ -16,10 +16,10 @@ void guard_start(void);
 void guard_note(const provider_t *provider, const verdict_t *verdict, bool retried);
 
 /*
- * Ends a halt early, for a small new push to probe with, if the provider has worked before: such a
- * halt may be due to a cluster of bad tokens. It does so at most once a second.
+ * Ends a halt early, for a small new push to probe with, since the cause may be only a cluster of
+ * bad tokens. It does so at most once a second, unless the push is urgent.
  */
-void guard_offer_probe(const provider_t *provider);
+void guard_offer_probe(const provider_t *provider, bool urgent);
 
 /* How many requests may be unanswered at once: none, a few, or SIZE_MAX. */
 size_t guard_allowance(const provider_t *provider);

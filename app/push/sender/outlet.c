@@ -36,7 +36,9 @@ static void on_verdict(void *owner, const recipient_t *recipient, const verdict_
     if (verdict->kind == VERDICT_RETRY || verdict->kind == VERDICT_ACCEPTED) {
         memcpy(outlet->last_failure, reason.ptr, reason.len + 1);
     }
-    guard_note(outlet->provider, verdict, piece->slice.attempts > 0);
+    if (verdict->kind == VERDICT_ACCEPTED || !verdict_is_tainted(piece, outlet->provider)) {
+        guard_note(outlet->provider, verdict, piece->slice.attempts > 0);
+    }
     verdict_take(piece, &piece->deliveries[recipient->index], verdict, reason);
     count_decided(outlet, piece->batch, 1);
 }
@@ -122,8 +124,8 @@ void outlet_add(outlet_t *outlet, run_t *run)
     const size_t room = (size_t)push_settings.slice_size * (run->left <= SMALL_RUN ? 2 : 1);
 
     run->arrived_at = clock_steady();
-    if (run->piece->job->estimated <= SMALL_RUN && run->piece->slice.provider.len == 0) {
-        guard_offer_probe(outlet->provider);
+    if (run->piece->job->estimated <= SMALL_RUN && run->piece->slice.reason == REASON_QUEUED) {
+        guard_offer_probe(outlet->provider, outlet->lane == LANE_URGENT);
     }
     if (guard_allowance(outlet->provider) == 0) {
         give_up(outlet, run, REASON_PROVIDER_HALTED);

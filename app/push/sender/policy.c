@@ -192,6 +192,38 @@ static void judge(const wishes_t *wishes, const piece_t *piece, delivery_t *deli
     }
 }
 
+/* Held devices can have waited for hours, and a user who left meanwhile must not get the push. */
+static bool drop_leavers(task_t *task, const piece_t *piece)
+{
+    const audience_t *audience = &piece->job->audience;
+    ids_t owners = {0};
+    ids_t staying;
+
+    if (piece->slice.stage != STAGE_HELD || audience->source == 0) {
+        return true;
+    }
+
+    add_owners(&task->arena, &owners, piece);
+    if (!db_select_ids(task, &staying,
+                       SQL("SELECT actor FROM ? WHERE target = ? AND actor IN (?) UNION ALL "
+                           "SELECT actor FROM members WHERE target = ? AND actor IN (?)",
+                           sql_raw(audience_table(audience->kind)), audience->source, owners,
+                           audience->also_group,
+                           audience->also_group != 0 ? owners : (ids_t){0}))) {
+        return false;
+    }
+
+    ids_sort_unique(&staying);
+    for (size_t i = 0; i < piece->count; i++) {
+        delivery_t *delivery = &piece->deliveries[i];
+
+        if (delivery_phase(delivery) == PHASE_OPEN && !ids_contain(staying, delivery->owner)) {
+            delivery_decide(delivery, REASON_LEFT_AUDIENCE);
+        }
+    }
+    return true;
+}
+
 bool policy_apply(batch_t *batch)
 {
     arena_t *arena = &batch->task.arena;
@@ -207,6 +239,9 @@ bool policy_apply(batch_t *batch)
     for (size_t i = 0; i < batch->count; i++) {
         const piece_t *piece = &batch->pieces[i];
 
+        if (!drop_leavers(&batch->task, piece)) {
+            return false;
+        }
         for (size_t k = 0; k < piece->count; k++) {
             if (delivery_phase(&piece->deliveries[k]) == PHASE_OPEN) {
                 judge(&wishes, piece, &piece->deliveries[k]);

@@ -13,8 +13,8 @@ recorder_t *recorder_start(void);
 /* From any thread. The recorder frees the batch. */
 void recorder_adopt(recorder_t *recorder, batch_t *batch);
 
-/* From any thread: some batch has ended. `recorder` is a recorder_t. */
-void recorder_wake(void *recorder);
+/* From any thread: some batch has ended. `arg` is the recorder. */
+void recorder_wake(void *arg);
 
 typedef struct {
     size_t in_memory;  /* deliveries */

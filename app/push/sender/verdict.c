@@ -7,6 +7,18 @@ enum {
     SENDER_REFUSALS = 2, /* that are retried even while the provider works for others */
 };
 
+bool verdict_is_tainted(const piece_t *piece, const provider_t *provider)
+{
+    const value_t *overrides = &piece->message->overrides;
+    bool tainted = piece->job->verbatim;
+
+    for (size_t i = 0; i < overrides->count; i++) {
+        tainted |= str_is(overrides->items[i].key, provider->name) ||
+                   str_is(overrides->items[i].key, provider_type_names[provider->type]);
+    }
+    return tainted;
+}
+
 void verdict_take(const piece_t *piece, delivery_t *delivery, const verdict_t *verdict,
                   str_t reason)
 {
@@ -64,7 +76,10 @@ void verdict_review(verdict_review_t *review, delivery_t *delivery)
     if (trust == TRUST_HALTED) {
         retry_later(review, delivery, REASON_PROVIDER_HALTED);
     } else if (reason == REASON_TOKEN_REFUSED) {
-        delivery->note.reason = trust == TRUST_WORKING ? REASON_TOKEN_DEAD : reason;
+        const bool believed =
+            trust == TRUST_WORKING && !verdict_is_tainted(review->piece, delivery->provider);
+
+        delivery->note.reason = believed ? REASON_TOKEN_DEAD : reason;
     } else if (trust == TRUST_WORKING && review->piece->slice.attempts >= SENDER_REFUSALS) {
         delivery->note.reason = REASON_SENDER_REFUSED;
     } else {
