@@ -154,19 +154,21 @@ def test_a_frozen_process_does_not_hold_up_its_pool(own):
 @pytest.mark.parametrize("signal_number", [signal.SIGTERM, signal.SIGKILL])
 def test_posts_neither_fail_nor_repeat_while_processes_go_away(own, signal_number):
     authors = [own.user() for _ in range(4)]
-    made = []
+    made = {author: [] for author in authors}
     going = True
 
     def keep_posting(author):
         while going:
-            made.append(author.post("/v1/items", {"title": "Again"}, check=False)["id"])
+            made[author].append(author.post("/v1/items", {"title": "Again"}, check=False)["id"])
 
     with ThreadPoolExecutor(len(authors)) as threads:
         posting = [threads.submit(keep_posting, author) for author in authors]
         try:
             for name in ["entity", "entity.2"]:
-                goal = len(made) + 20
-                wait_until(lambda: len(made) > goal or any(each.done() for each in posting))
+                # Every author moves on, so that no one request meets both deaths.
+                goals = {author: len(made[author]) + 5 for author in authors}
+                wait_until(lambda: all(len(made[author]) > goals[author] for author in authors)
+                           or any(each.done() for each in posting))
                 own.kill(name, signal_number)
                 wait_until(lambda: accepts(own.socket(name)))
         finally:
@@ -175,7 +177,7 @@ def test_posts_neither_fail_nor_repeat_while_processes_go_away(own, signal_numbe
         each.result()
 
     stored = own.sql("SELECT id FROM items WHERE author_id IN %s", [each.id for each in authors])
-    assert sorted(str(id) for id, in stored) == sorted(made)
+    assert sorted(str(id) for id, in stored) == sorted(sum(made.values(), []))
 
 
 def accepts(path):
