@@ -173,12 +173,15 @@ static bool fetch_for_riders(task_t *task, void *const *riders, size_t count)
 
     const bool ok = fetch_or_load(&batch, all);
 
-    /* The riders wait, so their arenas are free to take their values before the leader's is reset. */
+    /* The riders wait, so their arenas are free to take their values before the leader's is reset.
+     */
     for (size_t i = 0; i < count; i++) {
         const rider_t *rider = riders[i];
 
-        for (record_t **each = rider->records.at; each < rider->records.at + rider->records.count; each++) {
-            (*each)->value.ptr = arena_copy(&rider->batch->task->arena, (*each)->value.ptr, (*each)->value.len);
+        for (record_t **each = rider->records.at; each < rider->records.at + rider->records.count;
+             each++) {
+            (*each)->value.ptr =
+                arena_copy(&rider->batch->task->arena, (*each)->value.ptr, (*each)->value.len);
         }
     }
     return ok;
@@ -198,16 +201,19 @@ static combiner_t *combiner_of(const cache_kind_t *kind)
     }
     if (kinds[place] == NULL) {
         kinds[place] = kind;
-        combiners[place] = (combiner_t){.body = fetch_for_riders, .only_reads = true, .lock = PTHREAD_MUTEX_INITIALIZER};
+        combiners[place] = (combiner_t){
+            .body = fetch_for_riders, .only_reads = true, .lock = PTHREAD_MUTEX_INITIALIZER};
     }
     pthread_mutex_unlock(&lock);
     return &combiners[place];
 }
 
-/* A round trip costs far more than a key does, so requests that each miss one or two share theirs. */
+/* A round trip costs far more than a key does, so requests that each miss one or two share theirs.
+ */
 static bool fetch(const batch_t *batch, records_t claimed)
 {
-    if (claimed.count == 0 || claimed.count > MAX_SHARED || !batch->kind->loads_for_many || batch->task->work != WORK_ONLINE) {
+    if (claimed.count == 0 || claimed.count > MAX_SHARED || !batch->kind->loads_for_many ||
+        batch->task->work != WORK_ONLINE) {
         return fetch_or_load(batch, claimed);
     }
     return combiner_run(batch->task, combiner_of(batch->kind), &(rider_t){batch, claimed});
@@ -265,7 +271,8 @@ static bool resolve(const batch_t *batch, records_t missing)
     return true;
 }
 
-bool miss_resolve(task_t *task, const cache_kind_t *kind, record_t *misses, size_t count, str_t *values)
+bool miss_resolve(task_t *task, const cache_kind_t *kind, record_t *misses, size_t count,
+                  str_t *values)
 {
     const batch_t batch = {task, kind, cache_layout(kind)};
     records_t distinct = room_for(&batch, count);
@@ -284,8 +291,7 @@ bool miss_resolve(task_t *task, const cache_kind_t *kind, record_t *misses, size
         if (!misses[i].found) {
             const str_t same = misses[i - 1].value;
 
-            misses[i].value =
-                (str_t){arena_copy(&task->arena, same.ptr, same.len), same.len};
+            misses[i].value = (str_t){arena_copy(&task->arena, same.ptr, same.len), same.len};
         }
         values[misses[i].index] = misses[i].value;
     }

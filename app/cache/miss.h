@@ -5,7 +5,8 @@
 #include "cache/record.h"
 
 /* Puts each record's value at its index in `values`. Repeated keys get copies of their own. */
-MUST_CHECK bool miss_resolve(task_t *task, const cache_kind_t *kind, record_t *misses, size_t count, str_t *values);
+MUST_CHECK bool miss_resolve(task_t *task, const cache_kind_t *kind, record_t *misses, size_t count,
+                             str_t *values);
 
 /* Puts back those that Memcached lacks, so that a node that came back empty spares MySQL. */
 void miss_warm(task_t *task, const cache_kind_t *kind, record_t *records, size_t count);

@@ -18,7 +18,7 @@ typedef struct {
     bool found;
     bool elsewhere; /* another process holds the lease to load it */
     const struct cache_key *asked;
-    size_t index;   /* of its key in the caller's batch */
+    size_t index; /* of its key in the caller's batch */
 } record_t;
 
 /* Some records of a batch. */

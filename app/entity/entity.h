@@ -26,9 +26,9 @@ typedef struct {
 } entity_t;
 
 /* The `cache` of the entity `self`. */
-#define ENTITY_CACHE(self, kind_name)                                                         \
-    .name = (kind_name), .layout = entity_layout, .may_be_absent = true, .loads_for_many = true, .load = entity_load, \
-    .context = &(self)
+#define ENTITY_CACHE(self, kind_name)                                                            \
+    .name = (kind_name), .layout = entity_layout, .may_be_absent = true, .loads_for_many = true, \
+    .load = entity_load, .context = &(self)
 
 uint64_t entity_layout(const cache_kind_t *kind);
 bool entity_load(task_t *task, const cache_kind_t *kind, const cache_key_t *keys, size_t count,

@@ -28,12 +28,15 @@ typedef struct {
 } timeline_t;
 
 /* The caches of the timeline `self`. */
-#define TIMELINE_CACHES(self, name_literal)                                      \
-    .head = {.name = (name_literal), .loads_for_many = true, .load = timeline_load, .context = &(self)}, \
-    .stretch = {.name = name_literal " stretch",                                 \
-                .local_only = true,                                              \
-                .outdated_with = &(self).head,                                   \
-                .load = timeline_load,                                           \
+#define TIMELINE_CACHES(self, name_literal)      \
+    .head = {.name = (name_literal),             \
+             .loads_for_many = true,             \
+             .load = timeline_load,              \
+             .context = &(self)},                \
+    .stretch = {.name = name_literal " stretch", \
+                .local_only = true,              \
+                .outdated_with = &(self).head,   \
+                .load = timeline_load,           \
                 .context = &(self)}
 
 bool timeline_load(task_t *task, const cache_kind_t *kind, const cache_key_t *keys, size_t count,

@@ -106,7 +106,8 @@ static bool load_ids(task_t *task, const cache_kind_t *kind UNUSED, const cache_
     return find_users(task, list);
 }
 
-static const cache_kind_t external_kind = {.name = "external id", .loads_for_many = true, .load = load_ids};
+static const cache_kind_t external_kind = {
+    .name = "external id", .loads_for_many = true, .load = load_ids};
 
 void user_ref_outdate(task_t *task, str_t external_id)
 {
