@@ -36,9 +36,7 @@ static void on_verdict(void *owner, const recipient_t *recipient, const verdict_
     if (verdict->kind == VERDICT_RETRY || verdict->kind == VERDICT_ACCEPTED) {
         memcpy(outlet->last_failure, reason.ptr, reason.len + 1);
     }
-    if (verdict->kind == VERDICT_ACCEPTED || !verdict_is_tainted(piece, outlet->provider)) {
-        guard_note(outlet->provider, verdict, piece->slice.attempts > 0);
-    }
+    guard_note(outlet->provider, verdict, piece->slice.attempts > 0);
     verdict_take(piece, &piece->deliveries[recipient->index], verdict, reason);
     count_decided(outlet, piece->batch, 1);
 }

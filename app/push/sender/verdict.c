@@ -7,7 +7,8 @@ enum {
     SENDER_REFUSALS = 2, /* that are retried even while the provider works for others */
 };
 
-bool verdict_is_tainted(const piece_t *piece, const provider_t *provider)
+/* If the caller wrote part of the request, a refusal may be the message's fault. */
+static bool is_tainted(const piece_t *piece, const provider_t *provider)
 {
     const value_t *overrides = &piece->message->overrides;
     bool tainted = piece->job->verbatim;
@@ -77,7 +78,7 @@ void verdict_review(verdict_review_t *review, delivery_t *delivery)
         retry_later(review, delivery, REASON_PROVIDER_HALTED);
     } else if (reason == REASON_TOKEN_REFUSED) {
         const bool believed =
-            trust == TRUST_WORKING && !verdict_is_tainted(review->piece, delivery->provider);
+            trust == TRUST_WORKING && !is_tainted(review->piece, delivery->provider);
 
         delivery->note.reason = believed ? REASON_TOKEN_DEAD : reason;
     } else if (trust == TRUST_WORKING && review->piece->slice.attempts >= SENDER_REFUSALS) {

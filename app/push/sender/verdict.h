@@ -3,12 +3,6 @@
 
 #include "push/sender/batch.h"
 
-/*
- * Whether the caller wrote part of the request, such as its topic. A refusal may then be the
- * message's fault, and says nothing of the token or the provider's settings.
- */
-bool verdict_is_tainted(const piece_t *piece, const provider_t *provider);
-
 /* On the loop's thread. `reason` must outlive the batch's record. */
 void verdict_take(const piece_t *piece, delivery_t *delivery, const verdict_t *verdict,
                   str_t reason);
