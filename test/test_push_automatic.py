@@ -120,11 +120,20 @@ def test_a_host_goes_live_from_the_app_and_ending_it_cancels_what_is_unsent(stac
     assert reasons(stack, again, user=awake.id) == [("capped", "host_interval")]
 
 
-def test_deleting_an_item_cancels_its_push(stack, sink):
+@pytest.mark.parametrize("method, path, body", [
+    ("DELETE", "/v1/items/{item}", None), ("PUT", "/v1/users/{host}/ban", None),
+    ("PATCH", "/v1/items/{item}", {"visibility": "group"}),
+    ("PATCH", "/v1/groups/{group}", {"visibility": "private"}),
+])
+def test_hiding_an_item_cancels_its_push(stack, sink, method, path, body):
     host, fan = stack.user(), person(stack)
+    group = host.post("/v1/groups", {"name": "Club"})["id"]
     fan.put(f"/v1/users/{host.id}/follow").expect()
     sink.fault("TooManyRequests", tokens=[fan.phone])
-    item = host.post("/v1/items", {"title": "Oops"})["id"]
-    job = latest_job(stack, "update")
-    host.delete(f"/v1/items/{item}").expect()
+    item = host.post("/v1/items", {"title": "Oops", "group": group})["id"]
+    job = {"id": wait_until(lambda: stack.sql(
+        "SELECT id FROM push_jobs WHERE actor = %s AND category = 'update'", host.id))[0][0]}
+
+    stack.server.request(method, path.format(item=item, host=host.id, group=group), body).expect()
+
     assert tally(finish(stack, job)) == {"cancelled": 1}

@@ -46,7 +46,7 @@ typedef struct {
     uint64_t user;
     uint64_t id;
     sql_t given;
-    bool hides;
+    bool to_private;
     ids_t made;
 } write_t;
 
@@ -86,9 +86,13 @@ static bool require_group_owner(task_t *task, const viewer_t *viewer, uint64_t i
 static bool edit(task_t *task, void *arg)
 {
     const write_t *write = arg;
+    const group_t *before = entity_lock(task, &group_entity, write->id);
 
+    if (before == NULL) {
+        return false;
+    }
     entity_update(task, &group_entity, write->id, &write->given);
-    if (write->hides) {
+    if (write->to_private && before->visibility == GROUP_PUBLIC) {
         cache_withdraw(task, IDS_ONE(write->id));
     }
     return true;
@@ -100,7 +104,7 @@ bool group_edit(task_t *task, const viewer_t *viewer, uint64_t id, const group_i
            word_filter_check(task, &group_edit_shape, input) &&
            txn_run(task, edit,
                    &(write_t){.id = id,
-                              .hides = input->visibility.number == GROUP_PRIVATE,
+                              .to_private = input->visibility.number == GROUP_PRIVATE,
                               .given = entity_assignments(task, &group_edit_shape, input)});
 }
 

@@ -2,11 +2,16 @@
 
 #include "base/host.h"
 #include "entity/events.h"
+#include "entity/posting.h"
 #include "entity/visibility.h"
 #include "push/automatic/notice.h"
 #include "push/device/unbind.h"
 #include "push/export.h"
 #include "push/lookup.h"
+
+enum {
+    RECENT_ITEMS = 500
+};
 
 /* A batch of events, with how things stand now. The arrays have an element for each event. */
 typedef struct {
@@ -164,15 +169,21 @@ static bool announce(scene_t *scene, const event_t *event, size_t at)
     return true;
 }
 
+static void withdraw_item(scene_t *scene, uint64_t author, uint64_t item)
+{
+    ids_add(&scene->task->arena, &scene->withdrawn, notice_cause(NOTICE_ITEM, author, item));
+    ids_add(&scene->task->arena, &scene->withdrawn, notice_cause(NOTICE_LIVE, author, item));
+}
+
 static void note_withdrawals(scene_t *scene, const event_t *event, const item_t *item)
 {
     arena_t *arena = &scene->task->arena;
     const bool live_is_over = event->type == EVENT_LIVE_ENDED && (item == NULL || !item->live);
 
     if (event->type == EVENT_ITEM_WITHDRAWN) {
-        ids_add(arena, &scene->withdrawn, notice_cause(NOTICE_ITEM, event->actor, event->subject));
+        withdraw_item(scene, event->actor, event->subject);
     }
-    if (event->type == EVENT_ITEM_WITHDRAWN || live_is_over) {
+    if (live_is_over) {
         ids_add(arena, &scene->withdrawn, notice_cause(NOTICE_LIVE, event->actor, event->subject));
     }
     if (event->type == EVENT_COMMENT_DELETED) {
@@ -181,10 +192,43 @@ static void note_withdrawals(scene_t *scene, const event_t *event, const item_t 
     }
 }
 
+/*
+ * A ban, or a narrowing of an item or a group, stops the pushes that still wait for followers who
+ * may no longer see their item. Those are the subject itself, or among its newest.
+ */
+static bool note_hidden(scene_t *scene, const event_t *events, size_t count)
+{
+    task_t *task = scene->task;
+    const span_t newest = {.from = ENTRY_TOP, .direction = -1, .limit = RECENT_ITEMS};
+    ids_t subjects = {0};
+    slice_t slice;
+
+    for (const event_t *event = events; event < events + count; event++) {
+        if (event->type == EVENT_WITHDRAWAL) {
+            ids_add(&task->arena, &subjects, event->subject);
+        }
+    }
+    if (!timeline_read(task, &postings, subjects, &newest, &slice)) {
+        return false;
+    }
+    for (size_t i = 0; i < slice.count; i++) {
+        ids_add(&task->arena, &subjects, slice.entries[i].id);
+    }
+
+    const seen_item_t *seen = see_items(task, &server_sight, subjects);
+
+    for (size_t i = 0; seen != NULL && i < subjects.count; i++) {
+        if (seen[i].item != NULL && !item_reaches_followers(&seen[i])) {
+            withdraw_item(scene, seen[i].item->author_id, subjects.at[i]);
+        }
+    }
+    return seen != NULL;
+}
+
 static bool push_automatically(task_t *task, const event_t *events, size_t count)
 {
     scene_t scene = {.task = task, .edges.arena = &task->arena, .notices.arena = &task->arena};
-    bool ok = load_scene(&scene, events, count);
+    bool ok = load_scene(&scene, events, count) && note_hidden(&scene, events, count);
 
     for (size_t i = 0; ok && i < count; i++) {
         note_withdrawals(&scene, &events[i], scene.items[i].item);
