@@ -276,6 +276,23 @@ def test_a_key_is_shown_once_and_works(stack, browser):
     wait_until(lambda: key not in browser.driver.page_source)
 
 
+def test_a_reset_code_sets_a_new_password_and_stays_out_of_the_audit_log(stack, browser):
+    user = stack.signup()
+    browser.open(f"users/{user.id}")
+    browser.click("Reset code")
+    browser.click("Issue code")
+    browser.sees("Pass this code on")
+
+    code = browser.run("return document.querySelector('.secret').value")
+    browser.click("Done")
+
+    reply = stack.anonymous.post("/v1/password-resets", {"code": code, "password": unique("new ")})
+    assert reply.expect(201)["user"]["id"] == user.id
+    browser.open("audit")
+    browser.sees(f"Issue a reset code for user {user.id}")
+    assert code not in browser.driver.page_source
+
+
 def test_a_viewer_signs_in_is_offered_no_changes_and_signs_out(stack, browser):
     viewer, user = new_operator(sign_in(stack), "viewer"), stack.user()
     browser.click("Sign out")

@@ -52,6 +52,7 @@ static const permit_t permits[] = {
     {"ban", ROLE_OPERATOR, 0},
     {"unban", ROLE_OPERATOR, 0},
 
+    {"issueResetCode", ROLE_ADMIN, 0},
     {"listOperators", ROLE_ADMIN, 0},
     {"createOperator", ROLE_ADMIN, 0},
     {"setOperatorRole", ROLE_ADMIN, 0},

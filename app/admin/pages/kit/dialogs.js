@@ -1,5 +1,5 @@
 /* Modal dialogs. The browser keeps the focus inside, and Escape closes them. */
-import {div, h} from './dom.js';
+import {div, h, refresh} from './dom.js';
 import {button, field, form, input, submit} from './forms.js';
 
 /**
@@ -45,7 +45,7 @@ export function ask({title, body, confirm, dismiss = 'Cancel', danger, onlyConfi
  * @param {string} label
  * @param {string} secret
  */
-export function reveal(title, label, secret) {
+function reveal(title, label, secret) {
     const box = input('secret', {value: secret, readonly: true, class: 'secret'});
 
     /* Browsers offer the clipboard only to pages on HTTPS or localhost. */
@@ -63,4 +63,19 @@ export function reveal(title, label, secret) {
         onlyConfirm: true,
         work: () => null,
     });
+}
+
+/**
+ * Asks a question whose answer is a new secret, and shows that.
+ * @param {Omit<Question, 'work'>} question
+ * @param {[string, string]} caption The title over the secret, and its label.
+ * @param {(values: FormData) => Promise<string>} make
+ */
+export async function askForSecret(question, caption, make) {
+    let secret = '';
+
+    if (await ask({...question, work: async values => (secret = await make(values))})) {
+        await reveal(...caption, secret);
+        refresh();
+    }
 }

@@ -29,6 +29,7 @@ const ACTIONS = {
     restoreItem: ['Restore item', 'items'],
     takeCommentDown: ['Delete comment'],
     ban: ['Ban user', 'users'],
+    issueResetCode: ['Issue a reset code for user', 'users'],
     unban: ['Lift the ban on user', 'users'],
 };
 

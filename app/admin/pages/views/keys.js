@@ -1,5 +1,5 @@
 import {call, get, route} from '../kit/api.js';
-import {ask, reveal} from '../kit/dialogs.js';
+import {ask, askForSecret} from '../kit/dialogs.js';
 import {div, h, refresh} from '../kit/dom.js';
 import {when} from '../kit/format.js';
 import {button, choices, field, input, textOf, toast} from '../kit/forms.js';
@@ -17,25 +17,16 @@ const SCOPES = [
     ['metrics', 'metrics', 'Read metrics and status'],
 ];
 
-async function create() {
-    let secret = '';
-
-    await ask({
+function create() {
+    return askForSecret({
         title: 'New server key',
         body: [
             field('Name', input('name', {required: true, maxlength: 100}), 'What will use it?'),
             choices('Scopes', 'checkbox', 'scopes', SCOPES),
         ],
         confirm: 'Create key',
-        work: async values => {
-            ({secret} = await call('POST', '/keys',
-                {name: textOf(values, 'name'), scopes: values.getAll('scopes')}));
-        },
-    });
-    if (secret) {
-        await reveal('The key is ready', 'Server key', secret);
-        refresh();
-    }
+    }, ['The key is ready', 'Server key'], async values => (await call('POST', '/keys',
+        {name: textOf(values, 'name'), scopes: values.getAll('scopes')})).secret);
 }
 
 /** @param {ServerKey} key */

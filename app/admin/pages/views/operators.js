@@ -1,5 +1,5 @@
 import {call, get, route, session} from '../kit/api.js';
-import {ask, reveal} from '../kit/dialogs.js';
+import {ask, askForSecret} from '../kit/dialogs.js';
 import {div, h, refresh} from '../kit/dom.js';
 import {when, words} from '../kit/format.js';
 import {button, choices, field, input, textOf, toast} from '../kit/forms.js';
@@ -17,17 +17,12 @@ function roleChoices(chosen) {
 }
 
 /**
- * Asks a question whose answer is a new password, and shows that.
  * @param {Omit<import('../kit/dialogs.js').Question, 'work'>} question
  * @param {(values: FormData) => Promise<{secret: string}>} work
  */
-async function askForPassword(question, work) {
-    let secret = '';
-
-    if (await ask({...question, work: async values => ({secret} = await work(values))})) {
-        await reveal('Pass this password on', 'Password', secret);
-        refresh();
-    }
+function askForPassword(question, work) {
+    return askForSecret(question, ['Pass this password on', 'Password'],
+        async values => (await work(values)).secret);
 }
 
 function add() {

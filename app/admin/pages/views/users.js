@@ -1,7 +1,8 @@
-import {get, route, session} from '../kit/api.js';
+import {call, get, may, route, session} from '../kit/api.js';
+import {askForSecret} from '../kit/dialogs.js';
 import {div, h, href, refresh} from '../kit/dom.js';
 import {dateTime, number, when} from '../kit/format.js';
-import {searchBox} from '../kit/forms.js';
+import {button, searchBox} from '../kit/forms.js';
 import {pagedTable, pagesOf} from '../kit/lists.js';
 import {badge, card, code, empty, facts, figure, heading, notice, tabs} from '../kit/widgets.js';
 import {pushesOf} from '../push/trace.js';
@@ -75,6 +76,17 @@ const TABS = [
             'Drafts, scheduled items and those taken down appear here.')},
 ];
 
+/** @param {User} user */
+function issueResetCode({id, handle}) {
+    return askForSecret({
+        title: `Issue a reset code for @${handle}?`,
+        body: h('p', {}, 'Whoever has the code can set a new password once, and sign in. ' +
+            'Make sure that you are talking to the account’s owner.'),
+        confirm: 'Issue code',
+    }, ['Pass this code on', 'Reset code'],
+    async () => (await call('POST', route`/v1/users/${id}/reset-codes`)).code);
+}
+
 /** @type {View} */
 export async function userPage({id, query}) {
     /** @type {User} */
@@ -86,7 +98,10 @@ export async function userPage({id, query}) {
         heading(nameOf(user), {
             back: ['Users', href(['users'])],
             about: div('row', standing(user), user.handle && `@${user.handle}`),
-            actions: measureButton(banOf(user), refresh),
+            actions: [
+                may('admin') && user.handle && button('Reset code', () => issueResetCode(user)),
+                measureButton(banOf(user), refresh),
+            ],
         }),
         user.banned && notice('warn', 'This user is locked out, and their content is hidden.'),
         card(null,
