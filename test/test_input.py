@@ -142,6 +142,11 @@ def test_the_reference_pages_are_those_of_the_tables(page):
     ("[cache]\nttl = 5", "belfry.conf:4: ttl in [cache] must be a duration"),
     ("[cache]\nmemory = 1K", "belfry.conf:4: memory in [cache] must be at least 1M"),
     ("threads", "belfry.conf:3: expected [section] or key = value"),
+    ("# Old Mac\r[api]\r\rthread = 4", "belfry.conf:6: unknown key thread in [api]"),
+    ("# Windows\r\n[api]\r\n\r\nthread = 4", "belfry.conf:6: unknown key thread in [api]"),
+    ("[api]".encode("utf-16-be").decode(), "belfry.conf:3: the line is not UTF-8"),
+    pytest.param("#" * 16384, "belfry.conf:3: the line is too long", id="long"),
+    ('[Cache]\nMEMORY = "1K"', "belfry.conf:4: MEMORY in [Cache] must be at least 1M"),
     ("secret =", "[belfry] needs secret"),
     ("[jwt]\njwks_url = https://id.example", "issuer and audience are needed"),
 ])

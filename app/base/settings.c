@@ -1,16 +1,16 @@
 #include "base/settings.h"
 
-#include <errno.h>
 #include <ini.h>
 #include <libgen.h>
-#include <stdio.h>
 #include <stdlib.h>
 
+#include "base/file.h"
 #include "base/setting_value.h"
 
 enum {
     MAX_INCLUDE_DEPTH = 8,
     MAX_LINE = 16 * 1024,
+    MAX_FILE_SIZE = 1024 * 1024,
 };
 
 /* Settings live as long as the process. */
@@ -21,7 +21,8 @@ typedef struct {
     const settings_section_t *const *sections;
     const char *path;
     const char *folder;
-    FILE *file;
+    str_t unread;
+    const char *flaw; /* of the line at which reading stopped */
     int line;
     int depth;
 } source_t;
@@ -65,7 +66,7 @@ static const settings_section_t *find_section(const source_t *source, str_t head
         const settings_section_t *section = *each;
         const bool repeated = section->instances != NULL;
 
-        if (str_is(name, section->name) && repeated == (heading.len > 0)) {
+        if (str_is_any_case(name, section->name) && repeated == (heading.len > 0)) {
             *values =
                 repeated ? instance_values(section, heading, source->folder) : section->values;
             return section;
@@ -86,7 +87,7 @@ static bool apply_line(const source_t *source, const char *heading, const char *
     }
 
     for (const setting_t *setting = section->settings; setting->name != NULL; setting++) {
-        if (strcmp(setting->name, key) == 0) {
+        if (str_is_any_case(str_from(key), setting->name)) {
             const char *form = setting_store(&keep, setting, values, text, source->folder);
 
             return form == NULL ||
@@ -98,11 +99,21 @@ static bool apply_line(const source_t *source, const char *heading, const char *
                 source->line, key, heading);
 }
 
-static int on_line(void *data, const char *heading, const char *key, const char *text)
+static const char *unquoted(arena_t *arena, const char *text)
+{
+    const size_t len = strlen(text);
+
+    return len >= 2 && text[0] == '"' && text[len - 1] == '"'
+               ? str_copy(arena, (str_t){text + 1, len - 2}).ptr
+               : text;
+}
+
+static int on_line(void *data, const char *heading, const char *key, const char *value)
 {
     const source_t *source = data;
+    const char *text = unquoted(&source->task->arena, value);
 
-    if (heading[0] != '\0' || strcmp(key, "include") != 0) {
+    if (heading[0] != '\0' || !str_is_any_case(str_from(key), "include")) {
         return apply_line(source, heading, key, str_from(text));
     }
     if (source->depth == MAX_INCLUDE_DEPTH) {
@@ -118,8 +129,19 @@ static char *next_line(char *line, int size, void *data)
 {
     source_t *source = data;
 
+    if (source->unread.len == 0) {
+        return NULL;
+    }
+
+    const str_t text = str_cut_line(&source->unread);
+
     source->line++;
-    return fgets(line, size, source->file);
+    if (text.len >= (size_t)size || str_contains(text, STR("\0"))) {
+        source->flaw = text.len >= (size_t)size ? "too long" : "not UTF-8";
+        return NULL;
+    }
+    line[text.len] = '\0';
+    return memcpy(line, text.ptr, text.len);
 }
 
 static const char *folder_of(const char *path)
@@ -138,16 +160,18 @@ static bool read_file(const source_t *parent, const char *path)
                        .sections = parent->sections,
                        .path = path,
                        .folder = folder_of(path),
-                       .file = fopen(path, "re"),
                        .depth = parent->depth + 1};
 
-    if (source.file == NULL) {
-        return FAIL(source.task, PROBLEM_NOT_FOUND, "cannot read %s: %s", path, strerror(errno));
+    if (!file_read(source.task, path, MAX_FILE_SIZE, &source.unread)) {
+        return false;
     }
 
     const int bad_line = ini_parse_stream(next_line, &source, on_line, &source);
 
-    fclose(source.file);
+    if (source.flaw != NULL) {
+        return FAIL(source.task, PROBLEM_MALFORMED, "%s:%d: the line is %s", path, source.line,
+                    source.flaw);
+    }
     if (bad_line != 0 && source.task->problem.kind == PROBLEM_NONE) {
         return FAIL(source.task, PROBLEM_MALFORMED, "%s:%d: expected [section] or key = value",
                     path, bad_line);

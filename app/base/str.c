@@ -53,6 +53,20 @@ str_t str_cut(str_t *rest, char separator)
     return head;
 }
 
+str_t str_cut_line(str_t *rest)
+{
+    str_t line = {rest->ptr, 0};
+
+    while (line.len < rest->len && line.ptr[line.len] != '\n' && line.ptr[line.len] != '\r') {
+        line.len++;
+    }
+
+    *rest = (str_t){rest->ptr + line.len, rest->len - line.len};
+    str_take_prefix(rest, "\r");
+    str_take_prefix(rest, "\n");
+    return line;
+}
+
 str_t str_trim(str_t text)
 {
     while (text.len > 0 && isspace((unsigned char)text.ptr[0])) {

@@ -48,6 +48,9 @@ bool str_take_prefix(str_t *text, const char *prefix);
 /* Returns what comes before the first `separator` (all, if there is none) and leaves the rest. */
 str_t str_cut(str_t *rest, char separator);
 
+/* The same for a file that a person saved, whose lines end in LF, CR LF or CR. */
+str_t str_cut_line(str_t *rest);
+
 /* Strips ASCII white space from both ends. */
 str_t str_trim(str_t text);
 

@@ -33,7 +33,9 @@ static void print_settings(task_t *task UNUSED)
            "the folder\n"
            "of the file that sets them. Durations take `ms`, `s`, `m`, `h` or `d`, and sizes `K`, "
            "`M` or `G`.\n"
-           "A comment is a line of its own that starts with `;` or `#`.\n");
+           "A comment is a line of its own that starts with `;` or `#`. Keys may be in any letter "
+           "case,\n"
+           "and one pair of double quotes around a value is dropped.\n");
 
     for (const settings_section_t *const *each = all_sections; *each != NULL; each++) {
         printf("\n## [%s%s]\n\n%s\n\n| Key | Default | Meaning |\n|---|---|---|\n", (*each)->name,

@@ -40,7 +40,7 @@ bool word_filter_set(task_t *task, str_t text)
     buf_t list = {.arena = &keep};
 
     for (size_t line_number = 1; text.len > 0; line_number++) {
-        const str_t line = str_cut(&text, '\n');
+        const str_t line = str_cut_line(&text);
         const str_t term = str_copy(&keep, normalise(&task->arena, line));
 
         if (text_length(line) < 0 || str_contains(line, STR("\0"))) {

@@ -17,6 +17,14 @@ TEST(words_match_whole_where_spaces_part_them)
     assert_false(matches("坏") || matches("") || matches(" "));
 }
 
+TEST(a_list_reads_the_same_however_it_was_saved)
+{
+    assert_true(word_filter_set(&own_task, STR("\xef\xbb\xbfone\r\n\r\n TWO \rthree\n\nfour\r")));
+
+    assert_true(matches("one") && matches("two") && matches("three") && matches("four"));
+    assert_false(matches("five"));
+}
+
 TEST(a_list_that_is_not_utf8_is_refused_by_line)
 {
     assert_false(word_filter_set(&own_task, STR("fine\ncaf\xe9")));
@@ -27,6 +35,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(words_match_whole_where_spaces_part_them),
+        CASE(a_list_reads_the_same_however_it_was_saved),
         CASE(a_list_that_is_not_utf8_is_refused_by_line),
     };
 
