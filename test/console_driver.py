@@ -1,6 +1,5 @@
 """Operators of the console: as HTTP callers, and in a real Chromium."""
 
-import os
 import shutil
 import urllib.parse
 
@@ -40,13 +39,14 @@ def operator_path(name):
 
 
 def start_chromium():
+    """It reaches only our own pages, and its sandbox cannot start as root or in a container."""
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
     options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
     for flag in ["headless", "disable-gpu", "disable-quic", "disable-dev-shm-usage", "no-first-run",
                  "disable-background-networking", "disable-component-update", "disable-sync",
                  "no-proxy-server", "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-                 "window-size=1280,900", *(["no-sandbox"] if os.geteuid() == 0 else [])]:
+                 "window-size=1280,900", "no-sandbox"]:
         options.add_argument(f"--{flag}")
     return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
 
