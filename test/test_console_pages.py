@@ -1,12 +1,11 @@
 """The console in a real Chromium, used as its operators would."""
 
-import io
 import json
-import wave
 
 import pytest
 from console_driver import API, Browser, new_operator, sign_in
 from harness import unique, wait_until
+from harness.media import tone
 from push_kit import bind, finish, fleet, instant, reload, submit, tokens_of, wait_for
 from selenium.webdriver.common.keys import Keys
 
@@ -181,17 +180,9 @@ def test_a_running_push_is_paused_resumed_and_cancelled(stack, browser):
     assert finish(stack, push)["counts"]["accepted"] < 300
 
 
-def silence():
-    file = io.BytesIO()
-    with wave.open(file, "wb") as sound:
-        sound.setparams((1, 2, 8000, 0, "NONE", ""))
-        sound.writeframes(bytes(16000))
-    return file.getvalue()
-
-
 def test_reports_are_worked_oldest_first_with_a_takedown_and_a_ban(stack, browser):
     author, spammer, reporter = stack.user(), stack.user(), stack.user()
-    media = author.post("/v1/media", silence(), headers={"Content-Type": "audio/wav"})["id"]
+    media = author.post("/v1/media", tone(), headers={"Content-Type": "audio/wav"})["id"]
     item = author.post("/v1/items", {"title": "Bootleg", "media": media})["id"]
     wait_until(lambda: stack.anonymous.get(f"/v1/items/{item}").status == 200, timeout=60)
     reporter.post("/v1/reports", {"item": item, "reason": "First"}).expect()

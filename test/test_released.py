@@ -1,0 +1,53 @@
+"""What each release stored still opens, whole."""
+
+import base64
+import json
+
+import pytest
+from console_driver import sign_in
+from release_kit import FOLDER, SETTINGS
+
+
+def as_then(now, then):
+    """Leaves out the members that later releases added."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {key: as_then(now[key], then[key]) for key in now if key in then}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return [as_then(*pair) for pair in zip(now, then)]
+    return now
+
+
+def without_cursors(reply):
+    return {key: value for key, value in reply.items() if key not in ("next", "newer")}
+
+
+def open_release(stack, release):
+    stack.sql("CREATE DATABASE released")
+    with stack.connect("released") as connection, connection.cursor() as cursor:
+        for statement in release["statements"]:
+            cursor.execute(statement)
+    for name, contents in release["files"].items():
+        path = stack.dir / "media" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(base64.b64decode(contents))
+    stack.restart(SETTINGS + "[mysql]\ndatabase = released\n")
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.json")), ids=lambda path: path.stem)
+def test_a_releases_data_opens_and_takes_new_writes(new_stack, path):
+    release, stack = json.loads(path.read_text()), new_stack()
+
+    open_release(stack, release)
+
+    for token, replies in release["replies"].items():
+        for target, reply in replies.items():
+            then = without_cursors(reply)
+            assert as_then(stack.client(token).get(target).expect(200).json, then) == then, target
+    sound = stack.anonymous.get(f"/v1/items/{release['playable']}/play").expect(200).body
+    assert base64.b64encode(sound).decode() in release["files"].values()
+    sign_in(stack, "admin", release["admin_password"])
+
+    user = stack.client(stack.anonymous.post("/v1/sessions", release["user"]).expect(201)["token"])
+    item = user.post("/v1/items", {"title": "After the upgrade"}).expect(201)
+    assert stack.anonymous.get("/v1/items")["data"][0]["id"] == item["id"]
+    stack.cli("check")
