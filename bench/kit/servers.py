@@ -1,6 +1,8 @@
 """Belfry and its peers as running processes."""
 
 import contextlib
+import hashlib
+import json
 import re
 import shutil
 import socket
@@ -136,6 +138,15 @@ def behind_nginx(name: str, stack: Stack, command: Sequence[str | Path], *,
         yield Server(name, port, own, [*with_children(nginx), *stores])
 
 
+def give_peer_sessions(stack: Stack, world: Path) -> None:
+    """Belfry's tokens are opaque, so the peer finds the same ones by their hash."""
+    ids = json.loads((world / "ids.json").read_text())
+    hashes = [hashlib.sha256(token.encode()).digest() for token in ids["tokens"]]
+    stack.sql("CREATE TABLE peer_sessions (token_hash BINARY(32) PRIMARY KEY, user_id BIGINT)")
+    stack.sql("INSERT INTO peer_sessions VALUES " + ", ".join(["%s"] * len(hashes)),
+              *zip(hashes, ids["readers"]))
+
+
 @contextlib.contextmanager
 def fastify(options: Options, world: Path) -> Iterator[Server]:
     """On stores of its own, so that neither server sees the other's writes."""
@@ -143,6 +154,7 @@ def fastify(options: Options, world: Path) -> Iterator[Server]:
         for name in stack.children():
             if name.split(".")[0] in ["list", "entity", "push"]:
                 stack.hold(name)
+        give_peer_sessions(stack, world)
         command = ["node", install_peers() / "fastify.js",
                    stack.socket("mysql"), stack.socket("memcached")]
         with behind_nginx("Fastify", stack, command,

@@ -112,12 +112,10 @@ const loadLiked = relation('likes');
 
 // The id of the user whose session this is, or ''.
 async function authenticate(header) {
-  const contents = Buffer.from(header.slice('Bearer bs_'.length), 'base64url').subarray(-32);
-  const hash = crypto.hash('sha256', contents);
+  const hash = crypto.hash('sha256', header.slice('Bearer '.length));
   const [user] = await cached('s', [hash], async () => {
     const [rows] = await db.execute(
-      'SELECT user_id FROM sessions WHERE id = ? AND token_hash = UNHEX(?)',
-      [Number(contents.readBigUInt64LE()), hash]);
+      'SELECT user_id FROM peer_sessions WHERE token_hash = UNHEX(?)', [hash]);
 
     return new Map(rows.map((row) => [hash, String(row.user_id)]));
   });
