@@ -15,7 +15,8 @@ static const setting_t keys[] = {
      .doc = "With `push`, clients reach only the device routes, and nothing is pushed "
             "automatically."},
     {SETTING(host_settings_t, secret, TEXT), .required = true, .min = 32,
-     .doc = "Signs cursors and names cache keys. Random, and the same on every host."},
+     .doc = "Seals tokens, server keys and cursors, so changing it voids them all. Random, and the "
+            "same on every host."},
     {SETTING(host_settings_t, run_dir, PATH), .fallback = "/run/belfry",
      .doc = "Where the processes of one host find their sockets and shared memory."},
     {0},
