@@ -143,8 +143,8 @@ def test_nothing_leaves_after_it_has_expired(sink, links):
 @pytest.mark.parametrize("provider", ["apns", "fcm", "xiaomi"])
 def test_a_link_outlives_a_vendor_that_stops_and_starts(tmp_path, new_links, provider):
     own = Sink.start(tmp_path / "own")
-    links = new_links(to=own)
     try:
+        links = new_links(to=own)
         assert links.kinds(provider, [TOKEN]) == ["accepted"]
     finally:
         own.stop()
