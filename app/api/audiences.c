@@ -1,5 +1,5 @@
 #include "api/paging.h"
-#include "api/push_resources.h"
+#include "api/resources.h"
 #include "entity/visibility.h"
 #include "push/audience/saved.h"
 #include "push/audience/spec.h"

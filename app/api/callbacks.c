@@ -1,5 +1,5 @@
 /* The routes that vendors call with deliveries and dead tokens. */
-#include "api/vendor_resources.h"
+#include "api/resources.h"
 #include "push/provider/callback.h"
 #include "push/provider/provider.h"
 #include "push/receipt.h"

@@ -1,5 +1,5 @@
 #include "api/paging.h"
-#include "api/push_resources.h"
+#include "api/resources.h"
 #include "entity/user_ref.h"
 #include "push/device/unbind.h"
 #include "push/provider/provider.h"

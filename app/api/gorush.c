@@ -1,6 +1,6 @@
 /* POST /api/push: gorush's request and reply, on Belfry's queue. See docs/gorush.md. */
 #include "api/gorush_entry.h"
-#include "api/vendor_resources.h"
+#include "api/resources.h"
 #include "base/text.h"
 #include "http/input.h"
 #include "push/provider/provider.h"

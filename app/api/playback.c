@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "api/media_resources.h"
+#include "api/resources.h"
 #include "http/reply.h"
 #include "media/plays.h"
 

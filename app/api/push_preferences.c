@@ -1,4 +1,4 @@
-#include "api/push_resources.h"
+#include "api/resources.h"
 #include "entity/visibility.h"
 #include "push/preference.h"
 

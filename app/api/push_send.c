@@ -1,4 +1,4 @@
-#include "api/push_resources.h"
+#include "api/resources.h"
 #include "push/audience/estimate.h"
 #include "push/audience/spec.h"
 #include "push/job/view.h"

@@ -1,4 +1,4 @@
-#include "api/push_resources.h"
+#include "api/resources.h"
 #include "push/presence.h"
 #include "push/provider/settings.h"
 #include "push/settings.h"

@@ -1,21 +1,27 @@
 #include "api/resources.h"
 
-#include "api/media_resources.h"
-#include "api/monitor_resources.h"
-#include "api/push_resources.h"
-#include "api/vendor_resources.h"
-
-static const resource_t social_resources[] = {
-    {"Users", user_routes},       {"Sessions", session_routes},      {"Items", item_routes},
-    {"Comments", comment_routes}, {"Groups", group_routes},          {"Relations", relation_routes},
-    {"Lists", list_routes},       {"Moderation", moderation_routes}, {0},
-};
-
-static const resource_t system_resources[] = {{"System", system_routes}, {0}};
-
-static const resource_t *const tables[] = {
-    social_resources, media_resources,   push_resources,
-    vendor_resources, monitor_resources, system_resources,
+static const resource_t resources[] = {
+    {"Users", user_routes},
+    {"Sessions", session_routes},
+    {"Items", item_routes},
+    {"Comments", comment_routes},
+    {"Groups", group_routes},
+    {"Relations", relation_routes},
+    {"Lists", list_routes},
+    {"Moderation", moderation_routes},
+    {"Media", upload_routes},
+    {"Playback", playback_routes},
+    {"Devices", device_routes},
+    {"Sending pushes", push_send_routes},
+    {"Push status", push_status_routes}, /* before the route that would take it for an id */
+    {"Following pushes", push_routes},
+    {"Audiences and topics", audience_routes},
+    {"Push preferences", push_preference_routes},
+    {"gorush", gorush_routes},
+    {"Callbacks", callback_routes},
+    {"Monitoring", monitoring_routes},
+    {"System", system_routes},
+    {0},
 };
 
 bool route_walk(route_walk_t *walk)
@@ -24,13 +30,7 @@ bool route_walk(route_walk_t *walk)
         return true;
     }
 
-    walk->resource = walk->resource != NULL ? walk->resource + 1 : tables[0];
-    while (walk->resource->name == NULL) {
-        if (++walk->table == COUNT_OF(tables)) {
-            return false;
-        }
-        walk->resource = tables[walk->table];
-    }
+    walk->resource = walk->resource != NULL ? walk->resource + 1 : resources;
     walk->route = walk->resource->routes;
-    return true;
+    return walk->resource->name != NULL;
 }

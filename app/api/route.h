@@ -29,8 +29,8 @@ typedef enum {
     ROUTE_PUSH_MODE = 1 << 0,    /* clients may call it even with `mode = push` */
     ROUTE_BEFORE_TERMS = 1 << 1, /* a write that a user may make without accepting the terms */
     ROUTE_OWN_QUERY = 1 << 2,    /* the handler reads the query string and the body itself */
-    ROUTE_TAKES_FILE = 1 << 8,   /* the body is a file, which nginx keeps */
-    ROUTE_GIVES_FILE = 1 << 9,   /* the reply is a file, which nginx sends, or a redirect */
+    ROUTE_TAKES_FILE = 1 << 3,   /* the body is a file, which nginx keeps */
+    ROUTE_GIVES_FILE = 1 << 4,   /* the reply is a file, which nginx sends, or a redirect */
     ROUTE_HOT = 1 << 5, /* without MySQL it is tried on the hot set, for an anonymous caller */
 } route_flag_t;
 

@@ -1,4 +1,4 @@
-#include "api/media_resources.h"
+#include "api/resources.h"
 #include "api/respond.h"
 #include "media/lifecycle.h"
 #include "media/upload.h"

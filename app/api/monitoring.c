@@ -1,4 +1,4 @@
-#include "api/monitor_resources.h"
+#include "api/resources.h"
 
 #include "monitor/prometheus.h"
 #include "monitor/status.h"
@@ -36,7 +36,7 @@ static bool get_metrics(call_t *call)
     return true;
 }
 
-static const route_t routes[] = {
+const route_t monitoring_routes[] = {
     {HTTP_GET, "/v1/status", POOL_ADMIN, ACCESS_KEY, SCOPE_METRICS, .query = &status_query_shape,
      .reply = &status_shape, .handle = get_status, .name = "getStatus",
      .summary = "This host's vital figures, dependencies, roles, queues and firing alerts."},
@@ -45,5 +45,3 @@ static const route_t routes[] = {
      .summary = "The metrics of all of this host's processes, in Prometheus's text format."},
     {0},
 };
-
-const resource_t monitor_resources[] = {{"Monitoring", routes}, {0}};

@@ -1,7 +1,0 @@
-#include "api/vendor_resources.h"
-
-const resource_t vendor_resources[] = {
-    {"gorush", gorush_routes},
-    {"Callbacks", callback_routes},
-    {0},
-};
