@@ -128,12 +128,13 @@ static bool refuse_newer_database(const migrator_t *migrator)
                  found, known));
 }
 
+/* A lock's name is the whole server's, and has at most 64 characters. */
 static bool take_lock(const migrator_t *migrator)
 {
     uint64_t locked = 0;
 
     return ask(migrator, &locked,
-               SQL("SELECT GET_LOCK(CONCAT('belfry ', MD5(DATABASE())), ?)",
+               SQL("SELECT GET_LOCK(LEFT(CONCAT('belfry ', DATABASE()), 64), ?)",
                    PATIENCE / SECOND - 1)) &&
            (locked == 1 ||
             FAIL(migrator->task, PROBLEM_UNAVAILABLE, "another host is still migrating"));
