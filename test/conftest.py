@@ -11,8 +11,21 @@ pytest.register_assert_rewrite("harness")
 
 from harness import Stack  # noqa: E402
 from harness.leaks import find_leaks  # noqa: E402
+from harness.outside import Engine, OutsideStack  # noqa: E402
 
+ENGINE = Engine.from_environment()
 RUNNING = []
+
+
+def pytest_report_header():
+    return ENGINE and f"database: {ENGINE.version} ({', '.join(sorted(ENGINE.traits))})"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    for mark in item.iter_markers("not_on"):
+        if ENGINE and ENGINE.traits.intersection(mark.args):
+            pytest.skip(f"{item.name}: {mark.kwargs['reason']}")
 
 
 def finish(stack):
@@ -24,7 +37,7 @@ def finish(stack):
         stack.check()
         assert find_leaks(stack) == []
     finally:
-        shutil.rmtree(stack.folder)
+        stack.discard()
 
 
 @pytest.fixture(scope="session")
@@ -37,13 +50,22 @@ def empty_mariadb():
         yield folder
 
 
-def stack_factory(empty_mariadb):
+@pytest.fixture(scope="session")
+def engine():
+    """The outside server that the stacks use, or None if each has its private MariaDB."""
+    with ENGINE.account() if ENGINE else contextlib.nullcontext():
+        yield ENGINE
+
+
+def stack_factory(engine, empty_mariadb):
     with contextlib.ExitStack() as cleanup:
         def new_stack(settings="", start=True, from_scratch=False, **options):
-            stack = Stack(tempfile.mkdtemp(prefix="belfry-"), settings, **options)
+            folder = tempfile.mkdtemp(prefix="belfry-")
+            stack = (OutsideStack(engine, folder, settings, **options) if engine
+                     else Stack(folder, settings, **options))
             RUNNING.append(stack)
             cleanup.callback(finish, stack)
-            if not from_scratch:
+            if not from_scratch and not engine:
                 shutil.copytree(empty_mariadb, stack.dir / "mysql")
             return stack.start() if start else stack
 

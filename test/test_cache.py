@@ -11,7 +11,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import unique, wait_until
+from harness import wait_until
 from harness.hot import memcached_items
 from harness.relay import Relay
 from harness.rows import external_id, import_items, import_rows, post, statements_of, titles
@@ -37,23 +37,28 @@ def second_host(new_module_stack, host, relay):
     """Its own pools and version table on the first host's servers. Its SQL passes the relay."""
     servers = re.search("servers = .*", (host.dir / "conf" / "generated.conf").read_text())[0]
     return new_module_stack(f"{SECRET}[stack]\ncopies = 1\nmysql = no\n[cache]\n{servers}\n"
-                            f"[mysql]\nsocket = {host.folder}/relay.sock\ntimeout = 30s")
+                            f"[mysql]\nsocket = {host.folder}/relay.sock\ntimeout = 30s\n"
+                            f"database = {host.database}")
 
 
 @contextlib.contextmanager
 def statements_seen(stack, pattern):
     """Yields a list that gets, after the block, what the database itself logged."""
-    seen, log = [], stack.folder / f"{unique()}.log"
-    stack.sql("CREATE DATABASE IF NOT EXISTS mysql")
-    # The server insists on this table even when it logs to a file.
-    stack.sql("CREATE TABLE IF NOT EXISTS mysql.general_log (unused INT NOT NULL) ENGINE = CSV")
-    stack.sql("SET GLOBAL general_log_file = %s, general_log = ON", str(log))
+    if "TiDB" in stack.sql_value("SELECT VERSION()"):
+        pytest.skip("it reads mysql.general_log, which TiDB does not have")
+    seen, began = [], stack.sql_value("SELECT NOW(6)")
+    stack.sql("SET GLOBAL log_output = 'TABLE', GLOBAL general_log = ON")
     try:
         yield seen
     finally:
         stack.sql("SET GLOBAL general_log = OFF")
-    assert "general_log = OFF" in log.read_text()
-    seen += re.findall(pattern, log.read_text())
+
+    # Other stacks may be using the same server.
+    logged = stack.sql("SELECT CONVERT(argument USING latin1) FROM mysql.general_log "
+                       "WHERE event_time >= %s AND thread_id IN (SELECT id "
+                       "FROM information_schema.processlist WHERE db = DATABASE())", began)
+    assert logged
+    seen += [text for text, in logged if re.search(pattern, text)]
 
 
 def cold_item(stack):

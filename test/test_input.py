@@ -93,18 +93,18 @@ def test_an_idle_list_keeps_its_etag(user):
     assert len(set(tags)) < 3
 
 
-def test_text_survives_a_server_whose_default_charset_is_latin1(new_stack):
+def test_text_survives_a_server_whose_default_charset_is_latin1(new_stack, engine):
     stack = new_stack()
-    stack.sql("SET GLOBAL character_set_server = latin1")
-    stack.sql("CREATE DATABASE western")
-    stack.restart("[mysql]\ndatabase = western")
+    western = stack.new_database("CHARACTER SET latin1")
+    stack.restart(f"[mysql]\ndatabase = {western}")
     key = stack.cli("keys", "create", "test", "--scopes", "all").stdout.strip()
-    stack.sql("SET GLOBAL character_set_server = latin1")
+    if not engine:  # others use an outside server too
+        stack.sql("SET GLOBAL character_set_server = latin1")
     user = stack.client(key).acting_as("ext:a")
 
     item = user.post("/v1/items", {"title": "a🎧b𠮷", "body": "a🎧b𠮷"})
 
-    assert stack.sql("SELECT title FROM western.items") == [("a🎧b𠮷",)]
+    assert stack.sql(f"SELECT title FROM {western}.items") == [("a🎧b𠮷",)]
     assert (item["title"], user.get(f"/v1/items/{item['id']}")["body"]) == ("a🎧b𠮷", "a🎧b𠮷")
 
 

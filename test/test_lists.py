@@ -56,6 +56,7 @@ def test_the_last_full_page_has_no_next(stack):
     assert host.get("/v1/users/me/items", limit=3)["next"] is None
 
 
+@pytest.mark.not_on("TiDB", reason="it holds a write back with a gap lock")
 def test_a_poll_finds_an_item_that_commits_after_a_newer_one(stack):
     slow, quick = stack.user(), stack.user()
     fan = follower_of(stack, slow, quick)
@@ -71,7 +72,7 @@ def test_a_poll_finds_an_item_that_commits_after_a_newer_one(stack):
                     [slow.id, sql.fetchone()[0]])
         held = pool.submit(post, slow, "A")
         wait_until(lambda: stack.sql("SELECT 1 FROM information_schema.processlist "
-                                     "WHERE info LIKE 'INSERT INTO postings%'"))
+                                     "WHERE db = DATABASE() AND info LIKE 'INSERT INTO postings%'"))
         post(quick, "B")
         first = fan.get("/v1/feed", cursor=newer)
         sql.execute("ROLLBACK")
@@ -287,6 +288,7 @@ def test_an_item_deleted_while_the_worker_is_held_leaves_no_inbox_row(own):
                                      host.id) == 1)
 
 
+@pytest.mark.not_on("outside", reason="it blocks every commit on the server")
 def test_an_item_whose_commit_is_held_past_the_overlap_gets_a_new_time(own):
     host = own.user()
     for _ in range(8):  # so that every process has ids in hand

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import unique, wait_until
+from harness import wait_until
 from harness.stack import BELFRY, ENVIRONMENT, ROOT
 
 FILES = sorted((ROOT / "sql").glob("*.sql"))
@@ -14,11 +14,10 @@ FILES = sorted((ROOT / "sql").glob("*.sql"))
 class Database:
     def __init__(self, stack, folder):
         self.stack = stack
-        self.name = unique("db")
+        self.name = stack.new_database()
         self.config = folder / "migrate.conf"
         self.config.write_text(
             f"include = {stack.env['BELFRY_CONFIG']}\n[mysql]\ndatabase = {self.name}\n")
-        stack.sql(f"CREATE DATABASE {self.name}")
 
     def migrate(self, status=0):
         return self.stack.cli("migrate", "--config", self.config, status=status)
@@ -52,7 +51,7 @@ def test_hosts_that_migrate_at_once_do_the_work_once(stack, database):
         applied = sorted(threads.map(lambda _: database.applied(), range(3)))
     assert applied == [0, 0, len(FILES)]
     assert database.applied() == 0
-    assert schema(stack, database.name) == schema(stack, "belfry")
+    assert schema(stack, database.name) == schema(stack, stack.database)
 
 
 def test_a_run_that_is_killed_again_and_again_is_resumed(stack, database):
@@ -66,7 +65,7 @@ def test_a_run_that_is_killed_again_and_again_is_resumed(stack, database):
         process.kill()
         process.wait()
     database.migrate()
-    assert schema(stack, database.name) == schema(stack, "belfry")
+    assert schema(stack, database.name) == schema(stack, stack.database)
 
 
 def test_a_crash_between_a_statement_and_its_record_is_resumed(stack, database):
@@ -74,7 +73,7 @@ def test_a_crash_between_a_statement_and_its_record_is_resumed(stack, database):
     for version, last in database.sql("SELECT version, done FROM migrations"):
         database.sql("UPDATE migrations SET done = %s WHERE version = %s", last - 1, version)
     assert database.applied() == len(FILES)
-    assert schema(stack, database.name) == schema(stack, "belfry")
+    assert schema(stack, database.name) == schema(stack, stack.database)
 
 
 def test_a_table_that_belfry_did_not_make_is_never_adopted(database):

@@ -187,13 +187,14 @@ def accepts(path):
 
 def test_sigterm_lets_a_request_in_progress_finish(own):
     user = own.user()
-    waiting = "SELECT COUNT(*) FROM information_schema.innodb_trx WHERE trx_state = 'LOCK WAIT'"
+    waiting = ("SELECT 1 FROM information_schema.processlist "
+               f"WHERE info LIKE '%users%{user.id}%' AND id <> CONNECTION_ID()")
 
     with own.down("entity.2"), own.connect() as blocker, ThreadPoolExecutor(1) as thread:
         blocker.begin()
         blocker.cursor().execute("SELECT id FROM users WHERE id = %s FOR UPDATE", user.id)
         renaming = thread.submit(user.patch, "/v1/users/me", {"name": "Drained"})
-        wait_until(lambda: own.sql_value(waiting), interval=0.12)  # the table is cached for 0.1 s
+        wait_until(lambda: own.sql(waiting))
 
         own.expect_end("entity")
         own.send_signal("entity", signal.SIGTERM)

@@ -22,15 +22,15 @@ def without_cursors(reply):
 
 
 def open_release(stack, release):
-    stack.sql("CREATE DATABASE released")
-    with stack.connect("released") as connection, connection.cursor() as cursor:
+    released = stack.new_database()
+    with stack.connect(released) as connection, connection.cursor() as cursor:
         for statement in release["statements"]:
             cursor.execute(statement)
     for name, contents in release["files"].items():
         path = stack.dir / "media" / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(base64.b64decode(contents))
-    stack.restart(SETTINGS + "[mysql]\ndatabase = released\n")
+    stack.restart(SETTINGS + f"[mysql]\ndatabase = {released}\n")
 
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*.json")), ids=lambda path: path.stem)

@@ -208,7 +208,7 @@ def test_deleting_an_account_reaches_everything_and_survives_a_restart(new_stack
 
     # The record of past pushes names the id until it is pruned with their ledger.
     columns = stack.sql("SELECT table_name, column_name FROM information_schema.columns "
-                        "WHERE table_schema = 'belfry' AND data_type = 'bigint' "
+                        "WHERE table_schema = DATABASE() AND data_type = 'bigint' "
                         "AND table_name NOT IN ('push_jobs', 'push_subjects')")
     anywhere = " UNION ".join(f"SELECT '{table}' FROM {table} WHERE `{column}` = {gone.id}"
                               for table, column in columns)

@@ -13,6 +13,7 @@ from harness import unique, wait_until
 from harness.stack import BELFRY, ENVIRONMENT, run_belfry
 
 SMALL = "[stack]\ncopies = 1\n"
+PRIVATE_MARIADB = pytest.mark.not_on("outside", reason="it is about the private MariaDB")
 
 
 def is_running(pid):
@@ -46,6 +47,7 @@ def own(new_module_stack):
                             name="it's, a: $long/" + "x" * 120)
 
 
+@PRIVATE_MARIADB
 def test_a_stack_runs_every_child_and_is_private(stack):
     assert set(stack.children()) >= {
         "mysql", "memcached", "nginx", "sink", "sender", "worker", "transcoder", "admin",
@@ -90,7 +92,8 @@ def test_bad_settings_stop_the_start_and_are_named(tmp_path, settings, complaint
     assert not list((tmp_path / "d" / "run").glob("*.pid"))
 
 
-@pytest.mark.parametrize("name", ["nginx", "entity", "memcached", "mysql"])
+@pytest.mark.parametrize("name", ["nginx", "entity", "memcached",
+                                  pytest.param("mysql", marks=PRIVATE_MARIADB)])
 def test_a_child_that_dies_comes_back(own, name):
     user = own.signup()
     before = own.pid(name)

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import uuid
@@ -71,6 +72,8 @@ class Stack:
         self.binary = BELFRY
         self.base_settings = TEST_SETTINGS
         self.run_as = None  # a user and group id
+        self.database = "belfry"
+        self.spare_databases = []
         self.process = None
         self.port = 0
         self.anonymous = Client(self)
@@ -85,7 +88,7 @@ class Stack:
         self.settings = self.settings if settings is None else settings
         self.folder.mkdir(parents=True, exist_ok=True)
         config = self.folder / "test.conf"
-        config.write_text(self.base_settings + self.settings + "\n")
+        config.write_text(self.base_settings + self.server_settings() + self.settings + "\n")
         with open(self.folder / "up.out", "w") as out:
             self.process = subprocess.Popen(
                 [self.binary, "up", "--dir", self.dir, "--port", "0", "--config", config,
@@ -99,6 +102,10 @@ class Stack:
         self.connections = Connections(self.port)
         self.server = Client(self, self.env["BELFRY_SERVER_KEY"])
         return self
+
+    def server_settings(self):
+        """What leads to the database, if `belfry up` does not make that itself."""
+        return ""
 
     def _announced_url(self):
         assert self.process.poll() is None, f"belfry up ended:\n{self.output()}"
@@ -119,6 +126,10 @@ class Stack:
         assert self.stop() == 0, self.output()
         self.check()
         return self.start(settings)
+
+    def discard(self):
+        """Removes all that a stopped stack has stored."""
+        shutil.rmtree(self.folder)
 
     def output(self):
         """What `belfry up` has printed."""
@@ -159,10 +170,18 @@ class Stack:
         assert status is None or done.returncode == status, done.stdout + done.stderr
         return done
 
-    def connect(self, database="belfry"):
+    def connect(self, database=None):
         """A connection of the test's own, to hold a lock or a transaction open."""
-        return pymysql.connect(unix_socket=self.socket("mysql"), user="belfry", database=database,
-                               charset="utf8mb4", autocommit=True, binary_prefix=True)
+        return pymysql.connect(unix_socket=self.socket("mysql"), user="belfry", autocommit=True,
+                               database=database or self.database, charset="utf8mb4",
+                               binary_prefix=True)
+
+    def new_database(self, options=""):
+        """The name of an empty one on the same server, which goes with the stack."""
+        name = unique("belfry_")
+        self.sql(f"CREATE DATABASE {name} {options}")
+        self.spare_databases.append(name)
+        return name
 
     def sql(self, statement, *args):
         """Runs one statement, with %s for each argument, and returns its rows as tuples."""
