@@ -30,7 +30,7 @@ CREATE TABLE events (
 ) ENGINE = InnoDB;
 
 CREATE TABLE event_consumers (
-    name  VARBINARY(32) NOT NULL PRIMARY KEY,
+    name  VARBINARY(32) NOT NULL PRIMARY KEY /*T![clustered_index] CLUSTERED */,
     place VARBINARY(512) NOT NULL -- the last sequence of each writer, 8 bytes each
 ) ENGINE = InnoDB;
 

@@ -100,6 +100,7 @@ static bool insert_session(task_t *task, void *arg)
     if (!db_select_number(task, &unchanged,
                           SQL("SELECT 1 FROM operators WHERE id = ? AND hash = ? FOR UPDATE",
                               start->operator_id, start->checked_hash)) ||
+        /* sql-lint: allow offset, because it skips only the few that stay. */
         !db_select_ids(task, &surplus,
                        SQL("SELECT id FROM operator_sessions WHERE operator_id = ? "
                            "ORDER BY expires_at DESC LIMIT ?, ?",

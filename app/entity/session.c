@@ -81,6 +81,7 @@ bool session_start(task_t *task, uint64_t user, str_t *token)
 {
     uint64_t id = 0;
 
+    /* sql-lint: allow offset, because it skips only the few that stay. */
     if (!id_next(task, &id) ||
         !end_where(task, user,
                    SQL("ORDER BY created_at DESC LIMIT ?, ?", MAX_SESSIONS - 1, MAX_SESSIONS))) {

@@ -166,6 +166,7 @@ static bool store(task_t *task, const ranking_t *last, ids_t best)
     const usec_t now = clock_now();
     ids_t expired;
 
+    /* sql-lint: allow offset, because it skips only the one that stays. */
     if (!db_select_ids(task, &expired,
                        SQL("SELECT id FROM rankings WHERE id < ? ORDER BY id DESC LIMIT 1, 100",
                            now - KEEP))) {
