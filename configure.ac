@@ -14,7 +14,7 @@ AC_PROG_RANLIB
 dnl libmemcached before 1.1.4 can return another key's value after a timeout.
 PKG_CHECK_MODULES([DEPS], [fcgi libmemcached >= 1.1.4 mysqlclient libcurl openssl >= 3.0 json-c
     log4c libnghttp2 libevent libevent_openssl libevent_pthreads inih libutf8proc libxxhash zlib
-    glib-2.0])
+    glib-2.0 libsystemd])
 AC_SEARCH_LIBS([csv_init], [csv], [], [AC_MSG_ERROR([libcsv is needed])])
 AC_SEARCH_LIBS([log2], [m])
 

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -49,11 +50,17 @@ static void wake_sleepers(void)
     pthread_mutex_unlock(&sleep_lock);
 }
 
+void service_ready(void)
+{
+    sd_notify(0, "READY=1");
+}
+
 void service_wait(void)
 {
     const sigset_t signals = stop_signals();
     int received = 0;
 
+    service_ready();
     sigwait(&signals, &received);
     wake_sleepers();
 }

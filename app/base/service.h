@@ -8,7 +8,10 @@
 /* Blocks SIGINT and SIGTERM so that only service_wait() sees them. Call it before any thread. */
 void service_begin(void);
 
-/* Returns once SIGINT or SIGTERM has arrived, or service_stop() was called. */
+/* Tells systemd, if it started this process, that the start is complete. */
+void service_ready(void);
+
+/* Does that, and returns once SIGINT or SIGTERM has arrived or service_stop() was called. */
 void service_wait(void);
 
 void service_stop(void);

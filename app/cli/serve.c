@@ -36,12 +36,14 @@ typedef struct {
     void (*stop)(task_t *task);
 } role_t;
 
-static bool run_pool(task_t *task, const role_t *role, const options_t *options)
+static bool run_pool(task_t *task, const role_t *role, const invocation_t *invocation)
 {
+    const options_t *options = invocation->options;
     const char *address =
-        options->listen != NULL
+        str_from(options->listen).len > 0
             ? options->listen
-            : str_printf(&task->arena, "%s/%s.sock", host_settings.run_dir, role->name).ptr;
+            : str_printf(&task->arena, "%s/%s.sock", host_settings.run_dir, invocation->args[0])
+                  .ptr;
 
     if (!rate_open(task) || !entity_start_pool(task) ||
         (role->start != NULL && !role->start(task))) {
@@ -98,10 +100,17 @@ static const role_t roles[] = {
     {.name = "transcoder", .start = media_run_transcoder},
 };
 
-static const role_t *find_role(const invocation_t *invocation)
+/* Takes ROLE, or ROLE.N for a further copy. */
+static const role_t *find_role(str_t copy)
 {
-    for (size_t i = 0; invocation->arg_count == 1 && i < COUNT_OF(roles); i++) {
-        if (strcmp(roles[i].name, invocation->args[0]) == 0) {
+    const bool is_numbered = str_contains(copy, STR("."));
+    const str_t name = str_cut(&copy, '.');
+
+    if (is_numbered && !str_to_u64(copy, &(uint64_t){0})) {
+        return NULL;
+    }
+    for (size_t i = 0; i < COUNT_OF(roles); i++) {
+        if (str_is(name, roles[i].name)) {
             return &roles[i];
         }
     }
@@ -111,7 +120,8 @@ static const role_t *find_role(const invocation_t *invocation)
 static bool run(const invocation_t *invocation)
 {
     task_t *task = invocation->task;
-    const role_t *role = find_role(invocation);
+    const role_t *role =
+        invocation->arg_count == 1 ? find_role(str_from(invocation->args[0])) : NULL;
 
     if (role == NULL) {
         return FAIL(task, PROBLEM_MALFORMED, "name one role");
@@ -125,7 +135,7 @@ static bool run(const invocation_t *invocation)
 
     pool_watch();
     cache_watch();
-    const bool ok = role->pool != 0 ? run_pool(task, role, invocation->options) : role->start(task);
+    const bool ok = role->pool != 0 ? run_pool(task, role, invocation) : role->start(task);
 
     service_end();
     monitor_stop();
@@ -142,10 +152,11 @@ static bool on_option(task_t *task UNUSED, void *options, int val UNUSED, const 
 const command_t serve_command = {
     .name = "serve",
     .summary = "Runs one role until SIGINT or SIGTERM.",
-    .usage = "ROLE [--config FILE] [--listen ADDRESS]\n"
+    .usage = "ROLE[.N] [--config FILE] [--listen ADDRESS]\n"
              "  ROLE      list, entity, push, admin, sender, worker or transcoder\n"
+             "  .N        numbers a further copy on this host, as in list.2\n"
              "  --listen  for a pool: a socket path or IP:PORT that only nginx can reach;\n"
-             "            by default ROLE.sock in run_dir",
+             "            by default ROLE.sock or ROLE.N.sock in run_dir",
     .options = (const struct option[]){{"listen", required_argument, NULL, 'l'}, {0}},
     .options_size = sizeof(options_t),
     .on_option = on_option,
