@@ -11,17 +11,11 @@ enum {
     MAX_OPTIONS = 32,
 };
 
-static const command_t *const commands[] = {
-    &up_command,   &serve_command,     &migrate_command,   &import_command,
-    &keys_command, &operators_command, &check_command,     &logs_command,
-    &sink_command, &doctor_command,    &reference_command,
-};
-
 static void print_overview(FILE *to)
 {
     fprintf(to, "usage: belfry COMMAND [--config FILE] [--help] ...\n\n");
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        fprintf(to, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+    for (size_t i = 0; all_commands[i] != NULL; i++) {
+        fprintf(to, "  %-10s %s\n", all_commands[i]->name, all_commands[i]->summary);
     }
 }
 
@@ -32,9 +26,9 @@ static void print_usage(FILE *to, const command_t *command)
 
 static const command_t *find_command(const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (strcmp(commands[i]->name, name) == 0) {
-            return commands[i];
+    for (size_t i = 0; all_commands[i] != NULL; i++) {
+        if (strcmp(all_commands[i]->name, name) == 0) {
+            return all_commands[i];
         }
     }
     return NULL;

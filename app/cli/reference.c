@@ -4,6 +4,7 @@
 #include "api/openapi.h"
 #include "api/resources.h"
 #include "cli/commands.h"
+#include "cli/manual.h"
 #include "cli/sections.h"
 #include "entity/server_key.h"
 
@@ -25,17 +26,8 @@ static void print_settings(task_t *task UNUSED)
 {
     printf("# Settings\n\n"
            "Made by `belfry reference settings`.\n\n"
-           "Settings are an INI file, named by `--config` or `BELFRY_CONFIG` and read once at "
-           "start. An\n"
-           "unknown key or a bad value stops the start with its file and line. `include = FILE` "
-           "above the\n"
-           "first section reads another file at that point, and later values win. Paths start at "
-           "the folder\n"
-           "of the file that sets them. Durations take `ms`, `s`, `m`, `h` or `d`, and sizes `K`, "
-           "`M` or `G`.\n"
-           "A comment is a line of its own that starts with `;` or `#`. Keys may be in any letter "
-           "case,\n"
-           "and one pair of double quotes around a value is dropped.\n");
+           "%s\n",
+           sections_syntax);
 
     for (const settings_section_t *const *each = all_sections; *each != NULL; each++) {
         printf("\n## [%s%s]\n\n%s\n\n| Key | Default | Meaning |\n|---|---|---|\n", (*each)->name,
@@ -100,8 +92,10 @@ static void print_openapi(task_t *task)
 
 static bool run(const invocation_t *invocation)
 {
-    static const char *const names[] = {"settings", "routes", "openapi", NULL};
-    static void (*const printers[])(task_t *) = {print_settings, print_routes, print_openapi};
+    static const char *const names[] = {"settings", "routes",        "openapi",
+                                        "belfry.1", "belfry.conf.5", NULL};
+    static void (*const printers[])(task_t *) = {print_settings, print_routes, print_openapi,
+                                                 manual_print_commands, manual_print_settings};
     const int page =
         invocation->arg_count == 1 ? str_index(str_from(invocation->args[0]), names) : -1;
 
@@ -115,6 +109,6 @@ static bool run(const invocation_t *invocation)
 const command_t reference_command = {
     .name = "reference",
     .summary = "Prints a reference page.",
-    .usage = "settings|routes|openapi",
+    .usage = "settings|routes|openapi|belfry.1|belfry.conf.5",
     .run = run,
 };

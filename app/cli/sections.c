@@ -19,3 +19,11 @@ const settings_section_t *const all_sections[] = {
     &category_section, &provider_section, &media_section, &s3_section,      &monitor_section,
     &alert_section,    &webhook_section,  &admin_section, &stack_section,   NULL,
 };
+
+const char sections_syntax[] =
+    "Settings are an INI file, named by `--config` or `BELFRY_CONFIG` and read once at start.\n"
+    "An unknown key or a bad value stops the start with its file and line. `include = FILE`\n"
+    "above the first section reads another file at that point, and later values win. Paths\n"
+    "start at the folder of the file that sets them. Durations take `ms`, `s`, `m`, `h` or `d`,\n"
+    "and sizes `K`, `M` or `G`. A comment is a line of its own that starts with `;` or `#`.\n"
+    "Keys may be in any letter case, and one pair of double quotes around a value is dropped.";

@@ -5,3 +5,6 @@
 
 /* Ends in NULL. */
 extern const settings_section_t *const all_sections[];
+
+/* How a settings file is written, in Markdown, for the reference pages. */
+extern const char sections_syntax[];
