@@ -14,6 +14,8 @@ enum {
     STRIPES = 4, /* each core adds to one of these copies, so few of them fight over a line */
 };
 
+#define LISTING_TIME (10 * SECOND)
+
 const metric_info_t metric_table[METRIC_COUNT] = {
 #define X(name, exported, kind, labels, help) {"belfry_" exported, METRIC_IS_##kind, labels, help},
     METRICS(X)
@@ -30,11 +32,12 @@ typedef struct {
 
 /*
  * A hash table that only grows. A series takes its place by its key, and is listed once its labels
- * are written. Whoever finds it unlisted writes them, so a death in between does no harm.
+ * are written. One thread at a time may write them, and if it dies at that, another takes over.
  */
 typedef struct {
     _Atomic uint64_t keys[MAX_SERIES];
     _Atomic uint64_t listed_under[MAX_SERIES]; /* the metric's id */
+    _Atomic usec_t listing_until[MAX_SERIES];  /* on the steady clock */
     char labels[MAX_SERIES][METRIC_MAX_LABELS][LABEL_SIZE];
     cells_t cells[STRIPES][MAX_SERIES];
 } registry_t;
@@ -76,6 +79,13 @@ static ptrdiff_t find_place(uint64_t key, bool claim)
 
 static void list_series(size_t place, metric_t metric, const labels_t *labels)
 {
+    const usec_t now = clock_steady();
+    usec_t until = registry->listing_until[place];
+
+    if (now < until || !atomic_compare_exchange_strong(&registry->listing_until[place], &until,
+                                                       now + LISTING_TIME)) {
+        return;
+    }
     for (size_t i = 0; i < METRIC_MAX_LABELS; i++) {
         const str_t label =
             text_truncate(str_from(labels->at[i] != NULL ? labels->at[i] : ""), LABEL_SIZE - 1);

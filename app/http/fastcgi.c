@@ -20,6 +20,10 @@ enum {
     IDLE_WAIT_MS = 100
 };
 
+enum {
+    HANDOVER_LOCKS = 64
+};
+
 static struct {
     int listener;
     int epoll;
@@ -27,6 +31,7 @@ static struct {
     pthread_t *threads;
     size_t thread_count;
     atomic_bool draining;
+    pthread_mutex_t handovers[HANDOVER_LOCKS]; /* by descriptor; see take_over() */
 } server;
 
 /* One-shot, so that exactly one thread gets each ready socket. */
@@ -34,10 +39,20 @@ static void park(int fd, int operation)
 {
     struct epoll_event event = {.events = EPOLLIN | EPOLLONESHOT, .data.fd = fd};
 
+    pthread_mutex_lock(&server.handovers[fd % HANDOVER_LOCKS]);
     if (epoll_ctl(server.epoll, operation, fd, &event) != 0) {
         log_error("fastcgi", "cannot watch a connection: %s", strerror(errno));
         close(fd);
     }
+    pthread_mutex_unlock(&server.handovers[fd % HANDOVER_LOCKS]);
+}
+
+/* epoll can hand a socket on before its last thread has left park(). It must not close till then.
+ */
+static void take_over(int fd)
+{
+    pthread_mutex_lock(&server.handovers[fd % HANDOVER_LOCKS]);
+    pthread_mutex_unlock(&server.handovers[fd % HANDOVER_LOCKS]);
 }
 
 static void accept_waiting(void)
@@ -124,6 +139,7 @@ static void serve_connection(task_t *task, int fd)
 {
     FCGX_Request fcgi;
 
+    take_over(fd);
     FCGX_InitRequest(&fcgi, -1, 0);
     fcgi.ipcFd = fd;
     fcgi.keepConnection = 1;
@@ -180,6 +196,9 @@ void fastcgi_start(int listener, size_t threads, request_handler_t *handler)
     server.threads = heap_zeroed(threads, sizeof(*server.threads));
     server.thread_count = threads;
     ENSURE(error == 0 && server.epoll >= 0);
+    for (size_t i = 0; i < HANDOVER_LOCKS; i++) {
+        pthread_mutex_init(&server.handovers[i], NULL);
+    }
 
     /* nginx needs about as much of the machine as the pool does. */
     crew_open((size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN) / 2, 1));
