@@ -367,7 +367,8 @@ static bool handle_events(task_t *task, const event_t *events, size_t count)
 
 void inbox_start_worker(void)
 {
-    static const event_consumer_t consumer = {.name = "inbox", .handle = handle_events};
+    static const event_consumer_t consumer = {
+        .name = "inbox", .handle = handle_events, .patience = 250 * MILLISECOND};
 
     event_consume(&consumer);
     chore_work_on(&purge_chore);

@@ -201,7 +201,8 @@ static bool step(task_t *task, const void *arg UNUSED, bool *more)
 
 void ranking_start_worker(void)
 {
-    static const event_consumer_t consumer = {.name = "ranking", .handle = note_attention};
+    static const event_consumer_t consumer = {
+        .name = "ranking", .handle = note_attention, .patience = SECOND};
 
     event_consume(&consumer);
     service_add_duty(&(duty_t){.name = "rank",

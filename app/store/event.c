@@ -6,6 +6,9 @@
 
 #define POLL_INTERVAL (25 * MILLISECOND)
 
+/* After a batch, a patient consumer rests this long for each commit since the one before. */
+#define REST_A_COMMIT (5 * MILLISECOND)
+
 enum {
     ROWS_A_WRITER = 32,    /* in one batch */
     BYTES_A_BATCH = 20000, /* of packed events: about 1,000 */
@@ -182,6 +185,10 @@ static bool consume(task_t *task, const void *consumer, bool *more)
     task->must_see = position;
     if (!txn_run(task, consume_batch, &batch)) {
         return false;
+    }
+    if (!batch.more && caught_up_at != 0) {
+        service_sleep(
+            MIN((usec_t)(position - caught_up_at) * REST_A_COMMIT, batch.consumer->patience));
     }
     caught_up_at = batch.more ? 0 : position;
     *more = batch.more;

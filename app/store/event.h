@@ -34,6 +34,9 @@ typedef struct {
 
     /* Gets up to 1,000 events, in the transaction that moves that place on: so exactly once. */
     bool (*handle)(task_t *task, const event_t *events, size_t count);
+
+    /* While events keep coming, they may wait this long to make a larger batch. */
+    usec_t patience;
 } event_consumer_t;
 
 /* Starts a duty that feeds the consumer. Any number of processes may do so. */

@@ -158,12 +158,12 @@ static bool announce(scene_t *scene, const event_t *event, size_t at)
     if ((event->type == EVENT_ITEM_PUBLISHED || event->type == EVENT_LIVE_STARTED) &&
         item != NULL) {
         announce_item(scene, event, &scene->items[at]);
-    } else if (event->type == EVENT_FOLLOWED && push_settings.on_follow && holds) {
+    } else if (event->type == EVENT_FOLLOWED && holds) {
         tell(scene, (notice_t){NOTICE_FOLLOW, actor, .subject = event->subject}, event->subject, 0);
-    } else if (event->type == EVENT_LIKED && push_settings.on_like && holds && item != NULL) {
+    } else if (event->type == EVENT_LIKED && holds && item != NULL) {
         tell(scene, (notice_t){NOTICE_LIKE, actor, item->id, item->id, .text = item->title},
              item->author_id, 0);
-    } else if (scene->comments[at].comment != NULL && push_settings.on_comment) {
+    } else if (scene->comments[at].comment != NULL) {
         return announce_comment(scene, &scene->comments[at]);
     }
     return true;
@@ -225,8 +225,34 @@ static bool note_hidden(scene_t *scene, const event_t *events, size_t count)
     return seen != NULL;
 }
 
-static bool push_automatically(task_t *task, const event_t *events, size_t count)
+/* Nothing is loaded for the rest, which with likes off are most events. */
+static bool can_matter(const event_t *event)
 {
+    switch (event->type) {
+    case EVENT_LIKED:
+        return push_settings.on_like;
+    case EVENT_FOLLOWED:
+        return push_settings.on_follow;
+    case EVENT_COMMENTED:
+        return push_settings.on_comment;
+    case EVENT_UNLIKED:
+    case EVENT_UNFOLLOWED:
+        return false;
+    default:
+        return true;
+    }
+}
+
+static bool push_automatically(task_t *task, const event_t *all, size_t all_count)
+{
+    event_t *events = ARENA_NEW(&task->arena, event_t, all_count);
+    size_t count = 0;
+
+    for (size_t i = 0; i < all_count; i++) {
+        events[count] = all[i];
+        count += can_matter(&all[i]);
+    }
+
     scene_t scene = {.task = task, .edges.arena = &task->arena, .notices.arena = &task->arena};
     bool ok = load_scene(&scene, events, count) && note_hidden(&scene, events, count);
 
