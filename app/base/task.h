@@ -33,6 +33,8 @@ typedef struct {
     bool degraded;      /* cached reads are answered from the hot set alone */
     buf_t *hot_records; /* if not NULL, cached reads are copied here for the hot set */
 
+    const struct pin *pins; /* see cache/pin.h */
+
     uint64_t must_see; /* reads reflect the event log at least up to this position */
     uint64_t wrote;    /* the log position that holds this task's last write */
 

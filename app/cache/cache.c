@@ -3,6 +3,7 @@
 #include "base/service.h"
 #include "cache/local.h"
 #include "cache/miss.h"
+#include "cache/pin.h"
 #include "cache/remote.h"
 #include "cache/snapshot.h"
 #include "cache/versions.h"
@@ -53,6 +54,7 @@ static bool get_fresh(task_t *task, const cache_kind_t *kind, const cache_key_t 
                       str_t *values)
 {
     const usec_t now = clock_steady();
+    const uint64_t followed = versions_followed();
     const uint64_t floor = versions_floor(now, task->must_see);
     const bool may_lag = kind->may_lag && floor != VERSION_NEVER && task->must_see == 0 &&
                          task->wrote == 0 && task->hot_records == NULL;
@@ -63,8 +65,11 @@ static bool get_fresh(task_t *task, const cache_kind_t *kind, const cache_key_t 
         record_t *record = &records[i];
 
         record->needs = MAX(floor, versions_needed(record->dated_by));
+        record->renewal = followed;
         task->cache_lookups += keys[i].id != 0;
-        if (keys[i].id == 0 || local_get(&task->arena, record, now, may_lag)) {
+        if (keys[i].id == 0 ||
+            (task->pins != NULL && pin_get(task, kind, keys[i].id, &record->value)) ||
+            local_get(&task->arena, record, now, may_lag)) {
             values[i] = record->value;
         } else {
             records[misses++] = *record;
@@ -156,6 +161,7 @@ void cache_outdate_key(task_t *task, const cache_kind_t *kind, cache_key_t key)
 {
     static const txn_guard_t guard = {versions_origin, before_commit, versions_settle};
 
+    pin_forget_all(task);
     if (key.id != 0) {
         txn_outdate(task, &guard, record_key(seed_of(kind), &key).hash);
     }

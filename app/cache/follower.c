@@ -15,11 +15,10 @@ enum {
 
 /*
  * The dead writer's COMMIT may still be on its way, so its lock in the log is waited for. Which
- * slots it had marked is unknown, but going through all of them takes a millisecond.
+ * keys it had marked is unknown, but going through all slots takes a few milliseconds.
  */
 static bool settle_for(task_t *task, seat_t *seat)
 {
-    const uint64_t mark = (uint64_t)1 << (seat - version_table->seats);
     uint64_t position = 0;
 
     if (!event_log_wait_for(task, seat->writer) || !event_log_position(task, &position)) {
@@ -28,8 +27,9 @@ static bool settle_for(task_t *task, seat_t *seat)
 
     raise_to(&version_table->position, position);
     for (slot_t *slot = version_table->slots; slot < version_table->slots + VERSION_SLOTS; slot++) {
-        if (slot->marks & mark) {
-            slot_settle(slot, seat, position);
+        if (slot->marks & seat_mark(seat)) {
+            raise_to(&slot->earlier, position);
+            slot->marks &= ~seat_mark(seat);
         }
     }
     seat->has_marks = false;
@@ -64,7 +64,7 @@ static void apply_row(void *arg, const str_t *cells, size_t columns UNUSED)
         uint64_t hash = 0;
 
         memcpy(&hash, cells[0].ptr + at, sizeof(hash));
-        raise_to(&slot_of(hash)->position, news->position);
+        slot_note_write(slot_of(hash), hash, news->position);
     }
     for (unpack_t in = {.rest = cells[1]}; unpack_has_more(&in);) {
         const event_t event = event_unpack(&in);

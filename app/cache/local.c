@@ -87,6 +87,10 @@ bool local_get(arena_t *arena, record_t *record, usec_t now, bool may_lag)
     pthread_mutex_lock(&shard->lock);
     entry_t *entry = *find(&record->key);
 
+    /* So an entry in use stays ahead of the writes that its slot can no longer tell apart. */
+    if (entry != NULL && entry->position >= record->needs && entry->position < record->renewal) {
+        entry->position = record->renewal;
+    }
     if (entry != NULL && now < entry->expires_at &&
         (entry->position >= record->needs || (may_lag && is_busy(entry, now)))) {
         record->value = (str_t){arena_copy(arena, entry->value, entry->len), entry->len};

@@ -201,8 +201,7 @@ static combiner_t *combiner_of(const cache_kind_t *kind)
     }
     if (kinds[place] == NULL) {
         kinds[place] = kind;
-        combiners[place] = (combiner_t){
-            .body = fetch_for_riders, .only_reads = true, .lock = PTHREAD_MUTEX_INITIALIZER};
+        combiners[place] = (combiner_t)COMBINER(.body = fetch_for_riders, .only_reads = true);
     }
     pthread_mutex_unlock(&lock);
     return &combiners[place];

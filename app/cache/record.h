@@ -13,6 +13,7 @@ typedef struct {
     record_key_t key;
     uint64_t dated_by; /* the hash whose writes outdate it: mostly its own */
     uint64_t needs;    /* the least position that makes it fresh; see versions_needed() */
+    uint64_t renewal;  /* a position that it has reached if it is fresh; see versions_followed() */
     uint64_t position; /* of the event log, read before the value was loaded */
     str_t value;
     bool found;

@@ -62,12 +62,12 @@ uint64_t versions_needed(uint64_t hash)
 {
     const slot_t *slot = slot_of(hash);
 
-    return slot->marks != 0 ? VERSION_NEVER : slot->position;
+    return slot->marks != 0 ? VERSION_NEVER : slot_last_write(slot, hash);
 }
 
 uint64_t versions_last_write(uint64_t hash)
 {
-    return slot_of(hash)->position;
+    return slot_last_write(slot_of(hash), hash);
 }
 
 void versions_prefetch(uint64_t hash)
@@ -78,6 +78,11 @@ void versions_prefetch(uint64_t hash)
 uint64_t versions_position(void)
 {
     return version_table->position;
+}
+
+uint64_t versions_followed(void)
+{
+    return version_table->followed;
 }
 
 uint64_t versions_origin(void)
@@ -122,7 +127,7 @@ bool versions_mark(task_t *task, ids_t hashes, uint32_t writer)
     own_seat->writer = writer;
     own_seat->has_marks = true;
     for (size_t i = 0; i < hashes.count; i++) {
-        slot_of(hashes.at[i])->marks |= (uint64_t)1 << (own_seat - version_table->seats);
+        slot_of(hashes.at[i])->marks |= seat_mark(own_seat);
     }
     return true;
 }
@@ -145,7 +150,12 @@ void versions_settle(ids_t hashes, uint64_t position)
     if (position != 0) {
         raise_to(&version_table->position, position);
         for (size_t i = 0; i < hashes.count; i++) {
-            slot_settle(slot_of(hashes.at[i]), own_seat, position);
+            slot_note_write(slot_of(hashes.at[i]), hashes.at[i], position);
+        }
+
+        /* Not in one loop, since two of the keys may share a slot and so a mark. */
+        for (size_t i = 0; i < hashes.count; i++) {
+            slot_of(hashes.at[i])->marks &= ~seat_mark(own_seat);
         }
         own_seat->has_marks = false;
     }

@@ -1,7 +1,6 @@
 /*
  * The host's version table, in shared memory: for each key, the log position that a cached record
- * must have reached. Keys share slots, so a write can cost another key a miss, but never the
- * reverse.
+ * must have reached.
  *
  * A writer marks its keys before COMMIT and settles them after; a marked key is never fresh. The
  * follower adds other hosts' writes, and settles the marks that a writer could not.
@@ -16,6 +15,9 @@
 MUST_CHECK bool versions_open(task_t *task);
 
 bool versions_have_started(void);
+
+/* Read it before versions_floor(): a record that is then found fresh has reached this position. */
+uint64_t versions_followed(void);
 
 /* What any record needs now, whatever its key. VERSION_NEVER while the host is behind the log. */
 uint64_t versions_floor(usec_t now, uint64_t must_see);

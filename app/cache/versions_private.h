@@ -2,19 +2,14 @@
 #pragma once
 
 #include <pthread.h>
-#include <stdatomic.h>
 
+#include "cache/slot.h"
 #include "cache/versions.h"
 
 enum {
     VERSION_SLOTS = 1 << 19,
     VERSION_SEATS = 64, /* commits in progress on the host; one bit each in a slot's marks */
 };
-
-typedef struct {
-    _Atomic uint64_t marks;
-    _Atomic uint64_t position;
-} slot_t;
 
 /* The lock is robust, so the next to take it learns that its holder died. It guards the rest. */
 typedef struct {
@@ -23,7 +18,10 @@ typedef struct {
     uint32_t writer;
 } seat_t;
 
-/* The positions only rise, so any process may die or stall at any point. */
+/*
+ * The positions only rise, so any process may die or stall at any point. Another layout must have
+ * another size: releases then keep a table each, and follow each other as two hosts do.
+ */
 typedef struct {
     _Atomic uint64_t position; /* the database has reached it */
     _Atomic uint64_t floor;    /* writes up to here may be missing from the slots */
@@ -44,14 +42,6 @@ static inline slot_t *slot_of(uint64_t hash)
     return &version_table->slots[hash % VERSION_SLOTS];
 }
 
-static inline void raise_to(_Atomic uint64_t *number, uint64_t least)
-{
-    uint64_t seen = *number;
-
-    while (seen < least && !atomic_compare_exchange_weak(number, &seen, least)) {
-    }
-}
-
 /*
  * For when a restore or a fail-over has lost commits up to `known`. No record is believed any more,
  * and the table's position goes so far ahead that the follower must move the log past it.
@@ -61,10 +51,8 @@ void versions_disown(uint64_t known);
 /* Never waits. */
 bool seat_try_lock(seat_t *seat);
 
-/* The position rises before the mark goes, so no reader sees the slot as it was before the write.
- */
-static inline void slot_settle(slot_t *slot, const seat_t *seat, uint64_t position)
+/* The seat's bit in a slot's marks. Clear it only after the slot has the write's position. */
+static inline uint64_t seat_mark(const seat_t *seat)
 {
-    raise_to(&slot->position, position);
-    slot->marks &= ~((uint64_t)1 << (seat - version_table->seats));
+    return (uint64_t)1 << (seat - version_table->seats);
 }

@@ -65,10 +65,25 @@ static void account_for(task_t *task, const comment_t *comments, size_t count, e
 typedef struct {
     const comment_input_t *input;
     comment_t comment;
+    const viewer_t *viewer;
+    task_t *owner;
 } write_t;
 
-static bool find_thread(task_t *task, const viewer_t *viewer, comment_t *comment)
+static bool load_items(task_t *task, void *const *writes, size_t count)
 {
+    ids_t items = {0};
+
+    for (size_t i = 0; i < count; i++) {
+        ids_add(&task->arena, &items, ((const write_t *)writes[i])->comment.item_id);
+    }
+    return see_items(task, &server_sight, items) != NULL;
+}
+
+static bool find_thread(task_t *task, void *write)
+{
+    const viewer_t *viewer = ((write_t *)write)->viewer;
+    comment_t *comment = &((write_t *)write)->comment;
+
     if (see_item(task, viewer, comment->item_id) == NULL) {
         return false;
     }
@@ -112,10 +127,14 @@ static bool lock_places(task_t *task, const comment_t *comments, size_t count)
 static bool create_all(task_t *task, void *const *writes, size_t count)
 {
     comment_t comments[COMBINER_MAX_BATCH] = {0};
+    task_t *owners[COMBINER_MAX_BATCH];
     sql_t rows = sql_new(&task->arena);
+    ids_t ids = {0};
 
     for (size_t i = 0; i < count; i++) {
         comments[i] = ((const write_t *)writes[i])->comment;
+        owners[i] = ((const write_t *)writes[i])->owner;
+        ids_add(&task->arena, &ids, comments[i].id);
     }
     if (!lock_places(task, comments, count)) {
         return false;
@@ -134,18 +153,22 @@ static bool create_all(task_t *task, void *const *writes, size_t count)
                        "custom, created_at) VALUES ?",
                        &rows));
     account_for(task, comments, count, EVENT_COMMENTED);
-    return true;
+    return entity_pin_new(task, &comment_entity, &comment_counts_entity, ids, owners);
 }
 
 bool comment_create(task_t *task, const viewer_t *viewer, uint64_t item,
                     const comment_input_t *input, uint64_t *id)
 {
-    static combiner_t combiner = COMBINER(create_all);
+    static combiner_t combiner =
+        COMBINER(.look_ahead = load_items, .admit = find_thread, .body = create_all);
     write_t write = {
         .input = input,
-        .comment = {.item_id = item, .parent_id = input->parent.id, .author_id = viewer->user}};
+        .comment = {.item_id = item, .parent_id = input->parent.id, .author_id = viewer->user},
+        .viewer = viewer,
+        .owner = task};
 
-    if (!find_thread(task, viewer, &write.comment) ||
+    /* The circle is loaded here, where it holds up nobody else. */
+    if (!sight_open(task, viewer, &(sight_t){0}) ||
         !word_filter_check(task, &comment_create_shape, input) || !id_next(task, id)) {
         return false;
     }

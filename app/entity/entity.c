@@ -1,6 +1,7 @@
 #include "entity/entity.h"
 
 #include "base/emit.h"
+#include "cache/pin.h"
 
 static bool holds_text(const field_t *field)
 {
@@ -194,6 +195,34 @@ const void *entity_lock(task_t *task, const entity_t *entity, uint64_t id)
     return only_one(task, entity, entity_lock_all(task, entity, IDS_ONE(id)));
 }
 
+static str_t record_of_zeros(arena_t *arena, const entity_t *entity)
+{
+    buf_t cells = {.arena = arena};
+
+    for (const field_t *field = entity->fields; field->name != NULL; field++) {
+        buf_add(&cells, STR_OF(STR("0")));
+    }
+    return build_record(arena, entity, (const str_t *)cells.ptr);
+}
+
+bool entity_pin_new(task_t *task, const entity_t *entity, const entity_t *counts, ids_t ids,
+                    task_t *const *owners)
+{
+    const str_t zeros = record_of_zeros(&task->arena, counts);
+    str_t *records = ARENA_NEW(&task->arena, str_t, ids.count);
+    ids_t sorted = ids_copy(&task->arena, ids);
+
+    ids_sort(&sorted);
+    if (!read_records(task, entity, sorted, "", records)) {
+        return false;
+    }
+    for (size_t i = 0; i < ids.count; i++) {
+        pin_put(owners[i], &entity->cache, ids.at[i], records[ids_find(sorted, ids.at[i])]);
+        pin_put(owners[i], &counts->cache, ids.at[i], zeros);
+    }
+    return true;
+}
+
 bool entity_lock_present(task_t *task, const entity_t *entity, ids_t ids)
 {
     ids_t found = {0};
@@ -246,6 +275,35 @@ sql_t entity_assignments(task_t *task, const shape_t *shape, const void *input)
         }
     }
     return assignments;
+}
+
+sql_t entity_columns(task_t *task, const shape_t *shape)
+{
+    sql_t columns = sql_new(&task->arena);
+    const field_t *field = NULL;
+
+    for (size_t i = 0; (field = shape_field(shape, i)) != NULL; i++) {
+        if (field->column != NULL) {
+            sql_add(&columns, SQL("?, ", sql_raw(field->column)));
+        }
+    }
+    return columns;
+}
+
+sql_t entity_values(task_t *task, const shape_t *shape, const void *input)
+{
+    sql_t values = sql_new(&task->arena);
+    const field_t *field = NULL;
+
+    for (size_t i = 0; (field = shape_field(shape, i)) != NULL; i++) {
+        const value_t *value = field_value(field, input);
+
+        if (field->column != NULL) {
+            sql_add(&values,
+                    SQL("?,", value->given ? stored_value(field, value) : sql_raw("DEFAULT")));
+        }
+    }
+    return values;
 }
 
 void entity_update(task_t *task, const entity_t *entity, uint64_t id, const sql_t *assignments)

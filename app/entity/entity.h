@@ -52,6 +52,13 @@ const void *entity_get(task_t *task, const entity_t *entity, uint64_t id);
 const void *entity_lock(task_t *task, const entity_t *entity, uint64_t id);
 const void **entity_lock_all(task_t *task, const entity_t *entity, ids_t ids);
 
+/*
+ * For rows that the open transaction has just inserted, as its last step: gives each of `owners`
+ * the entity with its id, and its `counts` as zeros, so that their replies load nothing.
+ */
+MUST_CHECK bool entity_pin_new(task_t *task, const entity_t *entity, const entity_t *counts,
+                               ids_t ids, task_t *const *owners);
+
 /* Locks rows without reading them, and fails with PROBLEM_NOT_FOUND unless all are there. */
 MUST_CHECK bool entity_lock_present(task_t *task, const entity_t *entity, ids_t ids);
 
@@ -68,6 +75,10 @@ static inline void entity_outdate(task_t *task, const entity_t *entity, uint64_t
 
 /* `column = value, ...` for each given field of `input` that names its column. */
 sql_t entity_assignments(task_t *task, const shape_t *shape, const void *input);
+
+/* For an INSERT: `column, ` for each field that names its column, and likewise `input`'s values. */
+sql_t entity_columns(task_t *task, const shape_t *shape);
+sql_t entity_values(task_t *task, const shape_t *shape, const void *input);
 
 /* Queues an UPDATE of one row, if there is anything to set, and outdates its record. */
 void entity_update(task_t *task, const entity_t *entity, uint64_t id, const sql_t *assignments);

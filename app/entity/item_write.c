@@ -6,7 +6,11 @@
 #include "entity/posting.h"
 #include "entity/visibility.h"
 #include "entity/word_filter.h"
+#include "store/combiner.h"
 #include "store/id.h"
+
+/* So that a full batch stays within every server's limit for a statement. */
+#define SHARED_BODY_MAX (16 * KIB)
 
 #define TITLE_INPUT FIELD(item_input_t, title, TEXT), .min = 1, .max = TITLE_MAX, .column = "title"
 
@@ -60,7 +64,7 @@ typedef struct {
     const item_input_t *input;
     uint64_t id;
     item_t item; /* as it was written */
-    ids_t made;
+    task_t *owner;
 } write_t;
 
 static bool check_input(task_t *task, const shape_t *shape, const item_input_t *input)
@@ -126,49 +130,93 @@ static bool enter_group(task_t *task, const viewer_t *viewer, item_t *item)
     return true;
 }
 
-static bool create(task_t *task, void *arg)
+static bool make_item(task_t *task, write_t *write)
 {
-    write_t *write = arg;
     const item_input_t *input = write->input;
-    const sql_t given = entity_assignments(task, &item_create_shape, input);
     item_t *item = &write->item;
 
     *item =
         (item_t){.id = write->id, .author_id = write->viewer->user, .group_id = input->group.id};
-    if (entity_lock(task, &user_entity, item->author_id) == NULL ||
-        (item->group_id != 0 && !enter_group(task, write->viewer, item)) ||
+    if ((item->group_id != 0 && !enter_group(task, write->viewer, item)) ||
         !choose_visibility(task, input, item) || !choose_attachments(task, input, item)) {
         return false;
     }
-
     item->created_at = txn_now(task);
-    if (!choose_state(task, input, item, false)) {
-        return false;
-    }
-    db_queue(task,
-             SQL("INSERT INTO items SET ?, id = ?, author_id = ?, group_id = ?, title_key = ?, "
-                 "visibility = ?, state = ?, publish_at = ?, published_at = ?, created_at = ?",
-                 &given, item->id, item->author_id, item->group_id,
-                 item_title_key(&task->arena, input->title.text), item->visibility, item->state,
-                 item->publish_at, item->published_at, item->created_at));
-    posting_add(task, item, 1);
     entity_outdate(task, &item_entity, item->id);
     entity_outdate(task, &item_counts_entity, item->id);
-    ids_add(&task->arena, &write->made, item->id);
-    return true;
+    return choose_state(task, input, item, false);
+}
+
+static void queue_rows(task_t *task, void *const *writes, size_t count)
+{
+    const sql_t columns = entity_columns(task, &item_create_shape);
+    item_t *items = ARENA_NEW(&task->arena, item_t, count);
+    sql_t rows = sql_new(&task->arena);
+
+    for (size_t i = 0; i < count; i++) {
+        const write_t *write = writes[i];
+        const sql_t given = entity_values(task, &item_create_shape, write->input);
+        const item_t *item = &write->item;
+
+        items[i] = *item;
+        sql_join(&rows, ",",
+                 SQL("(? ?,?,?,?,?,?,?,?,?)", &given, item->id, item->author_id, item->group_id,
+                     item_title_key(&task->arena, write->input->title.text), item->visibility,
+                     item->state, item->publish_at, item->published_at, item->created_at));
+    }
+    db_queue(task,
+             SQL("INSERT INTO items (? id, author_id, group_id, title_key, visibility, state, "
+                 "publish_at, published_at, created_at) VALUES ?",
+                 &columns, &rows));
+    posting_add(task, items, count);
+}
+
+static bool create_all(task_t *task, void *const *writes, size_t count)
+{
+    task_t *owners[COMBINER_MAX_BATCH];
+    ids_t authors = {0};
+    ids_t ids = {0};
+
+    for (size_t i = 0; i < count; i++) {
+        const write_t *write = writes[i];
+
+        owners[i] = write->owner;
+        ids_add(&task->arena, &authors, write->viewer->user);
+        ids_add(&task->arena, &ids, write->id);
+    }
+
+    bool ok = entity_lock_present(task, &user_entity, authors);
+
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = make_item(task, writes[i]);
+    }
+    if (!ok) {
+        return false;
+    }
+    queue_rows(task, writes, count);
+    return entity_pin_new(task, &item_entity, &item_counts_entity, ids, owners);
+}
+
+/* Any other is long, or takes locks of its own and may be refused under them. */
+static bool is_plain(const item_input_t *input)
+{
+    return input->group.id == 0 && input->media.id == 0 && input->cover.id == 0 &&
+           input->visibility.number != VISIBILITY_GROUP && input->body.text.len <= SHARED_BODY_MAX;
 }
 
 bool item_create(task_t *task, const viewer_t *viewer, const item_input_t *input, uint64_t *id)
 {
+    static combiner_t combiner = COMBINER(.body = create_all);
     const usec_t began = clock_now();
-    write_t write = {.viewer = viewer, .input = input};
+    write_t write = {.viewer = viewer, .input = input, .owner = task};
 
-    if (!check_input(task, &item_create_shape, input) || !id_next(task, &write.id) ||
-        !txn_once(task, create, &write, &write.made)) {
+    if (!check_input(task, &item_create_shape, input) || !id_next(task, id)) {
         return false;
     }
-    *id = write.made.at[0];
-    return item_retime_if_late(task, &write.item, began);
+    write.id = *id;
+    return (is_plain(input) ? combiner_once(task, &combiner, &write, id)
+                            : combiner_once_alone(task, &combiner, &write, id)) &&
+           item_retime_if_late(task, &write.item, began);
 }
 
 static bool edit_published(task_t *task, const item_input_t *input, const item_t *item,

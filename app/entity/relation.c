@@ -137,12 +137,12 @@ static void note_fact(void *arg, const str_t *cells, size_t columns UNUSED)
 }
 
 static void add_lock(sql_t *sql, fact_t fact, const entity_t *entity, const char *counter,
-                     ids_t ids)
+                     sql_arg_t exists, ids_t ids)
 {
     sql_add(sql, SQL("SELECT ?, id, ?, ? FROM ? FORCE INDEX (PRIMARY) WHERE id IN (?) "
                      "ORDER BY id FOR UPDATE;",
-                     fact, sql_raw(counter != NULL ? counter : "0"), entity_condition(entity),
-                     sql_raw(entity->table), ids));
+                     fact, sql_raw(counter != NULL ? counter : "0"), exists, sql_raw(entity->table),
+                     ids));
 }
 
 /*
@@ -156,9 +156,12 @@ static bool lock_and_look(batch_t *batch, bool any_wanted)
     const sql_t pairs = pair_condition(&task->arena, batch->pairs, batch->pair_count);
     sql_t sql = sql_new(&task->arena);
 
-    add_lock(&sql, FACT_USER, &user_entity, relation->actor_count.column, batch->users.ids);
+    add_lock(&sql, FACT_USER, &user_entity, relation->actor_count.column,
+             sql_raw(batch->options & RELATION_UNBANNED ? USER_IS_ACTIVE : USER_EXISTS),
+             batch->users.ids);
     if (batch->others.ids.count > 0) {
-        add_lock(&sql, FACT_TARGET, relation->target, NULL, batch->others.ids);
+        add_lock(&sql, FACT_TARGET, relation->target, NULL, entity_condition(relation->target),
+                 batch->others.ids);
     }
     if (relation->barred_by_block && any_wanted) {
         sql_add(&sql, SQL("SELECT ?, actor, target FROM blocks FORCE INDEX (by_actor) WHERE actor "

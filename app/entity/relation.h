@@ -44,6 +44,7 @@ typedef struct {
 typedef enum {
     RELATION_SILENT = 1 << 0,    /* tell nobody of new edges */
     RELATION_UNLIMITED = 1 << 1, /* ignore `max_following` */
+    RELATION_UNBANNED = 1 << 2,  /* a banned user is no end for a new edge */
 } relation_option_t;
 
 /*

@@ -9,17 +9,20 @@
 typedef struct {
     const relation_t *relation;
     edge_t edge;
+    unsigned options;
+    const viewer_t *viewer;
 } change_t;
 
 /* All changes that meet in one combiner are of one relation. */
 static bool apply_changes(task_t *task, void *const *writes, size_t count)
 {
+    const change_t *first = writes[0];
     edge_t edges[COMBINER_MAX_BATCH];
 
     for (size_t i = 0; i < count; i++) {
         edges[i] = ((const change_t *)writes[i])->edge;
     }
-    if (!relation_apply(task, ((const change_t *)writes[0])->relation, edges, count, 0)) {
+    if (!relation_apply(task, first->relation, edges, count, first->options)) {
         return false;
     }
     for (size_t i = 0; i < count; i++) {
@@ -27,11 +30,6 @@ static bool apply_changes(task_t *task, void *const *writes, size_t count)
     }
     return true;
 }
-
-static combiner_t follow_combiner = COMBINER(apply_changes);
-static combiner_t mute_combiner = COMBINER(apply_changes);
-static combiner_t like_combiner = COMBINER(apply_changes);
-static combiner_t member_combiner = COMBINER(apply_changes);
 
 bool social_check_outcome(task_t *task, const relation_t *relation, const edge_t *edge)
 {
@@ -46,20 +44,25 @@ bool social_check_outcome(task_t *task, const relation_t *relation, const edge_t
            entity_not_found(task, relation->target);
 }
 
-static bool change(task_t *task, combiner_t *combiner, const relation_t *relation, uint64_t actor,
-                   uint64_t target, bool wanted)
+static change_t change_of(const relation_t *relation, uint64_t actor, uint64_t target, bool wanted)
 {
-    change_t write = {relation, {.actor = actor, .target = target, .wanted = wanted}};
-
-    return combiner_run(task, combiner, &write) &&
-           social_check_outcome(task, relation, &write.edge);
+    return (change_t){relation, .edge = {.actor = actor, .target = target, .wanted = wanted}};
 }
 
-/* Blocks are checked under the lock, so the circle, which every follow outdates, is not loaded. */
+static bool make_change(task_t *task, combiner_t *combiner, change_t change)
+{
+    return combiner_run(task, combiner, &change) &&
+           social_check_outcome(task, change.relation, &change.edge);
+}
+
+/* Bans and blocks are checked under the lock, so nothing is loaded first. */
 bool social_follow(task_t *task, const viewer_t *viewer, uint64_t target, bool wanted)
 {
-    return (!wanted || see_user(task, &(viewer_t){0}, target) != NULL) &&
-           change(task, &follow_combiner, &follows, viewer->user, target, wanted);
+    static combiner_t combiner = COMBINER(.body = apply_changes);
+    change_t change = change_of(&follows, viewer->user, target, wanted);
+
+    change.options = RELATION_UNBANNED;
+    return make_change(task, &combiner, change);
 }
 
 /* Or a member could go on reading a group whose owner can no longer see, and so remove, them. */
@@ -97,13 +100,39 @@ bool social_block(task_t *task, const viewer_t *viewer, uint64_t target, bool wa
 
 bool social_mute(task_t *task, const viewer_t *viewer, uint64_t target, bool wanted)
 {
-    return change(task, &mute_combiner, &mutes, viewer->user, target, wanted);
+    static combiner_t combiner = COMBINER(.body = apply_changes);
+
+    return make_change(task, &combiner, change_of(&mutes, viewer->user, target, wanted));
+}
+
+static bool load_liked_items(task_t *task, void *const *writes, size_t count)
+{
+    ids_t items = {0};
+
+    for (size_t i = 0; i < count; i++) {
+        const edge_t *edge = &((const change_t *)writes[i])->edge;
+
+        ids_add(&task->arena, &items, edge->wanted ? edge->target : 0);
+    }
+    return see_items(task, &server_sight, items) != NULL;
+}
+
+static bool admit_like(task_t *task, void *write)
+{
+    const change_t *like = write;
+
+    return !like->edge.wanted || see_item(task, like->viewer, like->edge.target) != NULL;
 }
 
 bool social_like(task_t *task, const viewer_t *viewer, uint64_t target, bool wanted)
 {
-    return (!wanted || see_item(task, viewer, target) != NULL) &&
-           change(task, &like_combiner, &likes, viewer->user, target, wanted);
+    static combiner_t combiner =
+        COMBINER(.look_ahead = load_liked_items, .admit = admit_like, .body = apply_changes);
+    change_t change = change_of(&likes, viewer->user, target, wanted);
+
+    /* The circle is loaded here, where it holds up nobody else. */
+    change.viewer = viewer;
+    return sight_open(task, viewer, &(sight_t){0}) && make_change(task, &combiner, change);
 }
 
 /* Leaving needs no sight of the group, so that it can be repeated and works after a block. */
@@ -147,7 +176,9 @@ static bool check_membership_change(task_t *task, const viewer_t *viewer, uint64
 bool social_set_member(task_t *task, const viewer_t *viewer, uint64_t group, uint64_t user,
                        bool wanted)
 {
+    static combiner_t combiner = COMBINER(.body = apply_changes);
+
     return check_membership_change(task, viewer, group, user, wanted) &&
            (wanted || check_leaving(task, group, user)) &&
-           change(task, &member_combiner, &members, user, group, wanted);
+           make_change(task, &combiner, change_of(&members, user, group, wanted));
 }

@@ -16,6 +16,7 @@ typedef enum {
 } user_state_t;
 
 #define USER_EXISTS "state <> 2"
+#define USER_IS_ACTIVE "state = 0"
 
 typedef struct {
     entity_head_t head;

@@ -148,7 +148,7 @@ seen_comment_t *see_comments(task_t *task, const sight_t *sight, ids_t ids)
 
         ids_add(&task->arena, &item_ids, comment != NULL ? comment->item_id : 0);
         ids_add(&task->arena, &top_ids,
-                comment != NULL && comment->parent_id != 0 ? comment->thread_id : ids.at[i]);
+                comment != NULL && comment->parent_id != 0 ? comment->thread_id : 0);
     }
 
     const seen_item_t *items = see_items(task, sight, item_ids);
@@ -156,7 +156,8 @@ seen_comment_t *see_comments(task_t *task, const sight_t *sight, ids_t ids)
     seen_comment_t *seen = ARENA_NEW(&task->arena, seen_comment_t, ids.count);
 
     for (size_t i = 0; tops != NULL && i < ids.count; i++) {
-        if (tops[i] != NULL && items[i].item != NULL && may_see_user(sight, authors[i])) {
+        if ((top_ids.at[i] == 0 || tops[i] != NULL) && items[i].item != NULL &&
+            may_see_user(sight, authors[i])) {
             seen[i] = (seen_comment_t){comments[i], authors[i], items[i].item};
         }
     }

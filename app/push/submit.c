@@ -160,7 +160,7 @@ static bool write_many(task_t *task, void *const *orders, size_t count)
 /* A key that was used before fails a shared transaction, and is then found by its caller alone. */
 static bool write_order(task_t *task, order_t *order)
 {
-    static combiner_t combiner = COMBINER(write_many);
+    static combiner_t combiner = COMBINER(.body = write_many);
     const bool small = order->ids.count == 1 && order->jobs[0].job->audience.listed <= SMALL_LIST;
 
     if (small && task->txn == NULL) {

@@ -2,6 +2,7 @@
 
 #include "cache/local.h"
 #include "cache/settings.h"
+#include "cache/slot.h"
 
 static record_t record_of(uint64_t id, uint64_t position, str_t value)
 {
@@ -88,6 +89,45 @@ TEST(the_tier_stays_within_its_size_and_spares_what_is_used)
     assert_in_range(held, MIB / 2, MIB);
 }
 
+TEST(a_hit_renews_a_fresh_entry_and_no_other)
+{
+    record_t fresh = {.key = record_of(6, 0, STR("")).key, .needs = 10, .renewal = 30};
+    record_t outdated = {.key = fresh.key, .needs = 31, .renewal = 50};
+    record_t found;
+
+    put(6, 10, STR("value"), 0);
+    assert_true(local_get(&own_task.arena, &fresh, 0, false));
+    assert_false(local_get(&own_task.arena, &outdated, 0, false));
+
+    assert_true(get(6, 30, 0, false, &found));
+    assert_false(get(6, 31, 0, false, &found));
+}
+
+TEST(a_slot_never_forgets_a_write_and_blames_only_its_key_for_the_newest)
+{
+    enum {
+        KEYS = 5
+    };
+    uint64_t written[KEYS] = {0};
+    slot_t slot = {0};
+
+    for (uint64_t round = 100; round < 100000; round++) {
+        const uint64_t key = chance_below(KEYS);
+        const uint64_t position = round - chance_below(8); /* writers settle out of order */
+
+        slot_note_write(&slot, key << 60, position);
+        written[key] = MAX(written[key], position);
+        for (uint64_t each = 0; each < KEYS; each++) {
+            assert_in_range(slot_last_write(&slot, each << 60), written[each], round);
+        }
+    }
+
+    for (uint64_t position = 200000; position < 200010; position++) {
+        slot_note_write(&slot, position % SLOT_WAYS << 60, position);
+    }
+    assert_true(slot_last_write(&slot, (uint64_t)SLOT_WAYS << 60) < 100000);
+}
+
 TEST(a_claim_keeps_out_only_its_own_key)
 {
     const uint64_t neighbour = 5 + ((uint64_t)1 << 40);
@@ -106,6 +146,8 @@ int main(void)
         CASE(a_slow_loader_does_not_replace_a_newer_value),
         CASE(only_a_count_that_keeps_changing_lags_and_not_for_a_second),
         CASE(the_tier_stays_within_its_size_and_spares_what_is_used),
+        CASE(a_hit_renews_a_fresh_entry_and_no_other),
+        CASE(a_slot_never_forgets_a_write_and_blames_only_its_key_for_the_newest),
         CASE(a_claim_keeps_out_only_its_own_key),
     };
 

@@ -337,7 +337,7 @@ static bool apply_shared(task_t *task, void *const *writes, size_t count)
 
 bool device_bind(task_t *task, bind_t *bind)
 {
-    static combiner_t combiner = COMBINER(apply_shared);
+    static combiner_t combiner = COMBINER(.body = apply_shared);
     shared_bind_t shared = {.bind = bind};
     unsigned races = 0;
     bool ok = false;
