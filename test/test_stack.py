@@ -157,3 +157,25 @@ def test_a_plain_user_can_run_a_stack(new_stack):
     stack.run_as = 65534
     os.chown(stack.folder, stack.run_as, stack.run_as)
     stack.start().signup()
+
+
+def test_the_logs_of_nginx_and_the_children_stay_bounded(new_stack):
+    stack = new_stack(SMALL + "output_size = 4K\n")
+    log = stack.dir / "log"
+
+    def refused():
+        return stack.anonymous.get("/.problem/x", check=False).headers["X-Request-Id"]
+
+    for _ in range(2):
+        last = [refused() for _ in range(40)][-1]
+        with open(log / "worker.out", "a") as output:
+            output.write("chatter\n" * 1000 + last + "\n")
+        wait_until(lambda: (log / "worker.out").stat().st_size == 0)
+        wait_until(lambda: (log / "worker.out.1").exists() and (log / "nginx.log.1").exists()
+                   and (log / "worker.out.1").read_text().endswith(last + "\n"))
+        assert (log / "worker.out.1").stat().st_size == 4096
+        wait_until(lambda: (log / "nginx.log").exists()
+                   and (log / "nginx.log").stat().st_size <= 4096)
+
+    wait_until(lambda: refused() and stack.log("nginx"))
+    assert {path.name for path in log.glob("nginx.log*")} == {"nginx.log", "nginx.log.1"}

@@ -41,6 +41,8 @@
       "Devices whose push this host's senders settled.")                                           \
     X(PROVIDER_HALTED, "provider_halted", FLAG, "provider",                                        \
       "1 while a push provider is halted because it refuses everything.")                          \
+    X(CERTIFICATE_DUE, "certificate_due", FLAG, "site",                                            \
+      "1 while the certificate of the private stack's public site is missing or near its end.")    \
     X(LOG_DROPPED, "log_dropped_lines_total", COUNTER, "destination",                              \
       "Log lines that found no room on their way to a destination.")                               \
     X(ALERTS, "alerts_firing", GAUGE, "alert", "Subjects for which the alert is firing.")          \

@@ -76,6 +76,7 @@ readings_t figures_read(arena_t *arena)
     add_roles(&readings);
     add_metric(&readings, FIGURE_BREAKER_OPEN, METRIC_BREAKER_OPEN, 1);
     add_metric(&readings, FIGURE_PROVIDER_HALTED, METRIC_PROVIDER_HALTED, 1);
+    add_metric(&readings, FIGURE_CERTIFICATE_DUE, METRIC_CERTIFICATE_DUE, 1);
     add_metric(&readings, FIGURE_QUEUE_DEPTH, METRIC_QUEUE_DEPTH, 1);
     add_metric(&readings, FIGURE_QUEUE_AGE, METRIC_QUEUE_AGE, SECOND);
     add(&readings, FIGURE_MEMORY, "", machine_memory_percent());

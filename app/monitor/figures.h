@@ -20,6 +20,7 @@
     X(LOG_DROPPED, "log_dropped", "$v log lines were dropped in ten seconds") \
     X(BREAKER_OPEN, "breaker_open", "$s is out of service")                   \
     X(PROVIDER_HALTED, "provider_halted", "the push provider $s is halted")   \
+    X(CERTIFICATE_DUE, "certificate_due", "$s needs a new certificate")       \
     X(ROLE_DOWN, "role_down", "no $s process is running")                     \
     X(CRASHED, "crashed", "a process of the $s role has crashed")             \
     X(FROZEN, "frozen", "a process of the $s role is frozen")

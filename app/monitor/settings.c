@@ -90,6 +90,7 @@ static const char default_rules[] =
     RULE("crash",           "crashed",           "0",   "0",   "1s",  "critical")
     RULE("frozen",          "frozen",            "0",   "2s",  "1s",  "critical")
     RULE("provider_halted", "provider_halted",   "0",   "0",   "5s",  "critical")
+    RULE("certificate_due", "certificate_due",   "0",   "0",   "5s",  "critical")
     RULE("server_errors",   "error_percent",     "5",   "30s", "30s", "critical")
     RULE("slow_reads",      "read_ms",           "100", "30s", "30s", "warning")
     RULE("slow_writes",     "write_ms",          "500", "30s", "30s", "warning")

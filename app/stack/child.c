@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -9,7 +10,6 @@
 #include <unistd.h>
 
 #include "stack/folder.h"
-#include "stack/port.h"
 
 enum {
     EXIT_NOT_STARTED = 127,
@@ -39,9 +39,22 @@ static const char *pid_path(arena_t *arena, const child_t *child)
     return str_printf(arena, "run/%s.pid", child->name).ptr;
 }
 
-static const char *output_path(arena_t *arena, const child_t *child)
+const char *child_output_path(arena_t *arena, const child_t *child)
 {
     return str_printf(arena, "log/%s.out", child->name).ptr;
+}
+
+/* Only the supervisor speaks to systemd. Free the result with g_strfreev(). */
+static char **environment_of(arena_t *arena, const child_t *child)
+{
+    char **environment = g_environ_unsetenv(g_get_environ(), "NOTIFY_SOCKET");
+    buf_t sockets = {.arena = arena};
+
+    for (size_t i = 0; child->inherits != NULL && i < child->inherits->count; i++) {
+        buf_printf(&sockets, "%d;", child->inherits->at[i]);
+    }
+    return sockets.len > 0 ? g_environ_setenv(environment, "NGINX", buf_text(&sockets), TRUE)
+                           : environment;
 }
 
 /*
@@ -49,31 +62,36 @@ static const char *output_path(arena_t *arena, const child_t *child)
  * session of its own keeps the terminal's Ctrl-C away, which lets the supervisor stop children in
  * order.
  */
-static _Noreturn void become(const child_t *child, const char *output, pid_t supervisor)
+static _Noreturn void become(const child_t *child, const char *output, char **environment,
+                             pid_t supervisor)
 {
     const int in = open("/dev/null", O_RDONLY | O_CLOEXEC);
     const int out = open(output, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
     const int orphan_signal = child->orphan_signal != 0 ? child->orphan_signal : SIGKILL;
     sigset_t none;
 
+    for (size_t i = 0; child->inherits != NULL && i < child->inherits->count; i++) {
+        fcntl(child->inherits->at[i], F_SETFD, 0);
+    }
     sigemptyset(&none);
     if (in >= 0 && out >= 0 && dup2(in, STDIN_FILENO) >= 0 && dup2(out, STDOUT_FILENO) >= 0 &&
         dup2(out, STDERR_FILENO) >= 0 && setsid() >= 0 &&
         prctl(PR_SET_PDEATHSIG, orphan_signal) == 0 && getppid() == supervisor &&
         sigprocmask(SIG_SETMASK, &none, NULL) == 0) {
-        execv(child->argv[0], (char *const *)child->argv);
+        execve(child->argv[0], (char *const *)child->argv, environment);
     }
     _exit(EXIT_NOT_STARTED);
 }
 
 bool child_start(task_t *task, child_t *child)
 {
-    const char *output = output_path(&task->arena, child);
+    const char *output = child_output_path(&task->arena, child);
+    g_auto(GStrv) environment = environment_of(&task->arena, child);
     const pid_t supervisor = getpid();
     const pid_t pid = fork();
 
     if (pid == 0) {
-        become(child, output, supervisor);
+        become(child, output, environment, supervisor);
     }
     if (pid < 0) {
         return FAIL(task, PROBLEM_INTERNAL, "cannot start %s: %s", child->name, strerror(errno));
@@ -95,7 +113,7 @@ bool child_run(task_t *task, child_t *child)
     unlink(pid_path(&task->arena, child));
     child->pid = 0;
     return status == 0 || FAIL(task, PROBLEM_UNAVAILABLE, "%s failed: see %s", child->name,
-                               output_path(&task->arena, child));
+                               child_output_path(&task->arena, child));
 }
 
 const char *child_reap(arena_t *arena, child_t *child)
@@ -146,7 +164,7 @@ bool child_is_held(arena_t *arena, const child_t *child)
 
 str_t child_last_words(arena_t *arena, const child_t *child)
 {
-    str_t words = folder_read(arena, output_path(arena, child), LAST_WORDS_SIZE);
+    str_t words = folder_read(arena, child_output_path(arena, child), LAST_WORDS_SIZE);
 
     if (words.len == LAST_WORDS_SIZE) {
         str_cut(&words, '\n');

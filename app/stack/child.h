@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "base/task.h"
+#include "stack/port.h"
 
 /* Children start in this order, and stop in the opposite one. */
 typedef enum {
@@ -24,7 +24,9 @@ typedef struct child {
     stage_t stage;
     const char *argv[CHILD_MAX_ARGS]; /* the program's path first; ends in NULL */
     int stop_signal;                  /* asks it to finish its work and leave; 0 for SIGTERM */
+    usec_t grace;                     /* if not 0, SIGTERM follows that signal after so long */
     int orphan_signal;                /* what it gets if the supervisor is killed; 0 for SIGKILL */
+    const sockets_t *inherits;        /* listening sockets, named to it as nginx expects; or NULL */
 
     /* It is up once one of these accepts a connection, or at once if it has neither. */
     const char *socket;
@@ -53,6 +55,8 @@ void child_signal(const child_t *child, int signal_number);
 
 bool child_is_up(const child_t *child);
 bool child_is_held(arena_t *arena, const child_t *child);
+
+const char *child_output_path(arena_t *arena, const child_t *child);
 
 /* The end of what it has printed. */
 str_t child_last_words(arena_t *arena, const child_t *child);

@@ -7,7 +7,6 @@
 #include "http/json.h"
 #include "stack/config.h"
 
-#define DONE_FILE "conf/demo.done"
 #define HOST "demo-host"
 #define PUSH_DEADLINE (10 * SECOND)
 
@@ -142,11 +141,11 @@ bool demo_fill(task_t *task, const site_t *site)
 {
     demo_t demo = {.task = task, .arena = &task->arena, .site = site};
 
-    if (folder_has(DONE_FILE)) {
+    if (folder_has(SITE_DEMO_MARK)) {
         return true;
     }
     if (!add_world(&demo) || !post(&demo, "Episode 3", true) ||
-        !folder_write(task, DONE_FILE, STR(""))) {
+        !folder_write(task, SITE_DEMO_MARK, STR(""))) {
         return false;
     }
 

@@ -8,9 +8,8 @@
 #include "media/disk.h"
 #include "media/settings.h"
 #include "stack/plan.h"
+#include "stack/public_settings.h"
 #include "stack/settings.h"
-
-#define TEMPLATE "nginx/private.conf"
 
 enum {
     MAX_CONNECTIONS = 16384
@@ -39,6 +38,35 @@ static uint64_t connections_allowed(void)
     return MIN(files.rlim_cur, MAX_CONNECTIONS);
 }
 
+static void add_lines(buf_t *out, const char *before, setting_list_t values, const char *after)
+{
+    for (size_t i = 0; i < values.count; i++) {
+        buf_printf(out, "%s%s%s;\n", before, values.at[i], after);
+    }
+}
+
+static void add_public_word(buf_t *out, str_t word)
+{
+    const public_settings_t *settings = &public_settings;
+
+    if (str_is(word, "PUBLIC")) {
+        buf_add_text(out, settings->url != NULL ? "include public.conf;" : "");
+    } else if (str_is(word, "REDIRECT")) {
+        buf_add_text(out, settings->listen_http.count > 0 ? "include redirect.conf;" : "");
+    } else if (str_is(word, "HTTPS_LISTENERS")) {
+        add_lines(out, "listen ", settings->listen, " ssl http2 backlog=4096");
+    } else if (str_is(word, "HTTP_LISTENERS")) {
+        add_lines(out, "    listen ", settings->listen_http, "");
+    } else if (str_is(word, "OPERATORS")) {
+        add_lines(out, "        ", settings->operators, " 1");
+    } else if (str_is(word, "PROXIES")) {
+        add_lines(out, "set_real_ip_from ", settings->proxies, "");
+    } else {
+        ENSURE(str_is(word, "URL"));
+        buf_add_text(out, settings->url);
+    }
+}
+
 static void add_word(buf_t *out, const site_t *site, str_t word)
 {
     if (str_is(word, "USER")) {
@@ -58,17 +86,18 @@ static void add_word(buf_t *out, const site_t *site, str_t word)
         buf_add_i64(out, stack_settings.address_burst);
     } else if (str_is(word, "MAX_UPLOAD")) {
         buf_add_i64(out, media_settings.max_size);
-    } else {
-        ENSURE(str_is(word, "PORT"));
+    } else if (str_is(word, "PORT")) {
         buf_add_u64(out, site->port);
+    } else {
+        add_public_word(out, word);
     }
 }
 
-static str_t fill_template(arena_t *arena, const site_t *site)
+static str_t fill_template(arena_t *arena, const site_t *site, str_t template)
 {
     buf_t out = {.arena = arena};
 
-    for (str_t rest = embedded_contents(TEMPLATE); rest.len > 0;) {
+    for (str_t rest = template; rest.len > 0;) {
         buf_add(&out, str_cut(&rest, '@'));
         if (rest.len > 0) {
             add_word(&out, site, str_cut(&rest, '@'));
@@ -91,17 +120,28 @@ static bool link_media(task_t *task)
            replace_link(task, "run/incoming", disk_path(&task->arena, DISK_INCOMING, ""));
 }
 
+static bool link_challenges(task_t *task)
+{
+    unlink("run/acme");
+    return public_settings.acme_dir == NULL ||
+           replace_link(task, "run/acme", public_settings.acme_dir);
+}
+
+/* The files in nginx/stack/ are templates, and those above it are taken as they are. */
 bool nginx_write_config(task_t *task, const site_t *site)
 {
-    bool ok = link_media(task) &&
-              folder_write(task, SITE_NGINX_CONFIG, fill_template(&task->arena, site));
+    arena_t *arena = &task->arena;
+    bool ok = link_media(task) && link_challenges(task);
 
     for (const embedded_file_t *file = embedded_files; ok && file->path != NULL; file++) {
         str_t name = str_from(file->path);
 
-        if (!str_is(name, TEMPLATE) && str_take_prefix(&name, "nginx/")) {
-            ok = folder_write(task, str_printf(&task->arena, "conf/%s", name.ptr).ptr,
-                              file->contents);
+        if (str_take_prefix(&name, "nginx/")) {
+            const str_t contents = str_take_prefix(&name, "stack/")
+                                       ? fill_template(arena, site, file->contents)
+                                       : file->contents;
+
+            ok = folder_write(task, str_printf(arena, "conf/%s", name.ptr).ptr, contents);
         }
     }
     return ok;

@@ -103,7 +103,9 @@ static bool add_nginx(plan_t *plan)
                         .stage = STAGE_FRONT,
                         .port = plan->site->port,
                         .stop_signal = SIGQUIT,
+                        .grace = 10 * SECOND,
                         .orphan_signal = SIGTERM,
+                        .inherits = &plan->site->public_sockets,
                         .argv = {program, "-p", "./", "-c", SITE_NGINX_CONFIG, "-e", "stderr"}});
     return program != NULL;
 }

@@ -16,7 +16,8 @@ static const setting_t settings[] = {
     {SETTING(stack_settings_t, sink, CHOICE), .fallback = "auto",
      .choices = (const char *const[]){"auto", "yes", "no", NULL},
      .doc = "Runs `belfry sink` and points providers at it. `auto` does so when none is "
-            "configured. With `yes`, your own provider sections adjust the sink's."},
+            "configured and the stack is not public. With `yes`, your own provider sections adjust "
+            "the sink's."},
     {SETTING(stack_settings_t, mysql, FLAG), .fallback = "yes",
      .doc = "Runs a private MariaDB. With `no`, [mysql] names your own server."},
     {SETTING(stack_settings_t, mysql_memory, SIZE), .fallback = "1G", .min = 16 << 20,
@@ -34,6 +35,10 @@ static const setting_t settings[] = {
             "have no limit."},
     {SETTING(stack_settings_t, address_burst, NUMBER), .fallback = "10000", .min = 1,
      .max = 1000000, .doc = "Requests by which an address may run ahead of that rate."},
+    {SETTING(stack_settings_t, output_size, SIZE), .fallback = "16M", .min = 4 << 10,
+     .max = 256 << 20,
+     .doc = "The size at which `nginx.log` and each `NAME.out` start again. One older file of each "
+            "is kept."},
     {0},
 };
 

@@ -24,6 +24,7 @@ typedef struct {
     int64_t nginx_workers;
     int64_t address_rate;
     int64_t address_burst;
+    int64_t output_size;
 } stack_settings_t;
 
 extern stack_settings_t stack_settings;

@@ -1,10 +1,12 @@
 #include "stack/stack.h"
 
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "base/service.h"
 #include "http/client.h"
 #include "push/provider/settings.h"
 #include "stack/config.h"
@@ -13,19 +15,23 @@
 #include "stack/nginx.h"
 #include "stack/plan.h"
 #include "stack/port.h"
+#include "stack/public.h"
+#include "stack/public_settings.h"
 #include "stack/settings.h"
 #include "stack/supervisor.h"
+#include "stack/upkeep.h"
 #include "store/migrate.h"
 #include "store/pool.h"
 
 #define READY_DEADLINE (30 * SECOND)
 
-/* Children inherit both. Each client takes two of nginx's descriptors and one of a pool's. */
+/* Children inherit these. Each client takes two of nginx's descriptors and one of a pool's. */
 static void set_process_limits(void)
 {
     struct rlimit files;
 
     umask(077);
+    prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0);
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
@@ -41,8 +47,9 @@ static bool wants_sink(task_t *task, const site_t *site, const stack_options_t *
     if (!config_refresh(task, site, options->sections)) {
         task_excuse(task, task->problem.kind);
     }
-    return stack_settings.sink == SINK_AUTO ? *provider_section.instances == NULL
-                                            : stack_settings.sink == SINK_YES;
+    return stack_settings.sink == SINK_AUTO
+               ? *provider_section.instances == NULL && public_settings.url == NULL
+               : stack_settings.sink == SINK_YES;
 }
 
 static bool prepare(task_t *task, const stack_options_t *options, site_t *site)
@@ -118,10 +125,22 @@ static bool start(task_t *task, const stack_options_t *options, site_t *site,
 {
     return prepare(task, options, site) && plan_children(task, site, &supervisor->children) &&
            supervisor_start(task, supervisor, STAGE_SINK) &&
-           config_refresh(task, site, options->sections) && log_start(task, "up") &&
-           start_stores(task, supervisor, site) &&
+           config_refresh(task, site, options->sections) &&
+           public_open(task, site, options->demo) &&
+           (public_settings.url == NULL || certificate_open(task, &site->certificate)) &&
+           log_start(task, "up") && start_stores(task, supervisor, site) &&
            supervisor_start(task, supervisor, STAGE_ROLES) && nginx_write_config(task, site) &&
            supervisor_start(task, supervisor, STAGE_FRONT) && await_pools(task, supervisor, site);
+}
+
+static void announce_public(const site_t *site)
+{
+    if (site->certificate.in_use) {
+        printf("The public site is at %s.\n", public_settings.url);
+    } else {
+        printf("The public site %s opens once there is a certificate in %s.\n", public_settings.url,
+               public_settings.certificate_file);
+    }
 }
 
 static void announce(task_t *task, const stack_options_t *options, const site_t *site)
@@ -130,6 +149,11 @@ static void announce(task_t *task, const stack_options_t *options, const site_t 
         printf("Pushes go to a stand-in on port %u and reach no phone. Configure a provider to "
                "send real ones.\n",
                site->sink_port);
+    } else if (*provider_section.instances == NULL) {
+        printf("No provider is configured, so no push can leave.\n");
+    }
+    if (public_settings.url != NULL) {
+        announce_public(site);
     }
     printf("The console is at %s/admin/, for the user admin.\n", site->url);
     printf("Its password and the server key are in %s/" SITE_ENV ".\n", site->folder.path);
@@ -156,7 +180,10 @@ bool stack_run(task_t *task, const stack_options_t *options)
     pool_close();
     if (started) {
         announce(task, options, &site);
-        supervisor_run(&supervisor);
+        service_ready();
+        while (supervisor_run(&supervisor, UPKEEP_INTERVAL)) {
+            upkeep_run(&supervisor, &site);
+        }
     }
     supervisor_stop(&supervisor);
     log_stop();

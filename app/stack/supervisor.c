@@ -132,11 +132,12 @@ static void tend(task_t *task, child_t *child)
     }
 }
 
-void supervisor_run(supervisor_t *supervisor)
+bool supervisor_run(supervisor_t *supervisor, usec_t duration)
 {
+    const usec_t until = clock_steady() + duration;
     task_t task = {0};
 
-    while (!supervisor->stopping) {
+    while (!supervisor->stopping && clock_steady() < until) {
         for (child_t *child = supervisor->children; child != NULL; child = child->next) {
             tend(&task, child);
             task_reset(&task);
@@ -144,10 +145,12 @@ void supervisor_run(supervisor_t *supervisor)
         wait_for_signal(supervisor, RUN_TICK);
     }
     task_free(&task);
+    return !supervisor->stopping;
 }
 
-static void await_end(supervisor_t *supervisor, child_t *child, usec_t deadline)
+static void await_end(supervisor_t *supervisor, child_t *child, usec_t asked_at)
 {
+    usec_t deadline = asked_at + STOP_DEADLINE;
     arena_t arena = {0};
 
     while (child->pid != 0 && child_reap(&arena, child) == NULL) {
@@ -155,6 +158,8 @@ static void await_end(supervisor_t *supervisor, child_t *child, usec_t deadline)
             fprintf(stderr, "%s did not stop in time, and is killed\n", child->name);
             child_signal(child, SIGKILL);
             deadline += STOP_DEADLINE;
+        } else if (child->grace != 0 && clock_steady() > asked_at + child->grace) {
+            child_signal(child, SIGTERM);
         }
         wait_for_signal(supervisor, RUN_TICK);
     }
@@ -164,7 +169,7 @@ static void await_end(supervisor_t *supervisor, child_t *child, usec_t deadline)
 void supervisor_stop(supervisor_t *supervisor)
 {
     for (int stage = STAGE_COUNT - 1; stage >= 0; stage--) {
-        const usec_t deadline = clock_steady() + STOP_DEADLINE;
+        const usec_t asked_at = clock_steady();
 
         for (const child_t *child = supervisor->children; child != NULL; child = child->next) {
             if ((int)child->stage == stage) {
@@ -173,7 +178,7 @@ void supervisor_stop(supervisor_t *supervisor)
         }
         for (child_t *child = supervisor->children; child != NULL; child = child->next) {
             if ((int)child->stage == stage) {
-                await_end(supervisor, child, deadline);
+                await_end(supervisor, child, asked_at);
             }
         }
     }

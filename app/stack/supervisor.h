@@ -17,7 +17,7 @@ MUST_CHECK bool supervisor_start(task_t *task, supervisor_t *supervisor, stage_t
 /* Waits a moment during the start. Fails if a child has died or a signal has asked for a stop. */
 MUST_CHECK bool supervisor_pause(task_t *task, supervisor_t *supervisor);
 
-/* Keeps the children running until a signal asks for a stop. */
-void supervisor_run(supervisor_t *supervisor);
+/* Keeps the children running for so long. False once a signal has asked for a stop. */
+bool supervisor_run(supervisor_t *supervisor, usec_t duration);
 
 void supervisor_stop(supervisor_t *supervisor);

@@ -1,0 +1,117 @@
+#include "stack/public_settings.h"
+
+#include <arpa/inet.h>
+#include <glib.h>
+
+#include "stack/port.h"
+
+/* These values go into nginx's files, so nothing but their own characters may pass. */
+#define URL_PATTERN "^https://(?:[a-z0-9.-]{1,253}|\\[[0-9a-f:]{2,39}\\])(?::[0-9]{1,5})?/?$"
+
+public_settings_t public_settings;
+
+static const setting_t settings[] = {
+    {SETTING(public_settings_t, url, TEXT),
+     .doc = "The site as clients name it, such as `https://api.example.com`."},
+    {SETTING(public_settings_t, listen, LIST),
+     .doc = "Where it takes HTTPS, each as IP:PORT, such as `0.0.0.0:443, [::]:443`."},
+    {SETTING(public_settings_t, listen_http, LIST),
+     .doc = "Where it takes plain HTTP, only to redirect to `url` and to serve `acme_dir`."},
+    {SETTING(public_settings_t, certificate_file, PATH),
+     .doc = "The certificate and then its chain, as PEM. A new one is in use within seconds."},
+    {SETTING(public_settings_t, key_file, PATH),
+     .doc = "Its private key, as PEM without a password."},
+    {SETTING(public_settings_t, acme_dir, PATH),
+     .doc = "The web root in which an ACME client such as certbot leaves its challenges. With it, "
+            "the stack starts before there is a certificate."},
+    {SETTING(public_settings_t, operators, LIST),
+     .doc = "Addresses and networks that may reach the console, `/metrics` and `/v1/status` there. "
+            "The loopback port always may."},
+    {SETTING(public_settings_t, proxies, LIST),
+     .doc = "Addresses and networks of a CDN or balancer in front, whose `X-Forwarded-For` is "
+            "believed."},
+    {0},
+};
+
+static bool is_network(task_t *task, const char *text)
+{
+    str_t prefix = str_from(text);
+    const char *address = str_copy(&task->arena, str_cut(&prefix, '/')).ptr;
+    const bool is_v6 = strchr(address, ':') != NULL;
+    struct in6_addr parsed;
+    uint64_t bits = 0;
+
+    return inet_pton(is_v6 ? AF_INET6 : AF_INET, address, &parsed) == 1 &&
+           (strchr(text, '/') == NULL || (str_to_u64(prefix, &bits) && bits <= (is_v6 ? 128 : 32)));
+}
+
+static bool check_networks(task_t *task, const char *key, setting_list_t networks)
+{
+    for (size_t i = 0; i < networks.count; i++) {
+        if (!is_network(task, networks.at[i])) {
+            return FAIL(task, PROBLEM_INVALID_FIELD,
+                        "%s: %s is neither an address nor a network such as 192.0.2.0/24", key,
+                        networks.at[i]);
+        }
+    }
+    return true;
+}
+
+static bool check_addresses(task_t *task, const char *key, setting_list_t addresses)
+{
+    for (size_t i = 0; i < addresses.count; i++) {
+        if (!port_is_address(addresses.at[i])) {
+            return FAIL(task, PROBLEM_INVALID_FIELD, "%s: %s is not IP:PORT", key, addresses.at[i]);
+        }
+    }
+    return true;
+}
+
+static bool take_url(task_t *task, public_settings_t *site)
+{
+    g_autofree char *host = NULL;
+
+    if (!g_regex_match_simple(URL_PATTERN, site->url, G_REGEX_CASELESS, 0) ||
+        !g_uri_split_network(site->url, G_URI_FLAGS_NONE, NULL, &host, NULL, NULL)) {
+        return FAIL(task, PROBLEM_INVALID_FIELD, "url must be https://HOST or https://HOST:PORT");
+    }
+
+    g_autofree char *bare =
+        g_strndup(site->url, strlen(site->url) - g_str_has_suffix(site->url, "/"));
+
+    site->url = g_intern_string(bare);
+    site->host = g_intern_string(host);
+    return true;
+}
+
+static bool check(task_t *task, const char *name UNUSED, void *values)
+{
+    public_settings_t *site = values;
+
+    if (!check_networks(task, "operators", site->operators) ||
+        !check_networks(task, "proxies", site->proxies)) {
+        return false;
+    }
+    if (site->url == NULL && site->listen.count == 0 && site->listen_http.count == 0) {
+        return true;
+    }
+    if (site->url == NULL || site->listen.count == 0 || site->certificate_file == NULL ||
+        site->key_file == NULL) {
+        return FAIL(task, PROBLEM_MISSING_FIELD,
+                    "a public site needs all of url, listen, certificate_file and key_file");
+    }
+    if (site->acme_dir != NULL && site->listen_http.count == 0) {
+        return FAIL(task, PROBLEM_MISSING_FIELD, "acme_dir needs listen_http");
+    }
+    return take_url(task, site) && check_addresses(task, "listen", site->listen) &&
+           check_addresses(task, "listen_http", site->listen_http);
+}
+
+const settings_section_t public_section = {
+    .name = "public",
+    .doc = "Puts the private stack on [a public address](stack.md#a-public-site), with TLS. Only "
+           "`belfry up` acts on it.",
+    .values = &public_settings,
+    .settings = settings,
+    .check = check,
+};
