@@ -137,3 +137,26 @@ def test_hiding_an_item_cancels_its_push(stack, sink, method, path, body):
     stack.server.request(method, path.format(item=item, host=host.id, group=group), body).expect()
 
     assert tally(finish(stack, job)) == {"cancelled": 1}
+
+
+@pytest.mark.parametrize("method, path", [("PUT", "/v1/users/{}/ban"), ("DELETE", "/v1/users/{}")])
+def test_held_social_pushes_end_with_their_actor(stack, sink, method, path):
+    author, troll, fan = person(stack), stack.user(), stack.user()
+    item = author.post("/v1/items", {"title": "Mine"})["id"]
+    sink.fault("TooManyRequests", tokens=[author.phone])
+    for user in troll, fan:
+        user.put(f"/v1/users/{author.id}/follow").expect()
+        user.put(f"/v1/items/{item}/like").expect()
+        user.post(f"/v1/items/{item}/comments", {"body": "Hello"}).expect(201)
+
+    def held_jobs(actor):
+        rows = stack.sql("SELECT id FROM push_jobs WHERE actor = %s AND pending = 1", actor.id)
+        return len(rows) == 3 and [{"id": id} for id, in rows]
+
+    trolls, fans = (wait_until(lambda: held_jobs(user)) for user in (troll, fan))
+    stack.server.request(method, path.format(troll.id)).expect()
+
+    assert [tally(finish(stack, job)) for job in trolls] == [{"cancelled": 1}] * 3
+    assert reasons(stack, trolls[0], user=author.id) == [("cancelled", "actor_gone")]
+    sink.reset()
+    assert [tally(finish(stack, job)) for job in fans] == [{"accepted": 1}] * 3

@@ -127,6 +127,48 @@ def test_devices_that_come_and_go_during_a_send_disturb_no_other(stack, sink):
     assert job["counts"]["accepted"] == len(arrivals) == sum(arrivals.values())
 
 
+@pytest.mark.parametrize("whom", ["all", "followers"])
+def test_a_device_that_changes_user_during_a_send_gets_it_once(stack, sink, whom):
+    audience, rows = fleet(stack, 20 * SLICE, timezone="Etc/GMT" + noon_offset())
+    order = {id.decode(): owner for id, owner in stack.sql("SELECT device_id, owner FROM devices")}
+    rows.sort(key=lambda row: order[row["device_id"]])
+    users = [f"ext:{row['user']}" for row in rows]
+    host, stranger = stack.user(), stack.user()
+    if whom == "followers":
+        audience = {"followers_of": host.id}
+        stack.server.post("/v1/follows/batch", {
+            "add": [{"follower": user, "followee": host.id} for user in users]}).expect()
+
+    def hand_over(at, user):
+        stack.server.put(f"/v1/devices/{rows[at]['device_id']}", {"user": user}).expect(200)
+
+    # Senders cannot take the rest of the audience before the devices have moved.
+    job = submit(stack, audience, category="single", rate=2 * SLICE)
+    sink.wait(5)
+    stack.server.post(f"/v1/pushes/{job['id']}/pause").expect()
+    early = [at for at, row in enumerate(rows) if row["token"] in sink.tokens()[:5]]
+    hand_over(early[0], users[-20])  # served, and now ahead of the scan
+    hand_over(early[1], users[-21])
+    hand_over(early[1], users[-200])
+    hand_over(-1, users[early[2]])  # not yet served, and now behind it
+    hand_over(-2, users[-22])
+    hand_over(-2, users[early[3]])
+    hand_over(-3, users[-4])  # within a range
+    hand_over(-300, users[-5])  # ahead, to a user who has not paid yet
+    hand_over(-6, stranger.id)
+    stack.sql("UPDATE push_jobs SET rate = 0, paced_until = 0 WHERE id = %s", job["id"])
+    stack.server.post(f"/v1/pushes/{job['id']}/resume").expect()
+
+    # With a cap of one, a user's phones all get it only if they share the charge.
+    expected = [row for row in rows if whom == "all" or row is not rows[-6]]
+    assert tally(finish(stack, job)) == {"accepted": len(expected)}
+    assert sorted(sink.tokens()) == tokens_of(expected)
+    assert reasons(stack, job, user=users[early[2]]) == [("accepted", "accepted")] * 2
+    assert reasons(stack, job, device=rows[-1]["device_id"]) == [("accepted", "accepted")]
+    if whom == "all":
+        assert tally(send(stack, {"users": [stranger.id]}, category="single")) == {"capped": 1}
+
+
 def test_pushes_wait_for_a_vendor_that_is_down_unless_they_expire(stack, sink):
     audience, rows = fleet(stack, 600)
     with stack.down("sink"):

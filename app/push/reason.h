@@ -73,7 +73,10 @@ extern const char *const outcome_names[];
     X(CHANGED, NOT_IN_AUDIENCE, "changed_since",                                                   \
       "It matches the audience now, but did not at the time.")                                     \
     X(UNKNOWN_USER, NOT_IN_AUDIENCE, "unknown_user", "There is no such user.")                     \
-    X(LEFT_AUDIENCE, DISABLED, "left_audience", "The user left the audience while it waited.")
+    X(LEFT_AUDIENCE, DISABLED, "left_audience", "The user left the audience while it waited.")     \
+    X(ACTOR_GONE, CANCELLED, "actor_gone", "The one whom it is about was banned or deleted.")      \
+    X(CHANGING_HANDS, PENDING, "changing_hands",                                                   \
+      "The device changed user during the push, and is next.")
 
 typedef enum {
 #define X(name, outcome, code, explanation) REASON_##name,

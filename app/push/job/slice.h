@@ -32,6 +32,15 @@ typedef struct {
     str_t roster;
 } slice_t;
 
+/* The `lo` and `hi` of the slices and ledger parts of strays, whoever owns them. No owner is 0. */
+#define STRAY_RANGE ((uint64_t)0)
+
+/* Whether it is one of several ranges that are yet to be read. */
+static inline bool slice_is_part_of_scan(const slice_t *slice)
+{
+    return slice->stage == STAGE_RANGE && (slice->lo != 0 || slice->hi != OWNER_END);
+}
+
 typedef struct {
     slice_t *at;
     size_t count;

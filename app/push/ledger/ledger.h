@@ -14,11 +14,12 @@ typedef struct {
 typedef struct {
     part_t *at;
     size_t count;
+    uint64_t hi; /* the least end of their ranges, that of strays aside */
 } parts_t;
 
 /*
- * The parts of the range that ends at `hi`, those of the queue first. A device that is recorded
- * meanwhile can be in both, unless the job is locked.
+ * The parts of the range that ends at `hi` and of the job's strays, those of the queue first. A
+ * device that is recorded meanwhile can be in both, unless the job is locked.
  */
 MUST_CHECK bool ledger_read_range(task_t *task, uint64_t job, uint64_t hi, parts_t *parts);
 

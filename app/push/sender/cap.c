@@ -9,15 +9,8 @@ typedef struct {
     bool served; /* a device has it, or may yet get it */
 } standing_t;
 
-/* One owner's devices can lie in several slices and parts of the ledger, but all in one range. */
-static standing_t *read_standings(task_t *task, const piece_t *piece, ids_t owners)
+static void note_standings(standing_t *standings, ids_t owners, parts_t parts)
 {
-    standing_t *standings = ARENA_NEW(&task->arena, standing_t, owners.count);
-    parts_t parts = {0};
-
-    if (owners.count > 0 && !ledger_read_range(task, piece->slice.job, piece->slice.hi, &parts)) {
-        return NULL;
-    }
     for (size_t i = 0; i < parts.count; i++) {
         for (roster_reader_t reader = {.rest.rest = parts.at[i].roster}; roster_next(&reader);) {
             const ptrdiff_t at = ids_find(owners, reader.entry.owner);
@@ -28,6 +21,25 @@ static standing_t *read_standings(task_t *task, const piece_t *piece, ids_t owne
                 standings[at].served |= outcome == OUTCOME_PENDING || outcome == OUTCOME_ACCEPTED;
             }
         }
+    }
+}
+
+/* An owner's devices can lie in several slices and ledger parts: of its range, or of strays. */
+static standing_t *read_standings(task_t *task, const piece_t *piece, ids_t owners)
+{
+    standing_t *standings = ARENA_NEW(&task->arena, standing_t, owners.count);
+    parts_t parts = {0};
+
+    for (size_t i = 0; i < owners.count; i++) {
+        if (i > 0 && (piece->slice.hi != STRAY_RANGE || owners.at[i] <= parts.hi)) {
+            continue;
+        }
+        if (piece->slice.hi == STRAY_RANGE
+                ? !ledger_read_around(task, piece->job, owners.at[i], &parts)
+                : !ledger_read_range(task, piece->slice.job, piece->slice.hi, &parts)) {
+            return NULL;
+        }
+        note_standings(standings, owners, parts);
     }
     return standings;
 }
@@ -45,7 +57,7 @@ static void add_once(arena_t *arena, ids_t *owners, uint64_t owner)
     }
 }
 
-/* A device that waited for its local time may have a sibling that has already paid. */
+/* A sibling may have paid already: one that did not wait for its local time, or a stray. */
 static bool share_earlier_charges(task_t *task, const piece_t *piece)
 {
     ids_t owners = {0};
@@ -136,7 +148,8 @@ bool cap_charge(task_t *task, pieces_t pieces)
         if (!cap_applies(piece)) {
             continue;
         }
-        if (piece->slice.stage == STAGE_HELD && !share_earlier_charges(task, piece)) {
+        if ((piece->slice.stage == STAGE_HELD || slice_is_part_of_scan(&piece->slice)) &&
+            !share_earlier_charges(task, piece)) {
             return false;
         }
         add_bills(&bills, &purse, piece);

@@ -1,5 +1,6 @@
 #include "push/sender/policy.h"
 
+#include "entity/user.h"
 #include "push/lookup.h"
 #include "push/preference.h"
 #include "push/quiet.h"
@@ -14,6 +15,7 @@ typedef struct {
     batch_t *batch;
     lookup_t preferences; /* preference_t by user */
     lookup_t shunned;     /* reason_t by shun_t */
+    ids_t active_actors;  /* of automatic pushes; sorted */
     quiet_t default_quiet;
 } wishes_t;
 
@@ -122,6 +124,23 @@ static bool load_shuns(wishes_t *wishes)
                        &by_actor));
 }
 
+/* An automatic push can wait for hours after its actor was last looked at. */
+static bool load_actors(wishes_t *wishes)
+{
+    batch_t *batch = wishes->batch;
+    ids_t actors = {0};
+
+    for (size_t i = 0; i < batch->count; i++) {
+        if (batch->pieces[i].job->origin == ORIGIN_AUTOMATIC) {
+            ids_add(&batch->task.arena, &actors, batch->pieces[i].job->audience.actor);
+        }
+    }
+    return actors.count == 0 ||
+           db_select_ids(&batch->task, &wishes->active_actors,
+                         SQL("SELECT id FROM users WHERE id IN (?) AND state = ? ORDER BY id",
+                             actors, USER_ACTIVE));
+}
+
 /* Why it will never go, or REASON_QUEUED. */
 static reason_t refusal(const wishes_t *wishes, const piece_t *piece, const delivery_t *delivery,
                         const preference_t *preference)
@@ -141,6 +160,9 @@ static reason_t refusal(const wishes_t *wishes, const piece_t *piece, const deli
     }
     if (piece->control == CONTROL_CANCELLED) {
         return REASON_CANCELLED;
+    }
+    if (piece->job->origin == ORIGIN_AUTOMATIC && !ids_contain(wishes->active_actors, shun.actor)) {
+        return REASON_ACTOR_GONE;
     }
     if (delivery->expires_at <= wishes->batch->claimed_at) {
         return REASON_EXPIRED;
@@ -232,7 +254,7 @@ bool policy_apply(batch_t *batch)
     if (!quiet_parse(str_from(push_settings.quiet_hours), &wishes.default_quiet)) {
         wishes.default_quiet = (quiet_t){0};
     }
-    if (!load_preferences(&wishes) || !load_shuns(&wishes)) {
+    if (!load_preferences(&wishes) || !load_shuns(&wishes) || !load_actors(&wishes)) {
         return false;
     }
 

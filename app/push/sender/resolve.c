@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "push/sender/scan.h"
+#include "push/sender/stray.h"
 
 typedef struct {
     roster_entry_t entry;
@@ -20,6 +20,7 @@ static scan_needs_t needs_of(const piece_t *piece)
         .locale = piece->message != NULL && piece->message->translations.count > 0,
         .clocks = piece->category->daily_cap > 0 || piece->category->quiet_hours ||
                   piece->job->local_time != 0,
+        .newcomers_since = stray_since(piece),
     };
 }
 
@@ -202,7 +203,8 @@ static bool resolve_alone(scanner_t *scanner, piece_t *piece, members_t members)
         audience_range(arena, audience, piece->slice.lo, piece->slice.hi);
     const size_t expected = MIN(piece->slice.size, piece->job->estimated);
 
-    if (!scan_devices(scanner, &range, &filter, needs_of(piece), expected, &found)) {
+    if (!scan_devices(scanner, &range, &filter, needs_of(piece), expected, &found) ||
+        !stray_settle(piece, &filter, &found)) {
         return false;
     }
     piece->deliveries = found.at;
@@ -214,7 +216,7 @@ static bool scan_shared(scanner_t *scanner, const members_t *members, deliveries
 {
     batch_t *batch = scanner->batch;
     const sql_t everything = filter_sql(&batch->task.arena, NULL, 0);
-    scan_needs_t needs = {0};
+    scan_needs_t needs = {.newcomers_since = NO_STRAYS};
     ids_t owners = {0};
 
     for (size_t i = 0; i < batch->count; i++) {

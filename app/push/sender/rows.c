@@ -49,6 +49,9 @@ static slice_t sequel_for(const sorting_t *sorting, const delivery_t *delivery)
     const bool for_provider = waits_for_provider(note->reason) && !cancelled;
     slice_t slice = sorting->piece->slice;
 
+    if (note->reason == REASON_CHANGING_HANDS) {
+        slice.lo = slice.hi = STRAY_RANGE;
+    }
     slice.stage = STAGE_HELD;
     slice.provider = for_provider ? note->provider : STR("");
     slice.reason = note->reason;

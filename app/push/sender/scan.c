@@ -15,12 +15,14 @@ enum {
 enum {
     STATE_OFF = 8,
     STATE_UNMATCHED = 9,
+    STATE_NEWCOMER = 16, /* is added to any other */
 };
 
 typedef struct {
     scanner_t *scanner;
     scan_needs_t needs;
     buf_t found;
+    sql_t newcomers;
     str_t provider_name; /* of the last row, which the next mostly shares */
     const provider_t *provider;
 
@@ -98,13 +100,16 @@ static void take_row(void *arg, const str_t *cells, size_t columns)
     if (state == STATE_UNMATCHED) {
         return;
     }
+    if (state >= STATE_NEWCOMER) {
+        sql_join(&scan->newcomers, ",", SQL("?", cells[COLUMN_DEVICE]));
+    }
     if (!str_equal(scan->provider_name, cells[COLUMN_PROVIDER])) {
         scan->provider = provider_find(cells[COLUMN_PROVIDER]);
         scan->provider_name = scan->provider != NULL ? str_from(scan->provider->name)
                                                      : str_copy(arena, cells[COLUMN_PROVIDER]);
     }
 
-    const reason_t reason = hindrance(state, scan->provider);
+    const reason_t reason = hindrance(state % STATE_NEWCOMER, scan->provider);
 
     *(delivery_t *)buf_reserve(&scan->found, sizeof(delivery_t)) = (delivery_t){
         .owner = owner,
@@ -123,7 +128,10 @@ bool scan_devices(scanner_t *scanner, const audience_range_t *range, const sql_t
                   scan_needs_t needs, size_t expected, deliveries_t *found)
 {
     task_t *task = &scanner->batch->task;
-    scan_t scan = {.scanner = scanner, .needs = needs, .found.arena = &task->arena};
+    scan_t scan = {.scanner = scanner,
+                   .needs = needs,
+                   .found.arena = &task->arena,
+                   .newcomers = sql_new(&task->arena)};
     sql_t always = sql_new(&task->arena);
 
     /* A device that does not match can still set its owner's clock, and then has to be read. */
@@ -132,15 +140,18 @@ bool scan_devices(scanner_t *scanner, const audience_range_t *range, const sql_t
     const sql_t *in_where = needs.clocks ? &always : filter;
 
     buf_reserve(&scan.found, (expected + expected / 8) * sizeof(delivery_t));
-    const bool ok = db_scan(
-        task, take_row, &scan,
-        SQL("SELECT d.owner, d.device_id, IF(?, IF(d.push_enabled, d.token_state, ?), ?), "
-            "d.provider, d.token ? ? FROM ? AND ? ORDER BY ?",
-            in_column, STATE_OFF, STATE_UNMATCHED, sql_raw(needs.locale ? ", d.locale" : ""),
-            sql_raw(needs.clocks ? ", d.timezone, d.bound_at" : ""), &range->source, in_where,
-            sql_raw(range->owner)));
+    const bool ok =
+        db_scan(task, take_row, &scan,
+                SQL("SELECT d.owner, d.device_id, "
+                    "IF(?, IF(d.push_enabled, d.token_state, ?) + IF(d.owned_at > ?, ?, 0), ?), "
+                    "d.provider, d.token ? ? FROM ? AND ? ORDER BY ?",
+                    in_column, STATE_OFF, needs.newcomers_since, STATE_NEWCOMER, STATE_UNMATCHED,
+                    sql_raw(needs.locale ? ", d.locale" : ""),
+                    sql_raw(needs.clocks ? ", d.timezone, d.bound_at" : ""), &range->source,
+                    in_where, sql_raw(range->owner)));
 
     finish_owner(&scan);
-    *found = (deliveries_t){(delivery_t *)scan.found.ptr, scan.found.len / sizeof(delivery_t)};
+    *found = (deliveries_t){(delivery_t *)scan.found.ptr, scan.found.len / sizeof(delivery_t),
+                            scan.newcomers};
     return ok;
 }

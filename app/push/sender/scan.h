@@ -4,10 +4,13 @@
 #include "push/lookup.h"
 #include "push/sender/batch.h"
 
+#define NO_STRAYS INT64_MAX
+
 /* Which of the optional columns are wanted. */
 typedef struct {
     bool locale;
     bool clocks;
+    usec_t newcomers_since; /* or NO_STRAYS */
 } scan_needs_t;
 
 typedef struct {
@@ -18,6 +21,7 @@ typedef struct {
 typedef struct {
     delivery_t *at;
     size_t count;
+    sql_t newcomers; /* the ids of those that got their owner after `newcomers_since` */
 } deliveries_t;
 
 local_clock_t *scan_clock(scanner_t *scanner, str_t zone);
