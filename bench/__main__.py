@@ -28,6 +28,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--edges", type=Path, help="a CSV of two columns, to use as the follows")
     parser.add_argument("--runs", type=int, default=3, help="of each server, in turns")
     parser.add_argument("--seconds", type=int, default=3, help="of each run under load")
+    parser.add_argument("--minutes", type=float, default=10, help="of the soak")
     parser.add_argument("--only", default="", help="only the paths whose title has this text")
     parser.add_argument("--settings", type=Path, help="INI to lay over the defaults")
     parser.add_argument("--parse", action="store_true", help="adds Parse Server to the reads")

@@ -17,6 +17,7 @@ class Options:
     edges: Path | None
     runs: int
     seconds: int
+    minutes: float
     only: str
     settings: Path | None
     parse: bool
