@@ -27,6 +27,7 @@ include app/media/media.am
 include app/monitor/monitor.am
 include app/admin/admin.am
 include app/stack/stack.am
+include test/fuzz/fuzz.am
 
 embedded_files.c: $(EMBEDDED) build-aux/embed Makefile
 	$(AM_V_GEN)$(srcdir)/build-aux/embed $(srcdir) $(EMBEDDED) >$@.new && mv $@.new $@
