@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 
+extern const command_t backup_command;
 extern const command_t check_command;
 extern const command_t doctor_command;
 extern const command_t import_command;
@@ -11,6 +12,7 @@ extern const command_t logs_command;
 extern const command_t migrate_command;
 extern const command_t operators_command;
 extern const command_t reference_command;
+extern const command_t restore_command;
 extern const command_t serve_command;
 extern const command_t sink_command;
 extern const command_t up_command;

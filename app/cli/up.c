@@ -1,8 +1,7 @@
 #include "cli/commands.h"
 #include "cli/sections.h"
+#include "stack/site.h"
 #include "stack/stack.h"
-
-#define DEFAULT_DIR ".belfry"
 
 enum {
     DEFAULT_PORT = 8080
@@ -42,7 +41,7 @@ static bool run(const invocation_t *invocation)
     }
 
     stack.config = invocation->config;
-    stack.dir = stack.dir != NULL ? stack.dir : DEFAULT_DIR;
+    stack.dir = stack.dir != NULL ? stack.dir : SITE_DEFAULT_DIR;
     stack.port = options->port_given ? stack.port : DEFAULT_PORT;
     stack.sections = all_sections;
     return stack_run(invocation->task, &stack);
@@ -52,7 +51,7 @@ const command_t up_command = {
     .name = "up",
     .summary = "Runs a private stack in the foreground: MariaDB, Memcached, nginx and every role.",
     .usage = "[--dir DIR] [--port N] [--config FILE] [--demo]\n"
-             "  --dir DIR      holds the data, logs and secrets (" DEFAULT_DIR ")\n"
+             "  --dir DIR      holds the data, logs and secrets (" SITE_DEFAULT_DIR ")\n"
              "  --port N       on 127.0.0.1 (8080); 0 picks a free one\n"
              "  --config FILE  adds to and overrides the generated settings\n"
              "  --demo         fills a small world once, and shows a post being pushed",

@@ -8,8 +8,10 @@
 #include "entity/item_write.h"
 #include "entity/visibility.h"
 #include "media/blob.h"
+#include "media/hold.h"
 
 #define LEASE (20 * SECOND)
+#define HOLD_PAUSE (2 * SECOND)
 
 enum {
     CLEAR_BATCH = 100,
@@ -30,12 +32,23 @@ static bool is_needed(const media_t *media, blob_t blob)
     return blob == blob_result(media) || (media->has_thumbnail && blob == blob_thumbnail(media));
 }
 
+static const chore_kind_t tidy_chore;
+
+static bool tidy_later(task_t *task, void *id)
+{
+    chore_add(task, &tidy_chore, *(const uint64_t *)id, clock_now() + HOLD_PAUSE);
+    return true;
+}
+
 /* It goes by the id alone, so it also finds what a crash left without a record. */
 static bool tidy(task_t *task, uint64_t id, uint32_t attempt UNUSED, bool *more UNUSED)
 {
     const media_t *media = media_read(task, id);
     bool ok = media != NULL || task_excuse(task, PROBLEM_NOT_FOUND);
 
+    if (ok && hold_is_on()) {
+        return txn_run(task, tidy_later, &id);
+    }
     for (blob_t blob = 0; ok && blob < BLOB_KINDS; blob++) {
         ok = is_needed(media, blob) || blob_store()->remove(task, blob_key(&task->arena, id, blob));
     }

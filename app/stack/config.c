@@ -9,7 +9,6 @@
 #include "stack/plan.h"
 #include "stack/settings.h"
 
-#define SECRET_FILE "conf/secret.conf"
 #define GENERATED_FILE "conf/generated.conf"
 #define SINK_PROVIDERS SITE_SINK "/providers.conf"
 #define HEADING "; `belfry up` writes this file at each start. Put your own settings in --config.\n"
@@ -32,8 +31,8 @@ static bool write_secrets(task_t *task)
 {
     arena_t *arena = &task->arena;
 
-    return folder_has(SECRET_FILE) ||
-           folder_keep(task, SECRET_FILE,
+    return folder_has(SITE_SECRETS) ||
+           folder_keep(task, SITE_SECRETS,
                        str_printf(arena, "[belfry]\nsecret = %s\n\n[admin]\nfirst_password = %s\n",
                                   crypto_token(arena, "").ptr, crypto_token(arena, "").ptr));
 }
@@ -61,7 +60,7 @@ static bool write_layers(task_t *task, const site_t *site)
 {
     buf_t out = {.arena = &task->arena};
 
-    buf_add_text(&out, HEADING "include = " SECRET_FILE "\ninclude = " GENERATED_FILE "\n");
+    buf_add_text(&out, HEADING "include = " SITE_SECRETS "\ninclude = " GENERATED_FILE "\n");
     if (site->sink_port != 0) {
         buf_add_text(&out, "include = " SINK_PROVIDERS "\n");
     }

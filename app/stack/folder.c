@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "stack/site.h"
+
 /* A socket's path has 107 bytes, and the longest name in run/ needs the rest. */
 enum {
     MAX_SOCKET_FOLDER = 80
@@ -46,7 +48,7 @@ static bool make_private_folders(task_t *task)
 /* The descriptor is left open on purpose: it is the lock. */
 static bool lock(task_t *task, const char *path)
 {
-    const int fd = open("run/lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    const int fd = open(SITE_LOCK, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 
     return (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0) ||
            FAIL(task, PROBLEM_CONFLICT, "cannot use %s: %s", path,

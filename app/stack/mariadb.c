@@ -9,7 +9,6 @@
 #include "stack/settings.h"
 #include "store/settings.h"
 
-#define DATA_FOLDER "mysql"
 #define PACKAGE "mariadb-server-core"
 
 static const char *size_option(arena_t *arena, const char *name, int64_t bytes)
@@ -29,7 +28,7 @@ bool mariadb_describe(task_t *task, const site_t *site, child_t *server)
                   .argv = {
                       child_find_program(task, "mariadbd", PACKAGE),
                       "--no-defaults",
-                      str_printf(arena, "--datadir=%s/" DATA_FOLDER, site->folder.path).ptr,
+                      str_printf(arena, "--datadir=%s/" SITE_DATABASE, site->folder.path).ptr,
                       "--socket=../run/mysql.sock",
                       "--pid-file=server.pid",
                       "--tmpdir=../tmp",
@@ -54,7 +53,7 @@ bool mariadb_describe(task_t *task, const site_t *site, child_t *server)
  */
 static bool make_files(task_t *task)
 {
-    char draft[] = "./" DATA_FOLDER ".XXXXXX";
+    char draft[] = "./" SITE_DATABASE ".XXXXXX";
 
     if (mkdtemp(draft) == NULL) {
         return FAIL(task, PROBLEM_INTERNAL, "cannot create %s: %s", draft, strerror(errno));
@@ -71,14 +70,14 @@ static bool make_files(task_t *task)
         return false;
     }
     unlink(SITE_ENV);
-    return rename(draft, DATA_FOLDER) == 0 ||
-           FAIL(task, PROBLEM_INTERNAL, "cannot create " DATA_FOLDER ": %s", strerror(errno));
+    return rename(draft, SITE_DATABASE) == 0 ||
+           FAIL(task, PROBLEM_INTERNAL, "cannot create " SITE_DATABASE ": %s", strerror(errno));
 }
 
 /* To MariaDB, a folder among its files is a database. */
 bool mariadb_prepare(task_t *task)
 {
-    return (folder_has(DATA_FOLDER) || make_files(task)) &&
+    return (folder_has(SITE_DATABASE) || make_files(task)) &&
            folder_make(task,
-                       str_printf(&task->arena, DATA_FOLDER "/%s", store_settings.database).ptr);
+                       str_printf(&task->arena, SITE_DATABASE "/%s", store_settings.database).ptr);
 }

@@ -16,9 +16,15 @@ typedef struct {
     certificate_t certificate;
 } site_t;
 
+#define SITE_DEFAULT_DIR ".belfry"
+
 /* Files of the folder that more than one part names. */
 #define SITE_CONFIG "belfry.conf"
+#define SITE_DATABASE "mysql"
 #define SITE_DEMO_MARK "conf/demo.done"
 #define SITE_ENV "env"
+#define SITE_LOCK "run/lock"
+#define SITE_MEDIA "media"
 #define SITE_NGINX_CONFIG "conf/nginx.conf"
+#define SITE_SECRETS "conf/secret.conf"
 #define SITE_SINK "sink"

@@ -9,6 +9,7 @@
 #include "base/service.h"
 #include "http/client.h"
 #include "push/provider/settings.h"
+#include "stack/backup/restore.h"
 #include "stack/config.h"
 #include "stack/demo.h"
 #include "stack/mariadb.h"
@@ -57,7 +58,8 @@ static bool prepare(task_t *task, const stack_options_t *options, site_t *site)
     set_process_limits();
     site->port = options->port;
     if (!config_adopt(task, options->config, site) ||
-        !folder_enter(task, options->dir, &site->folder) || !port_reserve(task, &site->port)) {
+        !folder_enter(task, options->dir, &site->folder) || !restore_require_whole(task) ||
+        !port_reserve(task, &site->port)) {
         return false;
     }
 
@@ -71,7 +73,7 @@ static bool start_stores(task_t *task, supervisor_t *supervisor, site_t *site)
 
     return (!stack_settings.mysql || mariadb_prepare(task)) &&
            supervisor_start(task, supervisor, STAGE_STORES) && migrate_run(task, &applied) &&
-           config_write_env(task, site);
+           restore_finish(task) && config_write_env(task, site);
 }
 
 static bool has_held_child(task_t *task, const supervisor_t *supervisor)

@@ -86,3 +86,13 @@ bool id_leap(task_t *task)
         task, NULL,
         SQL("UPDATE id_counter SET next_id = next_id + ? WHERE id = 1", (uint64_t)1 << 32));
 }
+
+bool id_leap_to(task_t *task, uint64_t mark)
+{
+    uint64_t moved = 0;
+
+    return db_exec(
+               task, &moved,
+               SQL("UPDATE id_counter SET next_id = ? WHERE id = 1 AND next_id < ?", mark, mark)) &&
+           (moved > 0 || id_leap(task));
+}

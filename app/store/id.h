@@ -19,3 +19,6 @@ MUST_CHECK static inline bool id_next(task_t *task, uint64_t *id)
 
 /* Moves the counter past any ids that a lost history had given out. */
 MUST_CHECK bool id_leap(task_t *task);
+
+/* Moves the counter up to `mark`. If it is there already, this is id_leap(). */
+MUST_CHECK bool id_leap_to(task_t *task, uint64_t mark);

@@ -113,14 +113,21 @@ static uint64_t version_of(const embedded_file_t *file)
     return str_take_prefix(&path, "sql/") ? cell_u64(str_cut(&path, '_')) : 0;
 }
 
-static bool refuse_newer_database(const migrator_t *migrator)
+uint64_t migrate_latest(void)
 {
-    uint64_t known = 0;
-    uint64_t found = 0;
+    uint64_t latest = 0;
 
     for (const embedded_file_t *file = embedded_files; file->path != NULL; file++) {
-        known = MAX(known, version_of(file));
+        latest = MAX(latest, version_of(file));
     }
+    return latest;
+}
+
+static bool refuse_newer_database(const migrator_t *migrator)
+{
+    const uint64_t known = migrate_latest();
+    uint64_t found = 0;
+
     return ask(migrator, &found, SQL("SELECT MAX(version) FROM migrations")) &&
            (found <= known ||
             FAIL(migrator->task, PROBLEM_CONFLICT,

@@ -8,3 +8,6 @@
  * number of files that had work left.
  */
 MUST_CHECK bool migrate_run(task_t *task, size_t *applied);
+
+/* The version of the last migration that this release has. */
+uint64_t migrate_latest(void);
