@@ -198,9 +198,12 @@ typedef struct {
     uint64_t origin;
 } seen_t;
 
+/* The host signs as the origin only if it has read all that the task had to see of the others. */
 void cache_emit_seen(buf_t *out, const task_t *task)
 {
-    const seen_t seen = {MAX(task->wrote, versions_position()), versions_origin()};
+    const uint64_t position = MAX(task->wrote, task->must_see);
+    const seen_t seen = {MAX(position, versions_position()),
+                         task->must_see <= versions_followed() ? versions_origin() : 0};
 
     crypto_seal(out, STR("seen"), STR_OF(seen));
 }

@@ -51,8 +51,15 @@ static change_t change_of(const relation_t *relation, uint64_t actor, uint64_t t
 
 static bool make_change(task_t *task, combiner_t *combiner, change_t change)
 {
-    return combiner_run(task, combiner, &change) &&
-           social_check_outcome(task, change.relation, &change.edge);
+    if (!combiner_run(task, combiner, &change)) {
+        return false;
+    }
+
+    /* The batch wrote for others. This edge may be another host's work, unknown to the cache. */
+    if (change.edge.outcome == EDGE_UNCHANGED) {
+        task->must_see = MAX(task->must_see, task->wrote);
+    }
+    return social_check_outcome(task, change.relation, &change.edge);
 }
 
 /* Bans and blocks are checked under the lock, so nothing is loaded first. */

@@ -132,6 +132,9 @@ static void hand_out(const task_t *leader, const cost_t *before, const batch_t *
         } else if (ticket->state == TICKET_WAITING) {
             ticket->state = TICKET_COMMITTED;
         }
+        if (!batch->combiner->only_reads) {
+            ticket->task->must_see = MAX(ticket->task->must_see, leader->must_see);
+        }
         if (ticket->task != leader) {
             share_cost(leader, before, ticket->task);
             sem_post(&ticket->called);

@@ -37,6 +37,28 @@ static bool check_on_time(task_t *task, struct txn *txn)
     return FAIL(task, PROBLEM_UNAVAILABLE, "the transaction took too long");
 }
 
+static bool see_all_commits(task_t *task)
+{
+    uint64_t position = 0;
+    const bool ok = event_log_position(task, &position);
+
+    task->must_see = MAX(task->must_see, position);
+    return ok;
+}
+
+/*
+ * A request that changed no cached key may have found its work done by another host, which this one
+ * has yet to hear of. What it reads from here on, and its Belfry-Seen, must cover that.
+ */
+static bool commit_unguarded(task_t *task)
+{
+    if (task->work != WORK_ONLINE) {
+        return db_exec(task, NULL, SQL("COMMIT"));
+    }
+    db_queue(task, SQL("COMMIT"));
+    return see_all_commits(task);
+}
+
 /*
  * COMMIT travels alone. Were it sent with the statements before it, a process could die while they
  * wait for a lock, and its commit could land after the host had already settled what it left.
@@ -54,7 +76,7 @@ static bool commit_logged(task_t *task, struct txn *txn)
         return false;
     }
     if (guard == NULL) {
-        return db_exec(task, NULL, SQL("COMMIT"));
+        return commit_unguarded(task);
     }
     if (!guard->before(task, txn->stale, writer)) {
         return false;
@@ -73,7 +95,7 @@ static bool commit(task_t *task, struct txn *txn)
     if (txn->events.len > 0 || txn->stale.count > 0) {
         return commit_logged(task, txn);
     }
-    return check_on_time(task, txn) && db_exec(task, NULL, SQL("COMMIT"));
+    return check_on_time(task, txn) && commit_unguarded(task);
 }
 
 /* The problem that caused the rollback stays the task's problem. */
@@ -204,7 +226,7 @@ static bool replay(task_t *task, ids_t *made)
 
     *made = ids_from_bytes(rows.cells[1]);
     task->problem.kind = PROBLEM_NONE;
-    return event_log_position(task, &task->wrote);
+    return see_all_commits(task);
 }
 
 bool txn_once(task_t *task, txn_body_t *body, void *arg, ids_t *made)
