@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "config.h"
+
 host_settings_t host_settings;
 
 static const setting_t keys[] = {
@@ -97,7 +99,8 @@ static void *create(int fd, size_t size, void (*prepare)(void *), const struct s
 void *host_share(task_t *task, const char *name, size_t size, void (*prepare)(void *memory))
 {
     const size_t tagged_size = roundup(size, sizeof(uint64_t)) + sizeof(uint64_t);
-    const char *path = str_printf(&task->arena, "%s/%s.shm", host_settings.run_dir, name).ptr;
+    const char *path =
+        str_printf(&task->arena, "%s/%s-" PACKAGE_VERSION ".shm", host_settings.run_dir, name).ptr;
     const int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     struct stat folder;
     void *memory = NULL;
