@@ -37,7 +37,7 @@ int main(int argc, char **argv)
 
     body = folder_read(&task.arena, argv[1], MIB);
     service_begin();
-    fastcgi_start(listener, THREADS, respond);
+    fastcgi_start(listener, &(setting_list_t){0}, THREADS, respond);
     service_wait();
     fastcgi_drain();
     task_free(&task);

@@ -135,7 +135,7 @@ def test_the_status_has_the_three_figures_and_their_history(stack):
 
 def test_each_default_alert_has_a_runbook_entry(stack):
     rules = set(re.findall(r'alerts_firing\{alert="(\w+)"', " ".join(metrics(stack))))
-    entries = re.findall(r"^### `(\w+)`", (ROOT / "docs" / "monitoring.md").read_text(), re.M)
+    entries = re.findall(r"^## `(\w+)`", (ROOT / "docs" / "runbook.md").read_text(), re.M)
 
     assert rules - {"backlog"} == set(entries)
 

@@ -79,7 +79,8 @@ static bool send_part(call_t *call)
     if (!call_id(call, 0, &id) ||
         !(token->given ? playback_open_link(call->task, token->text, id, &listener, &playable)
                        : playback_open(call->task, &listener, id, &playable)) ||
-        !playback_locate(call->task, &playable, part, is_head ? "HEAD" : "GET", &place)) {
+        !playback_locate(call->task, &playable, part, is_head ? "HEAD" : "GET",
+                         call->request->is_remote, &place)) {
         return false;
     }
     if (part == PART_MEDIA && !is_head) {

@@ -5,6 +5,7 @@
 
 typedef struct {
     int64_t threads;
+    setting_list_t peers;
     setting_list_t cors_origins;
     int64_t writes_per_minute;
 } api_settings_t;

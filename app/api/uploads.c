@@ -1,5 +1,6 @@
 #include "api/resources.h"
 #include "api/respond.h"
+#include "media/disk.h"
 #include "media/lifecycle.h"
 #include "media/upload.h"
 
@@ -31,6 +32,10 @@ static bool upload(call_t *call)
     const str_t *params = call->request->params;
     uint64_t id = 0;
 
+    /* Every nginx numbers its files alike, so the name could be that of somebody else's upload. */
+    if (!disk_require_nginx(call->task, call->request->is_remote)) {
+        return false;
+    }
     if (params[PARAM_ADMISSION].len > 0) {
         return admit_upload(call);
     }

@@ -35,6 +35,8 @@
     X(CPU, "host_cpu_percent", GAUGE, "", "Busy share of all cores in the last ten seconds.")      \
     X(MEMORY, "host_memory_bytes", GAUGE, "state", "The host's memory: `used` and `available`.")   \
     X(DISK, "host_disk_bytes", GAUGE, "path,state", "Watched disks: `used` and `available`.")      \
+    X(HOSTS_DIFFER, "hosts_differ", GAUGE, "setting", "1 while another host has it otherwise.")    \
+    X(CLOCK_SKEW, "clock_skew_seconds", GAUGE, "", "How far this host's clock is off MySQL's.")    \
     X(QUEUE_DEPTH, "queue_depth", GAUGE, "queue", "Work that is due and waiting.")                 \
     X(QUEUE_AGE, "queue_age_seconds", GAUGE, "queue", "How long the oldest of it has waited.")     \
     X(PUSH_OUTCOMES, "push_outcomes_total", COUNTER, "provider,outcome",                           \

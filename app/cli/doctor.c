@@ -6,9 +6,11 @@
 #include "cache/settings.h"
 #include "cli/commands.h"
 #include "http/tls.h"
+#include "monitor/fleet.h"
 #include "push/provider/account.h"
 #include "push/provider/probe.h"
 #include "store/db.h"
+#include "store/migrate.h"
 
 #define MEMCACHED_PATIENCE (2 * SECOND)
 #define MOST_CLOCK_SKEW (5 * SECOND)
@@ -44,7 +46,15 @@ static bool check_mysql(task_t *task, UNUSED const void *subject, const char **f
                     skew / SECOND);
     }
     *finding = row[0].ptr;
-    return true;
+    return migrate_require_done(task);
+}
+
+static bool check_host(task_t *task, const void *subject, const char **finding)
+{
+    const host_t *host = subject;
+
+    *finding = str_printf(&task->arena, "release %s runs %s", host->version, host->roles).ptr;
+    return fleet_check_host(task, host);
 }
 
 static bool check_memcached(task_t *task, const void *address, const char **finding)
@@ -126,7 +136,14 @@ static bool run(const invocation_t *invocation)
     printf("ok    settings: %s\n", invocation->config);
 
     size_t faults = report(task, "mysql", "", check_mysql, NULL);
+    hosts_t hosts = {0};
 
+    if (faults == 0 && !hosts_list(task, &hosts)) {
+        return false;
+    }
+    for (size_t i = 0; i < hosts.count; i++) {
+        faults += report(task, "host ", hosts.at[i].name, check_host, &hosts.at[i]);
+    }
     for (size_t i = 0; i < cache_settings.servers.count; i++) {
         const char *address = cache_settings.servers.at[i];
 
@@ -151,7 +168,7 @@ static bool on_option(UNUSED task_t *task, void *options, UNUSED int val,
 
 const command_t doctor_command = {
     .name = "doctor",
-    .summary = "Checks the settings, MySQL, Memcached and each provider, and explains a fault.",
+    .summary = "Checks the settings, MySQL, the hosts, Memcached and each provider.",
     .usage = "[--config FILE] [--offline]\n"
              "  --offline  only read each provider's keys; without it, one push goes to each\n"
              "             vendor, for a token of zeros",

@@ -18,6 +18,7 @@
 #include "monitor/roles.h"
 #include "push/roles.h"
 #include "store/event.h"
+#include "store/migrate.h"
 #include "store/pool.h"
 
 #define PRUNE_INTERVAL MINUTE
@@ -61,7 +62,7 @@ static bool run_pool(task_t *task, const role_t *role, const invocation_t *invoc
         hot_set_start();
     }
     dispatch_open(role->pool);
-    fastcgi_start(listener, (size_t)api_settings.threads,
+    fastcgi_start(listener, &api_settings.peers, (size_t)api_settings.threads,
                   role->pool == POOL_ADMIN ? console_request : dispatch_request);
     service_wait();
     fastcgi_drain();
@@ -117,6 +118,13 @@ static const role_t *find_role(str_t copy)
     return NULL;
 }
 
+/* A role starts without MySQL, so only a database that is known to be behind stops it. */
+static bool check_schema(task_t *task)
+{
+    return migrate_require_done(task) ||
+           (task->problem.kind != PROBLEM_CONFLICT && task_excuse(task, task->problem.kind));
+}
+
 static bool run(const invocation_t *invocation)
 {
     task_t *task = invocation->task;
@@ -135,7 +143,8 @@ static bool run(const invocation_t *invocation)
 
     pool_watch();
     cache_watch();
-    const bool ok = role->pool != 0 ? run_pool(task, role, invocation) : role->start(task);
+    const bool ok = check_schema(task) &&
+                    (role->pool != 0 ? run_pool(task, role, invocation) : role->start(task));
 
     service_end();
     monitor_stop();
@@ -155,7 +164,7 @@ const command_t serve_command = {
     .usage = "ROLE[.N] [--config FILE] [--listen ADDRESS]\n"
              "  ROLE      list, entity, push, admin, sender, worker or transcoder\n"
              "  .N        numbers a further copy on this host, as in list.2\n"
-             "  --listen  for a pool: a socket path or IP:PORT that only nginx can reach;\n"
+             "  --listen  for a pool: a socket path or IP:PORT (see [api] peers);\n"
              "            by default ROLE.sock or ROLE.N.sock in run_dir",
     .options = (const struct option[]){{"listen", required_argument, NULL, 'l'}, {0}},
     .options_size = sizeof(options_t),

@@ -11,6 +11,7 @@
 #include "base/crew.h"
 #include "base/log.h"
 #include "base/service.h"
+#include "http/peer.h"
 
 /* nginx has the whole request before it connects, so a peer that stalls this long is broken. */
 #define SOCKET_TIMEOUT (10 * SECOND)
@@ -24,8 +25,18 @@ enum {
     HANDOVER_LOCKS = 64
 };
 
+/* All that is known of a socket. epoll keeps it while the socket waits. */
+typedef union {
+    struct {
+        int fd;
+        bool is_remote;
+    };
+    epoll_data_t parked;
+} connection_t;
+
 static struct {
     int listener;
+    const setting_list_t *peers;
     int epoll;
     request_handler_t *handler;
     pthread_t *threads;
@@ -35,9 +46,10 @@ static struct {
 } server;
 
 /* One-shot, so that exactly one thread gets each ready socket. */
-static void park(int fd, int operation)
+static void park(connection_t connection, int operation)
 {
-    struct epoll_event event = {.events = EPOLLIN | EPOLLONESHOT, .data.fd = fd};
+    const int fd = connection.fd;
+    struct epoll_event event = {.events = EPOLLIN | EPOLLONESHOT, .data = connection.parked};
 
     pthread_mutex_lock(&server.handovers[fd % HANDOVER_LOCKS]);
     if (epoll_ctl(server.epoll, operation, fd, &event) != 0) {
@@ -55,14 +67,24 @@ static void take_over(int fd)
     pthread_mutex_unlock(&server.handovers[fd % HANDOVER_LOCKS]);
 }
 
-static void accept_waiting(void)
+static void admit(int fd)
 {
     const struct timeval timeout = {.tv_sec = SOCKET_TIMEOUT / SECOND};
+    const peer_t peer = peer_judge(fd, server.peers);
 
+    if (peer == PEER_REFUSED) {
+        close(fd);
+        return;
+    }
+    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout));
+    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
+    park((connection_t){.fd = fd, .is_remote = peer == PEER_REMOTE}, EPOLL_CTL_ADD);
+}
+
+static void accept_waiting(void)
+{
     for (int fd; (fd = accept4(server.listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
-        setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout));
-        setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
-        park(fd, EPOLL_CTL_ADD);
+        admit(fd);
     }
 
     /* The listener stays readable while descriptors are short. Do not spin on it. */
@@ -71,7 +93,7 @@ static void accept_waiting(void)
         clock_sleep(IDLE_WAIT_MS * MILLISECOND);
     }
     if (!server.draining) {
-        park(server.listener, EPOLL_CTL_MOD);
+        park((connection_t){.fd = server.listener}, EPOLL_CTL_MOD);
     }
 }
 
@@ -115,9 +137,10 @@ static void write_reply(request_t *request, FCGX_Stream *out)
     put(out, buf_str(&request->out));
 }
 
-static void serve_request(task_t *task, const FCGX_Request *fcgi)
+static void serve_request(task_t *task, const FCGX_Request *fcgi, bool is_remote)
 {
     request_t request = {.task = task,
+                         .is_remote = is_remote,
                          .status = 200,
                          .headers = {.arena = &task->arena},
                          .out = {.arena = &task->arena}};
@@ -135,8 +158,9 @@ static void serve_request(task_t *task, const FCGX_Request *fcgi)
  * With no listening socket and `keepConnection` set, FCGX_Accept_r() reads one request from
  * `ipcFd`. libfcgi closes the socket if the peer has gone or does not want it kept.
  */
-static void serve_connection(task_t *task, int fd)
+static void serve_connection(task_t *task, connection_t connection)
 {
+    const int fd = connection.fd;
     FCGX_Request fcgi;
 
     take_over(fd);
@@ -147,12 +171,12 @@ static void serve_connection(task_t *task, int fd)
         return;
     }
 
-    serve_request(task, &fcgi);
+    serve_request(task, &fcgi, connection.is_remote);
     FCGX_Finish_r(&fcgi);
     if (fcgi.ipcFd >= 0 && server.draining) {
         close(fd);
     } else if (fcgi.ipcFd >= 0) {
-        park(fd, EPOLL_CTL_MOD);
+        park(connection, EPOLL_CTL_MOD);
     }
 }
 
@@ -177,7 +201,7 @@ static void *run_thread(void *arg UNUSED)
         if (count == 1 && ready.data.fd == server.listener) {
             accept_waiting();
         } else if (count == 1) {
-            serve_connection(&task, ready.data.fd);
+            serve_connection(&task, (connection_t){.parked = ready.data});
         }
     }
 
@@ -186,11 +210,13 @@ static void *run_thread(void *arg UNUSED)
     return NULL;
 }
 
-void fastcgi_start(int listener, size_t threads, request_handler_t *handler)
+void fastcgi_start(int listener, const setting_list_t *peers, size_t threads,
+                   request_handler_t *handler)
 {
     const int error = FCGX_Init();
 
     server.listener = listener;
+    server.peers = peers;
     server.epoll = epoll_create1(EPOLL_CLOEXEC);
     server.handler = handler;
     server.threads = heap_zeroed(threads, sizeof(*server.threads));
@@ -202,7 +228,7 @@ void fastcgi_start(int listener, size_t threads, request_handler_t *handler)
 
     /* nginx needs about as much of the machine as the pool does. */
     crew_open((size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN) / 2, 1));
-    park(listener, EPOLL_CTL_ADD);
+    park((connection_t){.fd = listener}, EPOLL_CTL_ADD);
     for (size_t i = 0; i < threads; i++) {
         server.threads[i] = service_thread("request", run_thread, NULL);
     }

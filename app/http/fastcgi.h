@@ -6,13 +6,18 @@
  */
 #pragma once
 
+#include "base/settings.h"
 #include "http/request.h"
 
 /* Fills in the request's status, headers and body. */
 typedef void request_handler_t(request_t *request);
 
-/* Starts serving on `listener`, which it takes over. Call service_begin() first. */
-void fastcgi_start(int listener, size_t threads, request_handler_t *handler);
+/*
+ * Starts serving on `listener`, which it takes over, to this host and the networks in `peers`. Call
+ * service_begin() first.
+ */
+void fastcgi_start(int listener, const setting_list_t *peers, size_t threads,
+                   request_handler_t *handler);
 
 /* Refuses new connections, answers the requests that have arrived, and returns. */
 void fastcgi_drain(void);

@@ -52,17 +52,23 @@ static void remove_if_dead(const address_t *address)
     close(probe);
 }
 
+static bool turn_on(int fd, int level, int option)
+{
+    return setsockopt(fd, level, option, &(int){1}, sizeof(int)) == 0;
+}
+
 static bool bind_to(int fd, const address_t *address)
 {
-    const int on = 1;
-
     if (address->any.sa_family == AF_UNIX) {
         remove_if_dead(address);
         return bind(fd, &address->any, (socklen_t)address->size) == 0 &&
                chmod(address->local.sun_path, 0660) == 0;
     }
-    return setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) == 0 &&
-           setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)) == 0 &&
+
+    /* Connections inherit these. Without keep-alive, those of a host that lost power stay for ever.
+     */
+    return turn_on(fd, SOL_SOCKET, SO_REUSEADDR) && turn_on(fd, SOL_SOCKET, SO_KEEPALIVE) &&
+           turn_on(fd, IPPROTO_TCP, TCP_NODELAY) &&
            bind(fd, &address->any, (socklen_t)address->size) == 0;
 }
 

@@ -50,6 +50,7 @@ typedef enum {
 
 typedef struct {
     task_t *task;
+    bool is_remote; /* nginx is on another host */
 
     str_t params[PARAM_COUNT]; /* empty when absent */
     http_method_t method;

@@ -43,8 +43,11 @@ typedef struct {
     bool (*get)(task_t *task, const char *key, const char *path, pulse_t *pulse);
     bool (*remove)(task_t *task, const char *key);
 
-    /* It waits on nothing but this host's disk. */
-    blob_place_t (*locate)(arena_t *arena, const bucket_grant_t *grant);
+    /* It waits on nothing but this host's disk. `use_copies` allows those that are kept there. */
+    blob_place_t (*locate)(arena_t *arena, const bucket_grant_t *grant, bool use_copies);
+
+    /* A fingerprint, the same on all hosts that have this very store. */
+    uint64_t (*print)(arena_t *arena);
 } blob_store_t;
 
 extern const blob_store_t blob_local_store;

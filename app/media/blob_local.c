@@ -17,9 +17,14 @@ static bool remove_file(task_t *task, const char *key)
     return disk_remove(task, disk_path(&task->arena, DISK_FILES, key));
 }
 
-static blob_place_t locate(arena_t *arena, const bucket_grant_t *grant)
+static blob_place_t locate(arena_t *arena, const bucket_grant_t *grant, bool use_copies UNUSED)
 {
     return (blob_place_t){.file = str_printf(arena, DISK_FILES "/%s", grant->key)};
 }
 
-const blob_store_t blob_local_store = {put, get, remove_file, locate};
+static uint64_t print(arena_t *arena)
+{
+    return str_hash(disk_tag(arena), 0);
+}
+
+const blob_store_t blob_local_store = {put, get, remove_file, locate, print};

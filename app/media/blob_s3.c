@@ -33,15 +33,26 @@ static bool remove_object(task_t *task, const char *key)
            bucket_delete(task, &s3_settings.bucket, key);
 }
 
-static blob_place_t locate(arena_t *arena, const bucket_grant_t *grant)
+static const char *public_url(void)
+{
+    return s3_settings.public_url != NULL ? s3_settings.public_url : s3_settings.bucket.url;
+}
+
+static blob_place_t locate(arena_t *arena, const bucket_grant_t *grant, bool use_copies)
 {
     bucket_t bucket = s3_settings.bucket;
 
-    if (access(disk_path(arena, DISK_HOT, grant->key), R_OK) == 0) {
+    if (use_copies && access(disk_path(arena, DISK_HOT, grant->key), R_OK) == 0) {
         return (blob_place_t){.file = str_printf(arena, DISK_HOT "/%s", grant->key)};
     }
-    bucket.url = s3_settings.public_url != NULL ? s3_settings.public_url : bucket.url;
+    bucket.url = public_url();
     return (blob_place_t){.url = bucket_presign(arena, &bucket, grant)};
 }
 
-const blob_store_t blob_s3_store = {put, get, remove_object, locate};
+/* Hosts may reach one bucket by different URLs, and then name a public one. */
+static uint64_t print(arena_t *arena UNUSED)
+{
+    return str_hash(str_from(public_url()), 0);
+}
+
+const blob_store_t blob_s3_store = {put, get, remove_object, locate, print};

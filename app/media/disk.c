@@ -12,6 +12,7 @@
 #include "media/settings.h"
 
 #define FOLDER_MODE 0750
+#define TAG_FILE "tag"
 
 const char *disk_path(arena_t *arena, const char *part, const char *name)
 {
@@ -30,6 +31,16 @@ static bool make_folder(task_t *task, const char *path)
     return g_mkdir_with_parents(path, FOLDER_MODE) == 0 || disk_failed(task, "create", path);
 }
 
+/* Of two hosts that race here the later wins, which is as good: nobody keeps the tag. */
+static bool make_tag(task_t *task)
+{
+    const char *path = disk_path(&task->arena, ".", TAG_FILE);
+
+    return access(path, F_OK) == 0 ||
+           g_file_set_contents(path, crypto_token(&task->arena, "").ptr, -1, NULL) ||
+           disk_failed(task, "create", path);
+}
+
 bool disk_open(task_t *task)
 {
     static const char *const parts[] = {DISK_INCOMING, DISK_SPOOL, DISK_WORK, DISK_FILES, DISK_HOT};
@@ -38,7 +49,30 @@ bool disk_open(task_t *task)
     for (size_t i = 0; ok && i < COUNT_OF(parts); i++) {
         ok = make_folder(task, disk_path(&task->arena, parts[i], ""));
     }
-    return ok;
+    return ok && make_tag(task);
+}
+
+str_t disk_tag(arena_t *arena)
+{
+    g_autofree char *tag = NULL;
+
+    g_file_get_contents(disk_path(arena, ".", TAG_FILE), &tag, NULL, NULL);
+    return str_copy(arena, str_from(tag));
+}
+
+bool disk_is_seen_by_nginx(bool is_remote)
+{
+    return !is_remote || media_settings.shared;
+}
+
+bool disk_require_nginx(task_t *task, bool is_remote)
+{
+    return disk_is_seen_by_nginx(is_remote) ||
+           FAIL(task, PROBLEM_UNAVAILABLE,
+                "the nginx of another host has no access to %s: list only its own host's pools in "
+                "its belfry_local and belfry_admin, or mount the folder there and set [media] "
+                "shared",
+                media_settings.dir);
 }
 
 bool disk_require_room(task_t *task, int64_t bytes)

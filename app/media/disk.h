@@ -12,8 +12,17 @@
 #define DISK_FILES "files"       /* the local store */
 #define DISK_HOT "hot"           /* copies of the hottest files of another store */
 
-/* Creates the parts. */
+/* Creates the parts, and the folder's random tag. */
 MUST_CHECK bool disk_open(task_t *task);
+
+/* The same on all hosts that mount this folder. Empty if there is no folder. */
+str_t disk_tag(arena_t *arena);
+
+/* Whether an nginx on this host, or else on another, has this very folder. */
+bool disk_is_seen_by_nginx(bool is_remote);
+
+/* The same, as a failure that says what to mend. */
+MUST_CHECK bool disk_require_nginx(task_t *task, bool is_remote);
 
 const char *disk_path(arena_t *arena, const char *part, const char *name);
 

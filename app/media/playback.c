@@ -3,6 +3,7 @@
 #include "base/pack.h"
 #include "entity/account.h"
 #include "entity/attachment.h"
+#include "media/disk.h"
 #include "media/settings.h"
 
 #define LINK_PURPOSE STR("playback link")
@@ -125,14 +126,15 @@ bool playback_has(arena_t *arena, const playable_t *playable, part_t part)
 }
 
 bool playback_locate(task_t *task, const playable_t *playable, part_t part, const char *method,
-                     blob_place_t *place)
+                     bool is_remote, blob_place_t *place)
 {
     const char *key = playback_key(&task->arena, playable, part);
 
     if (key != NULL) {
         *place = blob_store()->locate(
-            &task->arena, &(bucket_grant_t){method, key, clock_now(), link_lifetime(playable)});
-        return true;
+            &task->arena, &(bucket_grant_t){method, key, clock_now(), link_lifetime(playable)},
+            disk_is_seen_by_nginx(is_remote));
+        return place->file.len == 0 || disk_require_nginx(task, is_remote);
     }
     if (plays_elsewhere(playable, part)) {
         *place = (blob_place_t){.url = playable->item->url};

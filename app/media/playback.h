@@ -31,9 +31,9 @@ const char *playback_key(arena_t *arena, const playable_t *playable, part_t part
 /* Whether playback_locate() finds the part. */
 bool playback_has(arena_t *arena, const playable_t *playable, part_t part);
 
-/* `method` is the one that the player will use there. */
+/* `method` is the one that the player will use there. `is_remote` is of the nginx that asks. */
 MUST_CHECK bool playback_locate(task_t *task, const playable_t *playable, part_t part,
-                                const char *method, blob_place_t *place);
+                                const char *method, bool is_remote, blob_place_t *place);
 
 /* A token that stands for the viewer, for this item alone. */
 str_t playback_sign(arena_t *arena, const viewer_t *viewer, const playable_t *playable,

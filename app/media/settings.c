@@ -9,6 +9,10 @@ static const setting_t media_keys[] = {
     {SETTING(media_settings_t, dir, PATH), .fallback = "/var/lib/belfry/media",
      .doc = "Holds uploads on their way and, with the local store, all media. It must be one "
             "file system, and nginx must be led to the same folder."},
+    {SETTING(media_settings_t, shared, FLAG), .fallback = "no",
+     .doc = "Whether `dir` is also the media folder of the nginx on each of the [api] `peers`, "
+            "through a network file system or a volume. If not, uploads and files pass only "
+            "through this host's nginx."},
     {SETTING(media_settings_t, store, CHOICE), .fallback = "local",
      .choices = (const char *const[]){"local", "s3", NULL},
      .doc = "Where media is kept: in `dir`, or in the bucket of [s3]."},

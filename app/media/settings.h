@@ -11,6 +11,7 @@ typedef enum {
 
 typedef struct {
     const char *dir;
+    bool shared;
     store_kind_t store;
     int64_t max_size;
     int64_t quota;

@@ -11,6 +11,7 @@
 #include "media/lifecycle.h"
 #include "media/settings.h"
 #include "media/transcode.h"
+#include "store/hosts.h"
 #include "store/id.h"
 
 #define FINGERPRINT_SIZE (64 * KIB)
@@ -45,9 +46,26 @@ static bool check_quota(task_t *task, uint64_t owner, int64_t size)
                  media_settings.quota, used));
 }
 
+/* Another host would be asked to convert, play and delete a file that it cannot find. */
+static bool check_one_store(task_t *task)
+{
+    hosts_t hosts;
+
+    if (!hosts_list(task, &hosts)) {
+        return false;
+    }
+
+    const host_t *other = hosts_find_unlike(hosts, COMMON_MEDIA, blob_store()->print(&task->arena));
+
+    return other == NULL || FAIL(task, PROBLEM_UNAVAILABLE,
+                                 "the host %s has another media store: use one S3 bucket, or one "
+                                 "folder that both mount",
+                                 other->name);
+}
+
 bool upload_admit(task_t *task, uint64_t owner, int64_t size)
 {
-    return check_size(task, size) && check_quota(task, owner, size) &&
+    return check_size(task, size) && check_quota(task, owner, size) && check_one_store(task) &&
            disk_require_room(task, size + media_settings.min_free);
 }
 

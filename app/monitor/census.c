@@ -161,14 +161,7 @@ static void count_seat(size_t role, size_t number, role_state_t *state)
 
 static bool is_expected(size_t role)
 {
-    const setting_list_t *listed = &monitor_settings.roles;
-
-    for (size_t i = 0; i < listed->count; i++) {
-        if (strcmp(listed->at[i], census_role_names[role]) == 0) {
-            return true;
-        }
-    }
-    return listed->count == 0 && census->seats[role][0].holder != SEAT_NEW;
+    return monitor_expects(census_role_names[role], census->seats[role][0].holder != SEAT_NEW);
 }
 
 void census_take(role_state_t roles[CENSUS_ROLES])

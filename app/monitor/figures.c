@@ -79,6 +79,8 @@ readings_t figures_read(arena_t *arena)
     add_metric(&readings, FIGURE_CERTIFICATE_DUE, METRIC_CERTIFICATE_DUE, 1);
     add_metric(&readings, FIGURE_QUEUE_DEPTH, METRIC_QUEUE_DEPTH, 1);
     add_metric(&readings, FIGURE_QUEUE_AGE, METRIC_QUEUE_AGE, SECOND);
+    add_metric(&readings, FIGURE_HOSTS_DIFFER, METRIC_HOSTS_DIFFER, 1);
+    add_metric(&readings, FIGURE_CLOCK_SKEW, METRIC_CLOCK_SKEW, MILLISECOND);
     add(&readings, FIGURE_MEMORY, "", machine_memory_percent());
     for (size_t i = 0; machine_disk(i) != NULL; i++) {
         add(&readings, FIGURE_DISK, machine_disk(i), machine_disk_percent(machine_disk(i)));

@@ -21,6 +21,8 @@
     X(BREAKER_OPEN, "breaker_open", "$s is out of service")                   \
     X(PROVIDER_HALTED, "provider_halted", "the push provider $s is halted")   \
     X(CERTIFICATE_DUE, "certificate_due", "$s needs a new certificate")       \
+    X(HOSTS_DIFFER, "hosts_differ", "the hosts differ in their $s")           \
+    X(CLOCK_SKEW, "clock_skew_ms", "the clock is $v ms off MySQL's")          \
     X(ROLE_DOWN, "role_down", "no $s process is running")                     \
     X(CRASHED, "crashed", "a process of the $s role has crashed")             \
     X(FROZEN, "frozen", "a process of the $s role is frozen")

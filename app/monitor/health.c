@@ -6,6 +6,7 @@
 #include "base/service.h"
 #include "cache/cache.h"
 #include "cache/snapshot.h"
+#include "monitor/settings.h"
 #include "store/pool.h"
 
 #define BEAT_INTERVAL (250 * MILLISECOND)
@@ -50,12 +51,14 @@ health_t health_check(task_t *task, bool whole_host)
     size_t count = 0;
 
     for (size_t pool = 0; whole_host && pool < CLIENT_POOLS; pool++) {
-        if (beats[pool] == 0 || clock_steady() - beats[pool] > SILENCE) {
+        const bool is_silent = beats[pool] == 0 || clock_steady() - beats[pool] > SILENCE;
+
+        if (is_silent && monitor_expects(pool_names[pool], true)) {
             health.down[count++] = pool_names[pool];
         }
     }
 
-    health.ready = count == 0 && !service_stopping();
+    health.ready = count == 0;
     if (!pool_is_available() || !cache_has_started()) {
         health.down[count++] = "mysql";
         health.ready &= serves_hot_set && snapshot_refresh(task);

@@ -12,13 +12,16 @@ const char *const severity_names[] = {"warning", "critical", NULL};
 
 static const setting_t monitor_keys[] = {
     {SETTING(monitor_settings_t, roles, LIST),
-     .doc = "The roles that must run on this host. By default, each that has run on it."},
+     .doc = "The roles that must run on this host, and so the pools that its `/readyz` needs. By "
+            "default, each that has run on it and the list, entity and push pools."},
     {SETTING(monitor_settings_t, disks, LIST),
      .doc = "Absolute paths whose disks are watched besides the log's, such as MySQL's folder."},
     {SETTING(monitor_settings_t, nginx, TEXT),
      .doc = "An IP:PORT of this host's nginx, to watch it as a dependency."},
     {SETTING(monitor_settings_t, queue_interval, DURATION), .fallback = "5s",
-     .min = 250 * MILLISECOND, .doc = "How often this host measures the queues in MySQL."},
+     .min = 250 * MILLISECOND,
+     .doc = "How often this host measures the queues in MySQL, and compares itself with the other "
+            "hosts."},
     {0},
 };
 
@@ -39,6 +42,18 @@ static bool check_monitor(task_t *task, const char *name UNUSED, void *values)
     }
     return settings->nginx == NULL || front_is_address(settings->nginx) ||
            FAIL(task, PROBLEM_INVALID_FIELD, "nginx must be IP:PORT");
+}
+
+bool monitor_expects(const char *role, bool by_default)
+{
+    const setting_list_t *listed = &monitor_settings.roles;
+
+    for (size_t i = 0; i < listed->count; i++) {
+        if (strcmp(listed->at[i], role) == 0) {
+            return true;
+        }
+    }
+    return listed->count == 0 && by_default;
 }
 
 const settings_section_t monitor_section = {
@@ -82,7 +97,7 @@ static const setting_t alert_keys[] = {
     "[alert." name "]\nfigure = " figure "\nabove = " above "\nfor = " wait "\n" \
     "recover_after = " calm "\nseverity = " severity "\n"
 
-/* docs/monitoring.md has a runbook entry for each. */
+/* docs/runbook.md has an entry for each. */
 /* clang-format off */
 static const char default_rules[] =
     RULE("dependency_down", "breaker_open",      "0",   "0",   "1s",  "critical")
@@ -97,6 +112,8 @@ static const char default_rules[] =
     RULE("queue_stalled",   "queue_age_seconds", "300", "30s", "30s", "warning")
     RULE("urgent_late",     "queue_age_seconds", "30",  "0",   "30s", "critical")
         "subject = push.urgent\n"
+    RULE("hosts_differ",    "hosts_differ",      "0",   "30s", "1s",  "critical")
+    RULE("clock_skew",      "clock_skew_ms",     "1000", "0",  "30s", "critical")
     RULE("cpu_busy",        "cpu_percent",       "90",  "10m", "1m",  "warning")
     RULE("memory_full",     "memory_percent",    "90",  "1m",  "1m",  "warning")
     RULE("disk_full",       "disk_percent",      "90",  "1m",  "1m",  "warning")

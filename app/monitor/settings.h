@@ -61,3 +61,6 @@ extern settings_instance_t *webhooks;    /* of webhook_t */
 extern const settings_section_t monitor_section;
 extern const settings_section_t alert_section;
 extern const settings_section_t webhook_section;
+
+/* Whether the role must run on this host. `by_default` decides when the settings list none. */
+bool monitor_expects(const char *role, bool by_default);

@@ -6,6 +6,7 @@
 #include "base/service.h"
 #include "monitor/board.h"
 #include "monitor/census.h"
+#include "monitor/fleet.h"
 #include "monitor/front.h"
 #include "monitor/machine.h"
 #include "monitor/queues.h"
@@ -115,7 +116,7 @@ static bool measure(task_t *task, const void *arg UNUSED, bool *more UNUSED)
     }
     return !pool_is_available() ||
            !turn_take(&shared->measuring_queues, monitor_settings.queue_interval) ||
-           queues_measure(task);
+           (queues_measure(task) && fleet_measure(task));
 }
 
 /* A webhook that is new to the host starts with the next notice. */

@@ -175,3 +175,35 @@ bool migrate_run(task_t *task, size_t *applied)
     driver_close(migrator.driver);
     return ok;
 }
+
+static uint64_t count_statements(str_t script)
+{
+    uint64_t count = 0;
+
+    while (next_statement(&script).len > 0) {
+        count++;
+    }
+    return count;
+}
+
+static bool require_done(task_t *task, uint64_t version, str_t script)
+{
+    uint64_t done = 0;
+
+    return db_select_number(task, &done,
+                            SQL("SELECT done FROM migrations WHERE version = ?", version)) &&
+           (done >= count_statements(script) ||
+            FAIL(task, PROBLEM_CONFLICT,
+                 "the database lacks migration %" PRIu64 " of this release: run `belfry migrate`",
+                 version));
+}
+
+bool migrate_require_done(task_t *task)
+{
+    bool ok = true;
+
+    for (const embedded_file_t *file = embedded_files; ok && file->path != NULL; file++) {
+        ok = version_of(file) == 0 || require_done(task, version_of(file), file->contents);
+    }
+    return ok;
+}

@@ -11,3 +11,9 @@ MUST_CHECK bool migrate_run(task_t *task, size_t *applied);
 
 /* The version of the last migration that this release has. */
 uint64_t migrate_latest(void);
+
+/*
+ * PROBLEM_CONFLICT if the database lacks part of a migration of this release. A newer one passes:
+ * migrations only add, so that the release before can run while it is being replaced.
+ */
+MUST_CHECK bool migrate_require_done(task_t *task);
