@@ -57,6 +57,9 @@ class Connections:
                 if connection.sock and not has_hung_up(connection.sock):
                     return connection
                 connection.close()
+        return self.open()
+
+    def open(self):
         return http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
 
     def exchange(self, method, target, body, headers):
