@@ -19,6 +19,7 @@
     X(REQUESTS, "requests_total", COUNTER, "method,route,status", "Requests that pools answered.") \
     X(STATEMENTS, "mysql_statements_total", COUNTER, "", "Requests' round trips to MySQL.")        \
     X(MYSQL_TIME, "mysql_seconds_total", COUNTER, "", "Time that requests waited for MySQL.")      \
+    X(REPLICA_LAG, "replica_lag_seconds", GAUGE, "node", "How far a read replica is behind.")      \
     X(MEMCACHED_TIME, "memcached_seconds_total", COUNTER, "",                                      \
       "Time that requests waited for Memcached.")                                                  \
     X(CACHE_LOOKUPS, "cache_lookups_total", COUNTER, "", "Keys that requests looked up.")          \

@@ -18,6 +18,18 @@ typedef enum {
     WORK_KINDS,
 } work_t;
 
+/* Where a task's reads go, and how fresh they must be. See store/route.h. */
+typedef struct {
+    enum {
+        DB_PRIMARY,
+        DB_REPLICA,
+        DB_SCAN,
+        DB_ANALYTICS,
+    } kind;
+    uint64_t position; /* of the event log */
+    usec_t since;      /* on the steady clock */
+} db_route_t;
+
 /* What makes a write safe to repeat. See txn_once(). */
 typedef struct {
     digest_t key;     /* of the caller and the idempotency key */
@@ -27,6 +39,7 @@ typedef struct {
 typedef struct {
     arena_t arena;
     work_t work;
+    db_route_t route;
     struct txn *txn;    /* the open transaction, or NULL */
     const once_t *once; /* or NULL */
 

@@ -7,6 +7,7 @@
 #include "cache/remote.h"
 #include "cache/versions.h"
 #include "store/combiner.h"
+#include "store/route.h"
 
 /* How long a reader waits for somebody else's load before it does the load itself. */
 #define PATIENCE (1 * SECOND)
@@ -74,29 +75,54 @@ static void keep_locally(records_t records)
     }
 }
 
-static bool load(const batch_t *batch, records_t records)
+static bool load_by(const batch_t *batch, db_route_t route, records_t records)
 {
-    arena_t *arena = &batch->task->arena;
-    cache_key_t *keys = ARENA_NEW(arena, cache_key_t, records.count);
-    str_t *values = ARENA_NEW(arena, str_t, records.count);
-    const uint64_t position = versions_position();
+    task_t *task = batch->task;
+    cache_key_t *keys = ARENA_NEW(&task->arena, cache_key_t, records.count);
+    str_t *values = ARENA_NEW(&task->arena, str_t, records.count);
+    const db_route_t before = task->route;
 
-    batch->task->cache_loads += (uint32_t)records.count;
     for (size_t i = 0; i < records.count; i++) {
         keys[i] = *records.at[i]->asked;
     }
-    if (records.count > 0 &&
-        !batch->kind->load(batch->task, batch->kind, keys, records.count, values)) {
-        return false;
+
+    task->route = route;
+    const bool ok =
+        records.count == 0 || batch->kind->load(task, batch->kind, keys, records.count, values);
+
+    task->route = before;
+    for (size_t i = 0; ok && i < records.count; i++) {
+        records.at[i]->value =
+            (str_t){arena_copy(&task->arena, values[i].ptr, values[i].len), values[i].len};
+        records.at[i]->position = route.position;
+        records.at[i]->found = route.kind == DB_PRIMARY || values[i].len > 0;
+    }
+    return ok;
+}
+
+/*
+ * A replica is asked only if it has the last write to every key, and its position dates the
+ * records. What it lacks may just have been made on another host, so only the primary can call that
+ * absent.
+ */
+static bool load(const batch_t *batch, records_t records)
+{
+    task_t *task = batch->task;
+    uint64_t needed = task->txn != NULL ? VERSION_NEVER : MAX(task->must_see, task->wrote);
+
+    task->cache_loads += (uint32_t)records.count;
+    for (size_t i = 0; i < records.count; i++) {
+        needed = MAX(needed, records.at[i]->needs);
     }
 
-    for (size_t i = 0; i < records.count; i++) {
-        records.at[i]->value =
-            (str_t){arena_copy(arena, values[i].ptr, values[i].len), values[i].len};
-        records.at[i]->position = position;
-        records.at[i]->found = true;
+    const db_route_t route = route_for_load(needed, versions_position());
+
+    if (route.kind == DB_PRIMARY) {
+        return load_by(batch, route, records);
     }
-    return true;
+    return (load_by(batch, route, records) || task_excuse(task, PROBLEM_UNAVAILABLE)) &&
+           load_by(batch, route_for_load(VERSION_NEVER, versions_position()),
+                   select_records(batch, records, is_missing));
 }
 
 static bool load_and_keep(const batch_t *batch, records_t records)

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "config.h"
 #include "store/pool.h"
+#include "store/replica.h"
 
 enum {
     OPTION_CONFIG = 0,
@@ -112,6 +113,7 @@ int main(int argc, char **argv)
     driver_init();
     const int status = run_command(&task, command, argc - 1, argv + 1);
 
+    replicas_close();
     pool_close();
     task_free(&task);
     return status;

@@ -20,6 +20,7 @@
 #include "store/event.h"
 #include "store/migrate.h"
 #include "store/pool.h"
+#include "store/replica.h"
 
 #define PRUNE_INTERVAL MINUTE
 
@@ -142,6 +143,7 @@ static bool run(const invocation_t *invocation)
     }
 
     pool_watch();
+    replicas_watch();
     cache_watch();
     const bool ok = check_schema(task) &&
                     (role->pool != 0 ? run_pool(task, role, invocation) : role->start(task));

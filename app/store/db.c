@@ -1,5 +1,6 @@
 #include "store/db.h"
 
+#include "store/route.h"
 #include "store/txn_private.h"
 
 uint64_t cell_u64(str_t cell)
@@ -16,20 +17,23 @@ int64_t cell_i64(str_t cell)
     return str_to_i64(cell, &number) ? number : 0;
 }
 
+/* Only a statement that is asked for its rows follows the route, so no write can go astray. */
 static bool send_alone(task_t *task, query_t query, driver_answer_t *answer)
 {
-    connection_t *connection = pool_take(task);
+    connection_t *connection = answer->on_row != NULL ? route_take(task) : pool_take(task);
+    driver_status_t status = DRIVER_LOST;
     sql_t sql = sql_new(NULL);
 
-    if (connection == NULL) {
-        return false;
-    }
-
     sql_add(&sql, query);
-    const driver_status_t status = pool_run(task, connection, buf_str(&sql.text), answer);
-
+    while (connection != NULL) {
+        status = pool_run(task, connection, buf_str(&sql.text), answer);
+        if (status == DRIVER_OK || answer->has_rows) {
+            pool_give_back(connection);
+            break;
+        }
+        connection = route_take_instead(task, connection);
+    }
     buf_free(&sql.text);
-    pool_give_back(connection);
     return status == DRIVER_OK;
 }
 

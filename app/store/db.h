@@ -1,5 +1,6 @@
 /*
- * Statements. Inside txn_run() they join the task's transaction; outside, each commits by itself.
+ * Statements. Inside txn_run() they join the task's transaction; outside, each commits by itself,
+ * and a SELECT follows the task's route (store/route.h).
  *
  * A row that a unique key refuses gives PROBLEM_TAKEN. A server that is down, stalled or in a lock
  * conflict gives PROBLEM_UNAVAILABLE. Isolation is READ COMMITTED.

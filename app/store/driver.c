@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include "config.h"
-#include "store/settings.h"
 
 enum {
     PATIENT_CONNECT_SECONDS = 5,
@@ -54,6 +53,8 @@ static driver_status_t classify(unsigned error)
     case ER_DUP_KEYNAME:
     case ER_CANT_DROP_FIELD_OR_KEY:
         return DRIVER_APPLIED;
+    case ER_NO_SUCH_TABLE:
+        return DRIVER_NO_TABLE;
     case ER_LOCK_DEADLOCK:
     case ER_LOCK_WAIT_TIMEOUT:
     case TIDB_CANNOT_RETRY_LOCKED_READ:
@@ -64,7 +65,9 @@ static driver_status_t classify(unsigned error)
         return DRIVER_RETRY;
     case ER_SERVER_SHUTDOWN:
     case ER_QUERY_INTERRUPTED:
-    case ER_UNKNOWN_COM_ERROR: /* a Galera node that is cut off */
+    case ER_UNKNOWN_COM_ERROR:         /* a Galera node that is cut off */
+    case ER_OPTION_PREVENTS_STATEMENT: /* a primary that has been made read-only */
+    case ER_READ_ONLY_MODE:
     case MARIADB_CONNECTION_KILLED:
     case TIDB_PD_TIMEOUT:
     case TIDB_TIKV_TIMEOUT:
@@ -106,11 +109,26 @@ static void require_tls(MYSQL *handle)
 #endif
 }
 
-static void set_options(task_t *task, MYSQL *handle, usec_t timeout)
+static void add_login_commands(task_t *task, MYSQL *handle, const login_t *login)
+{
+    if (login->follower_read) {
+        mysql_options(handle, MYSQL_INIT_COMMAND,
+                      "SET autocommit = 1 /*T! , tidb_replica_read = 'follower' */");
+    }
+    if (login->resource_group != NULL) {
+        mysql_options(
+            handle, MYSQL_INIT_COMMAND,
+            str_printf(&task->arena, "SET RESOURCE GROUP `%s`", login->resource_group).ptr);
+    }
+    if (login->init_sql != NULL) {
+        mysql_options(handle, MYSQL_INIT_COMMAND, login->init_sql);
+    }
+}
+
+static void set_options(task_t *task, MYSQL *handle, const address_t *address, usec_t timeout)
 {
     const unsigned seconds = (unsigned)(timeout / SECOND);
-    const unsigned protocol =
-        store_settings.socket != NULL ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
+    const unsigned protocol = address->socket != NULL ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
 
     /*
      * A lock wait ends on the server before the client gives up, so the connection survives it.
@@ -125,7 +143,7 @@ static void set_options(task_t *task, MYSQL *handle, usec_t timeout)
 
     mysql_options(handle, MYSQL_OPT_PROTOCOL, &protocol);
     mysql_options(handle, MYSQL_OPT_CONNECT_TIMEOUT,
-                  &(unsigned){task->work == WORK_BULK ? PATIENT_CONNECT_SECONDS : 1});
+                  &(unsigned){task->work == WORK_BULK ? MIN(seconds, PATIENT_CONNECT_SECONDS) : 1});
     mysql_options(handle, MYSQL_OPT_READ_TIMEOUT, &seconds);
     mysql_options(handle, MYSQL_OPT_WRITE_TIMEOUT, &seconds);
     mysql_options(handle, MYSQL_OPT_LOCAL_INFILE, &(unsigned){0});
@@ -136,20 +154,25 @@ static void set_options(task_t *task, MYSQL *handle, usec_t timeout)
     if (store_settings.ca_file != NULL) {
         require_tls(handle);
     }
+#if HAVE_DECL_MYSQL_OPT_SSL_MODE
+    /* Without TLS, MySQL's passwords travel under its RSA key. Connector/C asks for it unbidden. */
+    mysql_options(handle, MYSQL_OPT_GET_SERVER_PUBLIC_KEY, &(bool){true});
+#endif
 }
 
-driver_t *driver_connect(task_t *task, usec_t timeout)
+driver_t *driver_connect(task_t *task, const address_t *address, const login_t *login,
+                         usec_t timeout)
 {
-    const store_settings_t *to = &store_settings;
     driver_t *driver = heap_zeroed(1, sizeof(*driver));
 
     *driver = (driver_t){.handle = mysql_init(NULL), .socket = -1};
     ENSURE(driver->handle != NULL);
-    set_options(task, driver->handle, timeout);
+    set_options(task, driver->handle, address, timeout);
+    add_login_commands(task, driver->handle, login);
 
-    if (mysql_real_connect(driver->handle, to->socket != NULL ? "localhost" : to->host, to->user,
-                           to->password, to->database, (unsigned)to->port, to->socket,
-                           CLIENT_MULTI_STATEMENTS) == NULL) {
+    if (mysql_real_connect(driver->handle, address->socket != NULL ? "localhost" : address->host,
+                           login->user, login->password, store_settings.database, address->port,
+                           address->socket, CLIENT_MULTI_STATEMENTS) == NULL) {
         task_set_problem(task, PROBLEM_UNAVAILABLE, NULL, "cannot connect to MySQL: %s",
                          mysql_error(driver->handle));
         driver_close(driver);
@@ -183,7 +206,7 @@ void driver_interrupt(driver_t *driver)
     shutdown(driver->socket, SHUT_RDWR);
 }
 
-static bool read_rows(MYSQL *handle, const driver_answer_t *answer)
+static bool read_rows(MYSQL *handle, driver_answer_t *answer)
 {
     MYSQL_RES *result = mysql_use_result(handle);
     const size_t columns = mysql_field_count(handle);
@@ -202,6 +225,7 @@ static bool read_rows(MYSQL *handle, const driver_answer_t *answer)
         }
         if (answer->on_row != NULL && answer->completed >= answer->unheard) {
             answer->on_row(answer->arg, cells, columns);
+            answer->has_rows = true;
         }
     }
 

@@ -1,7 +1,7 @@
 /* One connection to the database. This is the only module that knows the MySQL client library. */
 #pragma once
 
-#include "base/task.h"
+#include "store/settings.h"
 
 typedef struct driver driver_t;
 
@@ -9,6 +9,7 @@ typedef enum {
     DRIVER_OK,
     DRIVER_DUPLICATE, /* a unique key refused a row */
     DRIVER_APPLIED,   /* a schema change finds itself already made */
+    DRIVER_NO_TABLE,  /* the migrations have not made it yet */
     DRIVER_RETRY,     /* running the whole transaction again may well succeed */
     DRIVER_LOST,      /* the connection is gone, and the statement's outcome is unknown */
     DRIVER_FAILED,    /* the statement is wrong, or the server cannot carry it out */
@@ -23,6 +24,7 @@ typedef struct {
     void *arg;
     size_t unheard;   /* leading statements whose rows are dropped */
     uint64_t changed; /* set to the rows that the last statement changed */
+    bool has_rows;    /* set once `on_row` has been called */
     size_t completed; /* set to the number of statements that succeeded */
 } driver_answer_t;
 
@@ -30,7 +32,8 @@ typedef struct {
 void driver_init(void);
 
 /* `timeout` bounds every later wait too. NULL on failure. */
-driver_t *driver_connect(task_t *task, usec_t timeout);
+driver_t *driver_connect(task_t *task, const address_t *address, const login_t *login,
+                         usec_t timeout);
 
 void driver_close(driver_t *driver);
 

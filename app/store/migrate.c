@@ -4,6 +4,7 @@
 
 #include "base/embedded.h"
 #include "store/db.h"
+#include "store/primary.h"
 
 /* An index on a large table can take this long, and a second host waits as long for the first. */
 #define PATIENCE HOUR
@@ -163,7 +164,10 @@ static bool apply_all(const migrator_t *migrator, size_t *applied)
 
 bool migrate_run(task_t *task, size_t *applied)
 {
-    const migrator_t migrator = {task, driver_connect(task, PATIENCE)};
+    const address_t *primary = primary_find(task);
+    const migrator_t migrator = {
+        task,
+        primary != NULL ? driver_connect(task, primary, &store_settings.login, PATIENCE) : NULL};
 
     *applied = 0;
     if (migrator.driver == NULL) {

@@ -3,10 +3,9 @@
 #include "base/breaker.h"
 #include "base/crew.h"
 #include "base/service.h"
-#include "store/settings.h"
+#include "store/primary.h"
 
 #define PROBE_INTERVAL (200 * MILLISECOND)
-#define PROBE_TIMEOUT (1 * SECOND)
 #define CONTROL_TIMEOUT (2 * SECOND)
 
 /* With no statement finished for this long, a request does not queue for a connection. */
@@ -18,6 +17,15 @@
 enum {
     CONTROL_CONNECTIONS = 3,
     BULK_CONNECTIONS = 32,
+    ONLINE_SCAN_CONNECTIONS = 4,
+};
+
+/* After those of the kinds of work. */
+enum {
+    ONLINE_SCANS = WORK_KINDS,
+    BULK_SCANS,
+    ANALYTICS,
+    POOLS,
 };
 
 typedef struct {
@@ -29,47 +37,70 @@ typedef struct {
     _Atomic usec_t progress_at;
 } pool_t;
 
+typedef struct {
+    size_t size; /* in use at once, at all servers together */
+    usec_t timeout;
+    const login_t *login;
+    bool is_patient; /* nobody is waiting, so it sits out a stall */
+} terms_t;
+
 struct connection {
     connection_t *next; /* of the idle ones */
     connection_t *sibling;
     pool_t *pool;
-    driver_t *driver; /* NULL when not connected */
+    const address_t *replica; /* or NULL for whichever server is the primary */
+    driver_t *driver;         /* NULL when not connected */
+    const address_t *address; /* of the driver's server */
+    bool is_untried;
     usec_t used_at;
     uint32_t number;
 };
 
-static pool_t pools[WORK_KINDS] = {
-    [WORK_ONLINE] = {.lock = PTHREAD_MUTEX_INITIALIZER, .freed = PTHREAD_COND_INITIALIZER},
-    [WORK_CONTROL] = {.lock = PTHREAD_MUTEX_INITIALIZER, .freed = PTHREAD_COND_INITIALIZER},
-    [WORK_BULK] = {.lock = PTHREAD_MUTEX_INITIALIZER, .freed = PTHREAD_COND_INITIALIZER},
+static pool_t pools[POOLS] = {
+    [0 ... POOLS - 1] = {.lock = PTHREAD_MUTEX_INITIALIZER, .freed = PTHREAD_COND_INITIALIZER},
 };
 
 static breaker_t breaker = {.name = "mysql"};
-static driver_t *probe_driver; /* the probing duty's own */
 static _Atomic uint32_t connections_made;
 
-static size_t size_for(work_t work)
+static terms_t terms_of(const pool_t *pool)
 {
-    return work == WORK_ONLINE    ? (size_t)store_settings.connections
-           : work == WORK_CONTROL ? CONTROL_CONNECTIONS
-                                  : BULK_CONNECTIONS;
+    const store_settings_t *mysql = &store_settings;
+    const analytics_settings_t *analytics = &analytics_settings;
+
+    switch (pool - pools) {
+    case WORK_ONLINE:
+        return (terms_t){(size_t)mysql->connections, mysql->timeout, &mysql->login, false};
+    case WORK_CONTROL:
+        return (terms_t){CONTROL_CONNECTIONS, CONTROL_TIMEOUT, &mysql->login, false};
+    case WORK_BULK:
+        return (terms_t){BULK_CONNECTIONS, mysql->bulk_timeout, &mysql->login, true};
+    case ONLINE_SCANS:
+        return (terms_t){ONLINE_SCAN_CONNECTIONS, mysql->timeout, &mysql->scan_login, false};
+    case BULK_SCANS:
+        return (terms_t){BULK_CONNECTIONS, mysql->bulk_timeout, &mysql->scan_login, true};
+    default:
+        return (terms_t){(size_t)analytics->connections, analytics->timeout, &analytics->login,
+                         true};
+    }
 }
 
-static usec_t timeout_for(work_t work)
+static pool_t *pool_for(const task_t *task, pool_set_t set)
 {
-    return work == WORK_ONLINE    ? store_settings.timeout
-           : work == WORK_CONTROL ? CONTROL_TIMEOUT
-                                  : store_settings.bulk_timeout;
+    if (set == POOL_FOR_SCANS) {
+        return &pools[task->work == WORK_BULK ? BULK_SCANS : ONLINE_SCANS];
+    }
+    return set == POOL_FOR_ANALYTICS ? &pools[ANALYTICS] : &pools[task->work];
 }
 
-/* Called with the pool's lock held. */
-static bool wait_for_turn(pool_t *pool, work_t work)
+/* This and the next are called with the pool's lock held. */
+static bool wait_for_turn(pool_t *pool)
 {
-    const usec_t deadline = clock_steady() + timeout_for(work);
+    const terms_t terms = terms_of(pool);
+    const usec_t deadline = clock_steady() + terms.timeout;
 
-    while (pool->taken >= size_for(work)) {
-        const usec_t until =
-            work == WORK_BULK ? deadline : MIN(deadline, pool->progress_at + STALL);
+    while (pool->taken >= terms.size) {
+        const usec_t until = terms.is_patient ? deadline : MIN(deadline, pool->progress_at + STALL);
 
         if (clock_steady() >= until || breaker_is_open(&breaker)) {
             return false;
@@ -79,20 +110,32 @@ static bool wait_for_turn(pool_t *pool, work_t work)
     return true;
 }
 
-static connection_t *reserve(pool_t *pool, work_t work)
+static connection_t *reuse_or_add(pool_t *pool, const address_t *replica)
+{
+    for (connection_t **link = &pool->idle; *link != NULL; link = &(*link)->next) {
+        connection_t *idle = *link;
+
+        if (idle->replica == replica) {
+            *link = idle->next;
+            return idle;
+        }
+    }
+
+    connection_t *added = heap_zeroed(1, sizeof(*added));
+
+    *added = (connection_t){
+        .sibling = pool->all, .pool = pool, .replica = replica, .number = connections_made++};
+    pool->all = added;
+    return added;
+}
+
+static connection_t *reserve(pool_t *pool, const address_t *replica)
 {
     connection_t *connection = NULL;
 
     pthread_mutex_lock(&pool->lock);
-    if (wait_for_turn(pool, work)) {
-        if (pool->idle == NULL) {
-            pool->idle = heap_zeroed(1, sizeof(*connection));
-            *pool->idle =
-                (connection_t){.sibling = pool->all, .pool = pool, .number = connections_made++};
-            pool->all = pool->idle;
-        }
-        connection = pool->idle;
-        pool->idle = connection->next;
+    if (wait_for_turn(pool)) {
+        connection = reuse_or_add(pool, replica);
         pool->taken++;
         pool->progress_at = clock_steady();
     }
@@ -108,38 +151,62 @@ static void disconnect(driver_t **driver)
     }
 }
 
-static void replace_driver(connection_t *connection, driver_t *driver)
+static void replace_driver(connection_t *connection, driver_t *driver, const address_t *address)
 {
     driver_t *old = connection->driver;
 
     pthread_mutex_lock(&connection->pool->lock);
     connection->driver = driver;
+    connection->address = address;
     pthread_mutex_unlock(&connection->pool->lock);
     disconnect(&old);
 }
 
-static bool make_usable(task_t *task, connection_t *connection)
+void pool_hang_up(connection_t *connection)
+{
+    replace_driver(connection, NULL, NULL);
+}
+
+static const address_t *destination(task_t *task, const connection_t *connection)
+{
+    return connection->replica != NULL ? connection->replica : primary_find(task);
+}
+
+static bool is_usable(const connection_t *connection, const address_t *address)
 {
     const usec_t idle_for = clock_steady() - connection->used_at;
 
-    if (connection->driver != NULL && idle_for > FRESH &&
-        (idle_for > DRIVER_IDLE_LIMIT * 3 / 4 || !driver_is_open(connection->driver))) {
-        replace_driver(connection, NULL);
+    return connection->driver != NULL && connection->address == address &&
+           (idle_for <= FRESH ||
+            (idle_for <= DRIVER_IDLE_LIMIT * 3 / 4 && driver_is_open(connection->driver)));
+}
+
+static bool make_usable(task_t *task, connection_t *connection)
+{
+    const address_t *address = destination(task, connection);
+
+    if (address == NULL) {
+        return false;
     }
-    if (connection->driver == NULL) {
-        replace_driver(connection, driver_connect(task, timeout_for(task->work)));
+    if (!is_usable(connection, address)) {
+        const terms_t terms = terms_of(connection->pool);
+
+        pool_hang_up(connection);
+        replace_driver(connection, driver_connect(task, address, terms.login, terms.timeout),
+                       address);
+        connection->is_untried = true;
         connection->used_at = clock_steady();
     }
     return connection->driver != NULL;
 }
 
-connection_t *pool_take(task_t *task)
+connection_t *pool_take_at(task_t *task, pool_set_t set, const address_t *replica)
 {
     if (pool_is_available()) {
         crew_step_aside();
     }
 
-    connection_t *connection = pool_is_available() ? reserve(&pools[task->work], task->work) : NULL;
+    connection_t *connection = pool_is_available() ? reserve(pool_for(task, set), replica) : NULL;
 
     if (connection == NULL) {
         task_set_problem(task, PROBLEM_UNAVAILABLE, NULL, "MySQL is %s",
@@ -151,6 +218,11 @@ connection_t *pool_take(task_t *task)
         return NULL;
     }
     return connection;
+}
+
+connection_t *pool_take(task_t *task)
+{
+    return pool_take_at(task, POOL_FOR_WORK, NULL);
 }
 
 void pool_give_back(connection_t *connection)
@@ -167,6 +239,10 @@ void pool_give_back(connection_t *connection)
 
 driver_status_t pool_run(task_t *task, connection_t *connection, str_t sql, driver_answer_t *answer)
 {
+    /* A transaction must not go on at a server that has stopped being the primary. */
+    if (connection->driver != NULL && destination(task, connection) != connection->address) {
+        pool_hang_up(connection);
+    }
     if (connection->driver == NULL) {
         task_set_problem(task, PROBLEM_UNAVAILABLE, NULL, "the connection to MySQL was lost");
         return DRIVER_LOST;
@@ -176,15 +252,26 @@ driver_status_t pool_run(task_t *task, connection_t *connection, str_t sql, driv
     const driver_status_t status = driver_run(task, connection->driver, sql, answer);
 
     connection->used_at = clock_steady();
+    connection->is_untried = false;
     task->mysql_time += connection->used_at - began;
     task->statements++;
 
     if (status == DRIVER_LOST) {
-        replace_driver(connection, NULL);
+        pool_hang_up(connection);
     } else {
         connection->pool->progress_at = connection->used_at;
     }
     return status;
+}
+
+bool pool_is_at_replica(const connection_t *connection)
+{
+    return connection->replica != NULL;
+}
+
+bool pool_is_untried(const connection_t *connection)
+{
+    return connection->is_untried;
 }
 
 uint32_t pool_number(const connection_t *connection)
@@ -197,24 +284,12 @@ bool pool_is_available(void)
     return !breaker_is_open(&breaker);
 }
 
-static bool ping(task_t *task)
-{
-    if (probe_driver != NULL && !driver_is_open(probe_driver)) {
-        disconnect(&probe_driver);
-    }
-    if (probe_driver == NULL) {
-        probe_driver = driver_connect(task, PROBE_TIMEOUT);
-    }
-    return probe_driver != NULL &&
-           driver_run(task, probe_driver, STR("DO 1"), &(driver_answer_t){0}) == DRIVER_OK;
-}
-
-/* Frees the threads that wait on a frozen server, so that they can serve the hot set. */
-static void interrupt_all(pool_t *pool)
+/* A NULL `address` stands for every server. */
+static void interrupt(pool_t *pool, const address_t *address)
 {
     pthread_mutex_lock(&pool->lock);
     for (const connection_t *each = pool->all; each != NULL; each = each->sibling) {
-        if (each->driver != NULL) {
+        if (each->driver != NULL && (address == NULL || each->address == address)) {
             driver_interrupt(each->driver);
         }
     }
@@ -222,31 +297,55 @@ static void interrupt_all(pool_t *pool)
     pthread_mutex_unlock(&pool->lock);
 }
 
+void pool_interrupt_at(const address_t *address)
+{
+    for (pool_t *pool = pools; pool < pools + ANALYTICS; pool++) {
+        interrupt(pool, address);
+    }
+}
+
+/* Frees the threads that wait on a frozen server, so that they can serve the hot set. */
+static void interrupt_impatient(void)
+{
+    for (pool_t *pool = pools; pool < pools + POOLS; pool++) {
+        if (!terms_of(pool).is_patient) {
+            interrupt(pool, NULL);
+        }
+    }
+}
+
 /* Only the probe moves the breaker: one slow statement says nothing about the server. */
 static bool probe(task_t *task, const void *arg UNUSED, bool *more UNUSED)
 {
+    static const address_t *last_primary;
     const usec_t began = clock_steady();
+    const address_t *primary = primary_probe(task);
 
-    if (ping(task)) {
-        breaker_succeeded(&breaker);
-    } else {
-        disconnect(&probe_driver);
+    if (primary == NULL) {
         breaker_failed(&breaker, began, task->problem.detail);
-        interrupt_all(&pools[WORK_ONLINE]);
-        interrupt_all(&pools[WORK_CONTROL]);
+        interrupt_impatient();
+        return true;
     }
+
+    /* Background work would otherwise wait out its whole timeout on a server that was replaced. */
+    if (last_primary != NULL && last_primary != primary) {
+        pool_interrupt_at(last_primary);
+    }
+    last_primary = primary;
+    breaker_succeeded(&breaker);
     return true;
 }
 
 void pool_watch(void)
 {
+    primary_watch();
     service_add_duty(&(duty_t){.name = "mysql_probe", .interval = PROBE_INTERVAL, .step = probe});
 }
 
 void pool_close(void)
 {
-    disconnect(&probe_driver);
-    for (pool_t *pool = pools; pool < pools + WORK_KINDS; pool++) {
+    primary_close();
+    for (pool_t *pool = pools; pool < pools + POOLS; pool++) {
         pthread_mutex_lock(&pool->lock);
         for (connection_t *idle = pool->idle; idle != NULL; idle = idle->next) {
             disconnect(&idle->driver);

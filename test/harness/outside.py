@@ -98,7 +98,12 @@ class OutsideStack(Stack):
 
         host, port = self.line.near_end(self.engine.primaries[0])
         return (f"{text}host = {host}\nport = {port}\ndatabase = {self.database}\n"
+                f"failover = {self._near_ends(self.engine.primaries[1:])}\n"
+                f"replicas = {self._near_ends(self.engine.replicas)}\n"
                 "[stack]\nmysql = no\n")
+
+    def _near_ends(self, servers):
+        return ", ".join("%s:%d" % self.line.near_end(server) for server in servers)
 
     def connect(self, database=None):
         return self.engine.connect(database or self.database)

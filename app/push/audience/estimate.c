@@ -2,6 +2,7 @@
 
 #include "push/device/device.h"
 #include "push/tally.h"
+#include "store/route.h"
 
 enum {
     KEYS_A_STEP = 10000
@@ -94,21 +95,17 @@ static bool count_next_range(task_t *task, const audience_t *audience, uint64_t 
     return count_in(task, &range.source, filter, estimate);
 }
 
-bool estimate_audience(task_t *task, const audience_t *audience, usec_t due_at, usec_t patience,
-                       estimate_t *estimate)
+static bool count_all(task_t *task, const audience_t *audience, usec_t due_at, usec_t patience,
+                      estimate_t *estimate)
 {
     const usec_t deadline = clock_steady() + patience;
     const sql_t filter = filter_sql(&task->arena, audience->filter, due_at);
     uint64_t lo = 0;
 
-    if (audience_is_list(audience) &&
-        (audience->listed == 0 || audience->kind == AUDIENCE_TOKENS)) {
-        *estimate = (estimate_t){audience->listed, audience->listed, true};
-        return true;
-    }
-
     *estimate = (estimate_t){0};
     for (size_t counted = 0; !estimate->exact; counted += KEYS_A_STEP) {
+        /* The first step is wholly fresh, so a small audience shows what was just bound. */
+        task->route = route_for_scan(counted == 0 ? clock_steady() : 0);
         if (counted > 0 && clock_steady() > deadline) {
             return extrapolate(task, audience, counted, estimate);
         }
@@ -120,4 +117,20 @@ bool estimate_audience(task_t *task, const audience_t *audience, usec_t due_at, 
         }
     }
     return true;
+}
+
+bool estimate_audience(task_t *task, const audience_t *audience, usec_t due_at, usec_t patience,
+                       estimate_t *estimate)
+{
+    if (audience_is_list(audience) &&
+        (audience->listed == 0 || audience->kind == AUDIENCE_TOKENS)) {
+        *estimate = (estimate_t){audience->listed, audience->listed, true};
+        return true;
+    }
+
+    const db_route_t before = task->route;
+    const bool ok = count_all(task, audience, due_at, patience, estimate);
+
+    task->route = before;
+    return ok;
 }

@@ -57,6 +57,7 @@ typedef struct {
     const message_t *message; /* NULL if it cannot be read */
     delivery_t *deliveries;   /* in the order of their owners */
     size_t count;
+    db_route_t scan_route; /* for the range, if it has one */
 
     _Atomic control_t control;
     atomic_bool closed; /* its row is gone, or another sender's */

@@ -2,6 +2,7 @@
 
 #include "http/input.h"
 #include "push/job/control.h"
+#include "store/route.h"
 
 enum {
     MAX_SLICES = 500 /* in a batch */
@@ -219,6 +220,22 @@ static bool split(task_t *task, void *arg)
     return true;
 }
 
+/* A replica must have all that was there when the job fell due, which was before any claim of it.
+ */
+static db_route_t scan_route_for(claimer_t *claimer, uint64_t job)
+{
+    for (size_t i = 0; i < CLAIM_SIGHTINGS; i++) {
+        if (claimer->sightings[i].job == job) {
+            return route_for_scan(claimer->sightings[i].at);
+        }
+    }
+
+    sighting_t *first = &claimer->sightings[claimer->sighted++ % CLAIM_SIGHTINGS];
+
+    *first = (sighting_t){job, clock_steady()};
+    return route_for_scan(first->at);
+}
+
 static bool cut_range(piece_t *piece)
 {
     task_t *task = &piece->batch->task;
@@ -228,8 +245,13 @@ static bool cut_range(piece_t *piece)
 
     cut.range.stage = STAGE_RANGE;
     cut.range.size = is_over ? (size_t)push_settings.slice_size : job_slice_size(piece->job);
-    if (!audience_find_end(task, &piece->job->audience, cut.range.lo, cut.range.size,
-                           &cut.range.hi)) {
+
+    task->route = piece->scan_route;
+    const bool ok =
+        audience_find_end(task, &piece->job->audience, cut.range.lo, cut.range.size, &cut.range.hi);
+
+    task->route = ROUTE_TO_PRIMARY;
+    if (!ok) {
         return false;
     }
     if (cut.range.hi != OWNER_END) {
@@ -265,6 +287,9 @@ static bool claim(claimer_t *claimer, uint64_t blocked, batch_t *batch, bool *mo
     for (size_t i = 0; ok && i < batch->count; i++) {
         piece_t *piece = &batch->pieces[i];
 
+        if (piece->slice.stage == STAGE_UNCUT || piece->slice.stage == STAGE_RANGE) {
+            piece->scan_route = scan_route_for(claimer, piece->slice.job);
+        }
         ok = piece->closed || piece->slice.stage != STAGE_UNCUT || cut_range(piece);
     }
     drop_closed(batch);

@@ -6,8 +6,14 @@
 #include "push/sender/batch.h"
 
 enum {
-    CLAIM_ROUND = 16
+    CLAIM_ROUND = 16,
+    CLAIM_SIGHTINGS = 64,
 };
+
+typedef struct {
+    uint64_t job;
+    usec_t at; /* on the steady clock */
+} sighting_t;
 
 typedef struct {
     lane_kind_t lane;
@@ -16,6 +22,10 @@ typedef struct {
     /* Jobs that filled a batch in this round. They wait until all the others have had a turn. */
     uint64_t served[CLAIM_ROUND];
     size_t served_count;
+
+    /* When a range of each of the latest jobs was first claimed here. */
+    sighting_t sightings[CLAIM_SIGHTINGS];
+    size_t sighted;
 } claimer_t;
 
 /*

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "push/sender/stray.h"
+#include "store/route.h"
 
 typedef struct {
     roster_entry_t entry;
@@ -203,8 +204,12 @@ static bool resolve_alone(scanner_t *scanner, piece_t *piece, members_t members)
         audience_range(arena, audience, piece->slice.lo, piece->slice.hi);
     const size_t expected = MIN(piece->slice.size, piece->job->estimated);
 
-    if (!scan_devices(scanner, &range, &filter, needs_of(piece), expected, &found) ||
-        !stray_settle(piece, &filter, &found)) {
+    /* Strays are settled on the primary, which has every move that the scan can have seen. */
+    piece->batch->task.route = piece->scan_route;
+    const bool ok = scan_devices(scanner, &range, &filter, needs_of(piece), expected, &found);
+
+    piece->batch->task.route = ROUTE_TO_PRIMARY;
+    if (!ok || !stray_settle(piece, &filter, &found)) {
         return false;
     }
     piece->deliveries = found.at;

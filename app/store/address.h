@@ -1,0 +1,27 @@
+/* Where a database server listens. */
+#pragma once
+
+#include "base/settings.h"
+
+typedef struct {
+    const char *name;   /* for messages and metrics */
+    const char *socket; /* or NULL for TCP */
+    const char *host;
+    uint16_t port;
+} address_t;
+
+typedef struct {
+    address_t *at;
+    size_t count;
+} addresses_t;
+
+enum {
+    ADDRESSES_MAX = 16
+};
+
+/* Reads /PATH, HOST, HOST:PORT, [IPV6] or [IPV6]:PORT. `text` must outlive the address. */
+bool address_parse(arena_t *arena, const char *text, uint16_t usual_port, address_t *address);
+
+/* Adds those of the setting `key` to `addresses`, which starts out zeroed. */
+MUST_CHECK bool addresses_add(task_t *task, arena_t *arena, addresses_t *addresses, const char *key,
+                              setting_list_t texts, uint16_t usual_port);

@@ -1,0 +1,66 @@
+"""`[mysql] ca_file` against servers with a good certificate, wrong ones and none."""
+
+import subprocess
+
+import pytest
+
+from harness.replication import replicated
+from harness.servers import PASSWORD
+from harness.stack import run_belfry
+
+pytestmark = pytest.mark.not_on("outside", reason="it brings a server of its own")
+
+
+def certify(folder, name, *options):
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                    "ec_paramgen_curve:P-256", "-nodes", "-days", "2", "-subj", f"/CN={name}",
+                    "-keyout", f"{name}.key", "-out", f"{name}.pem", *options],
+                   cwd=folder, check=True, capture_output=True)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tls")
+    for root in ["root", "stranger"]:
+        certify(folder, root)
+    for name, root, subject in [("good", "root", "IP:127.0.0.1"),
+                                ("misnamed", "root", "DNS:db.example,IP:192.0.2.1"),
+                                ("forged", "stranger", "IP:127.0.0.1")]:
+        certify(folder, name, "-CA", f"{root}.pem", "-CAkey", f"{root}.key",
+                "-addext", f"subjectAltName={subject}", "-addext", "basicConstraints=CA:FALSE")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def server():
+    with replicated(0) as (server,):
+        yield server
+
+
+def serve_with(server, folder, name):
+    server.kill()
+    server.boot(*[f"--ssl-cert={folder}/{name}.pem", f"--ssl-key={folder}/{name}.key"] if name
+                else [])
+
+
+def migrate(server, folder, lines="ca_file = root.pem"):
+    config = folder / "belfry.conf"
+    config.write_text(f"[belfry]\nsecret = {'s' * 40}\n{server.settings()}{lines}\n")
+    return run_belfry("migrate", "--config", config)
+
+
+def test_a_good_certificate_is_accepted(server, folder):
+    serve_with(server, folder, "good")
+    server.sql("CREATE USER careful IDENTIFIED BY %s REQUIRE SSL", PASSWORD)
+    server.sql("GRANT ALL ON belfry.* TO careful")
+    done = migrate(server, folder, "user = careful\nca_file = root.pem")
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("certificate", ["misnamed", "forged", None])
+def test_any_other_server_is_refused(server, folder, certificate):
+    serve_with(server, folder, certificate)
+    done = migrate(server, folder)
+    assert done.returncode == 1 and "cannot connect to MySQL" in done.stderr
+    assert "SSL" in done.stderr or "TLS" in done.stderr
+    assert migrate(server, folder, "").returncode == 0, "the server itself is in order"
