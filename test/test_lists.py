@@ -192,6 +192,37 @@ def test_a_blocked_user_is_in_none_of_the_blockers_lists(stack):
     pest.put(f"/v1/users/{host.id}/follow").expect(404)
 
 
+def test_a_block_holds_for_a_user_whom_thousands_of_others_block(stack):
+    pest, early, late, friend = (stack.user() for _ in range(4))
+    stage = post(friend)
+    made = {}
+    for user in early, late, friend:
+        group = user.post("/v1/groups", {"name": "g"})["id"]
+        comment = user.post(f"/v1/items/{stage}/comments", {"body": "c"})["id"]
+        made[user] = [f"/v1/users/{user.id}", f"/v1/items/{post(user)}", f"/v1/groups/{group}",
+                      f"/v1/comments/{comment}"]
+
+    def seen_of(user):
+        return {pest.get(path).status for path in made[user]}
+
+    # Newer than any real block, so those are not among the ones that the pest's record holds.
+    stack.sql("INSERT INTO blocks (actor, target, created_at) VALUES " +
+              ", ".join(f"({n}, {pest.id}, {1 << 62})" for n in range(1, 3000)))
+    try:
+        early.put(f"/v1/users/{pest.id}/block").expect(204)
+        assert [*map(seen_of, made)] == [{404}, {200}, {200}]
+
+        late.put(f"/v1/users/{pest.id}/block").expect(204)
+        early.delete(f"/v1/users/{pest.id}/block").expect(204)
+        assert [*map(seen_of, made)] == [{200}, {404}, {200}]
+        assert [row["author"]["id"] for row in pest.scroll(f"/v1/items/{stage}/comments",
+                                                           order="oldest")] == [early.id, friend.id]
+        pest.put(f"{made[late][1]}/like").expect(404)
+        pest.post("/v1/reports", {"item": made[late][1].split("/")[-1]}).expect(201)
+    finally:
+        stack.sql("DELETE FROM blocks WHERE target = %s AND actor < 3000", pest.id)
+
+
 def test_a_muted_user_leaves_the_feed_and_nothing_else(stack):
     host = stack.user()
     fan = follower_of(stack, host)

@@ -9,9 +9,16 @@ typedef struct {
     ids_t groups;
     ids_t blocked; /* by the user, or blocking the user */
     ids_t muted;
+
+    /* The user, if so many block them that `blocked` has only the newest of those. Else 0. */
+    uint64_t unlisted_blockers_of;
 } circle_t;
 
 /* User 0 has an empty circle. */
 MUST_CHECK bool circle_get(task_t *task, uint64_t user, circle_t *circle);
+
+/* Sets to NULL the record of each of these users who blocks the circle's, but is not listed. */
+MUST_CHECK bool circle_drop_blockers(task_t *task, const circle_t *circle, ids_t ids,
+                                     const void **users);
 
 void circle_outdate(task_t *task, uint64_t user);

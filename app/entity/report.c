@@ -98,6 +98,7 @@ static bool find_subject(task_t *task, const viewer_t *viewer, const report_inpu
     }
 
     sight.circle.blocked = (ids_t){0};
+    sight.circle.unlisted_blockers_of = 0;
     write->kind = input->item.given ? ABOUT_ITEM : ABOUT_COMMENT;
     write->subject = input->item.given ? input->item.id : input->comment.id;
     if (input->item.given) {

@@ -68,24 +68,35 @@ bool item_reaches_members(const seen_item_t *item)
            may_see_item(&(sight_t){.circle.groups = IDS_ONE(item->group->id)}, item);
 }
 
-/* The entities that a member of each record names. The records, and the members, may be absent. */
-static const void **get_named(task_t *task, const entity_t *entity, const void **records,
-                              size_t count, size_t member)
+/* The ids that a member of each record holds, with 0 for an absent record. */
+static ids_t named_ids(task_t *task, const void **records, size_t count, size_t member)
 {
     const ids_t ids = {.at = ARENA_NEW(&task->arena, uint64_t, count), .count = count};
 
-    if (records == NULL) {
-        return NULL;
-    }
     for (size_t i = 0; i < count; i++) {
         ids.at[i] = records[i] != NULL ? *(const uint64_t *)((const char *)records[i] + member) : 0;
     }
-    return entity_get_all(task, entity, ids);
+    return ids;
+}
+
+/* Blockers that the rules could not find in the circle are absent. */
+static const void **get_users(task_t *task, const sight_t *sight, ids_t ids)
+{
+    const void **users = entity_get_all(task, &user_entity, ids);
+
+    return users != NULL && circle_drop_blockers(task, &sight->circle, ids, users) ? users : NULL;
+}
+
+/* NULL if `records` is, so that a failure passes through. */
+static const void **get_named_users(task_t *task, const sight_t *sight, const void **records,
+                                    size_t count, size_t member)
+{
+    return records != NULL ? get_users(task, sight, named_ids(task, records, count, member)) : NULL;
 }
 
 const user_t **see_users(task_t *task, const sight_t *sight, ids_t ids)
 {
-    const void **users = entity_get_all(task, &user_entity, ids);
+    const void **users = get_users(task, sight, ids);
     const user_t **seen = ARENA_NEW(&task->arena, const user_t *, ids.count);
 
     for (size_t i = 0; users != NULL && i < ids.count; i++) {
@@ -98,7 +109,7 @@ seen_group_t *see_groups(task_t *task, const sight_t *sight, ids_t ids)
 {
     const void **groups = entity_get_all(task, &group_entity, ids);
     const void **owners =
-        get_named(task, &user_entity, groups, ids.count, offsetof(group_t, owner_id));
+        get_named_users(task, sight, groups, ids.count, offsetof(group_t, owner_id));
     seen_group_t *seen = ARENA_NEW(&task->arena, seen_group_t, ids.count);
 
     for (size_t i = 0; owners != NULL && i < ids.count; i++) {
@@ -115,10 +126,12 @@ seen_item_t *see_items(task_t *task, const sight_t *sight, ids_t ids)
 {
     const void **items = entity_get_all(task, &item_entity, ids);
     const void **authors =
-        get_named(task, &user_entity, items, ids.count, offsetof(item_t, author_id));
-    const void **groups = authors != NULL ? get_named(task, &group_entity, items, ids.count,
-                                                      offsetof(item_t, group_id))
-                                          : NULL;
+        get_named_users(task, sight, items, ids.count, offsetof(item_t, author_id));
+    const void **groups =
+        authors != NULL
+            ? entity_get_all(task, &group_entity,
+                             named_ids(task, items, ids.count, offsetof(item_t, group_id)))
+            : NULL;
     seen_item_t *seen = ARENA_NEW(&task->arena, seen_item_t, ids.count);
 
     for (size_t i = 0; groups != NULL && i < ids.count; i++) {
@@ -136,7 +149,7 @@ seen_comment_t *see_comments(task_t *task, const sight_t *sight, ids_t ids)
 {
     const void **comments = entity_get_all(task, &comment_entity, ids);
     const void **authors =
-        get_named(task, &user_entity, comments, ids.count, offsetof(comment_t, author_id));
+        get_named_users(task, sight, comments, ids.count, offsetof(comment_t, author_id));
     ids_t item_ids = {0};
     ids_t top_ids = {0};
 

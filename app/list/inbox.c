@@ -47,7 +47,7 @@ typedef struct {
     uint64_t kind;
     uint64_t item;
     usec_t created_at;
-    notice_t notices[]; /* newest first */
+    notice_t notices[]; /* the newest of each actor, newest first */
 } row_t;
 
 typedef struct {
@@ -69,6 +69,32 @@ static void collect_row(void *arg, const str_t *cells, size_t columns)
     }
 }
 
+/* A user can follow or like only once, but comment many times. Returns the record's new size. */
+static size_t drop_repeats(arena_t *arena, row_t *row, size_t size)
+{
+    if (size == 0 || row->kind < NOTICE_COMMENT) {
+        return size;
+    }
+
+    const size_t count = (size - sizeof(*row)) / sizeof(notice_t);
+    bool *met = ARENA_NEW(arena, bool, count);
+    ids_t actors = {0};
+    size_t kept = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        ids_add(arena, &actors, row->notices[i].actor);
+    }
+    ids_sort_unique(&actors);
+    for (size_t i = 0; i < count; i++) {
+        bool *repeated = &met[ids_find(actors, row->notices[i].actor)];
+
+        row->notices[kept] = row->notices[i];
+        kept += !*repeated;
+        *repeated = true;
+    }
+    return sizeof(*row) + kept * sizeof(notice_t);
+}
+
 static bool load_rows(task_t *task, const cache_kind_t *kind UNUSED, const cache_key_t *keys,
                       size_t count, str_t *values)
 {
@@ -86,12 +112,15 @@ static bool load_rows(task_t *task, const cache_kind_t *kind UNUSED, const cache
                     loader.ids, loader.ids));
 
     for (size_t i = 0; i < count; i++) {
-        values[i] = buf_str(&loader.records[i]);
+        buf_t *record = &loader.records[i];
+
+        record->len = drop_repeats(&task->arena, (row_t *)record->ptr, record->len);
+        values[i] = buf_str(record);
     }
     return ok;
 }
 
-static const cache_kind_t row_kind = {.name = "inbox row", .load = load_rows};
+static const cache_kind_t row_kind = {.name = "inbox row", .version = 1, .load = load_rows};
 
 void inbox_outdate_row(task_t *task, uint64_t row)
 {
@@ -128,32 +157,26 @@ typedef struct {
     uint64_t comment;
 } digest_row_t;
 
-/* Counts the distinct actors that are neither blocked nor muted, and lists the newest in `tried`.
- */
-static size_t sift_actors(task_t *task, const circle_t *circle, str_t value, notice_t *tried)
+/* Counts the actors that are neither blocked nor muted, and lists the newest in `tried`. */
+static size_t sift_actors(const circle_t *circle, str_t value, notice_t *tried)
 {
     const row_t *row = (const row_t *)value.ptr;
     const size_t count = value.len > 0 ? (value.len - sizeof(*row)) / sizeof(notice_t) : 0;
-    ids_t actors = {0};
-    size_t listed = 0;
+    size_t kept = 0;
 
     for (size_t i = 0; i < count; i++) {
-        const uint64_t actor = row->notices[i].actor;
-        size_t place = 0;
+        const notice_t *notice = &row->notices[i];
 
-        if (ids_contain(circle->blocked, actor) || ids_contain(circle->muted, actor)) {
+        if (ids_contain(circle->blocked, notice->actor) ||
+            ids_contain(circle->muted, notice->actor)) {
             continue;
         }
-        while (place < listed && tried[place].actor != actor) {
-            place++;
+        if (kept < ACTORS_TRIED) {
+            tried[kept] = *notice;
         }
-        if (place == listed && listed < ACTORS_TRIED) {
-            tried[listed++] = row->notices[i];
-        }
-        ids_add(&task->arena, &actors, actor);
+        kept++;
     }
-    ids_sort_unique(&actors);
-    return actors.count;
+    return kept;
 }
 
 static void pick_actors(digest_row_t *digest, const notice_t *tried, const user_t *const *users)
@@ -181,8 +204,7 @@ static digest_row_t *digest_rows(task_t *task, const sight_t *sight, ids_t ids)
 
     for (size_t i = 0; values != NULL && i < ids.count; i++) {
         digests[i].row = (const row_t *)values[i].ptr;
-        digests[i].actor_count =
-            sift_actors(task, &sight->circle, values[i], &tried[i * ACTORS_TRIED]);
+        digests[i].actor_count = sift_actors(&sight->circle, values[i], &tried[i * ACTORS_TRIED]);
     }
     for (size_t i = 0; i < ids.count * ACTORS_TRIED; i++) {
         ids_add(&task->arena, &actors, tried[i].actor);
