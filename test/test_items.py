@@ -309,6 +309,42 @@ def test_an_owner_puts_only_followers_into_a_public_group(stack):
     owner.put(path).expect(204)
 
 
+def test_a_user_who_left_a_private_group_is_put_back_only_as_a_follower(stack):
+    owner, leaver, removed = stack.signup(), stack.user(), stack.user()
+    group = private_group(owner, leaver, removed)
+    members = f"/v1/groups/{group}/members"
+
+    for _ in range(2):
+        leaver.delete(f"{members}/me").expect(204)
+    owner.delete(f"{members}/{removed.id}").expect(204)
+
+    owner.put(f"{members}/{leaver.id}").expect(403, "forbidden")
+    owner.put(f"{members}/{removed.id}").expect(204)
+    assert owner.get(f"/v1/groups/{group}")["member_count"] == 2
+    private_group(owner, leaver)
+
+    leaver.put(f"/v1/users/{owner.id}/follow").expect(204)
+    owner.put(f"{members}/{leaver.id}").expect(204)
+    owner.delete(f"/v1/groups/{group}").expect(204)
+    wait_until(lambda: not stack.sql("SELECT 1 FROM departures WHERE target = %s", group))
+
+
+@pytest.mark.parametrize("blank", [" ", "\t\r\n", "\u00a0\u3000", "\u200b\ufeff", "\u3164"])
+def test_text_that_must_be_given_cannot_be_blank(stack, blank):
+    user = stack.user()
+    item = user.post("/v1/items", {"title": f"{blank}.", "body": blank}).expect(201)
+    comment = user.post(f"/v1/items/{item['id']}/comments", {"body": "c"})["id"]
+    group = user.post("/v1/groups", {"name": "g"})["id"]
+
+    for field, create, edit in [
+            ("title", "/v1/items", f"/v1/items/{item['id']}"),
+            ("body", f"/v1/items/{item['id']}/comments", f"/v1/comments/{comment}"),
+            ("name", "/v1/groups", f"/v1/groups/{group}")]:
+        user.post(create, {field: blank}).expect(400, "invalid_field", field)
+        user.patch(edit, {field: blank}).expect(400, "invalid_field", field)
+    assert (item["title"], item["body"]) == (f"{blank}.", blank)
+
+
 def test_what_was_said_in_a_private_group_does_not_outlive_it(stack):
     owner, member = stack.user(), stack.user()
     group = private_group(owner, member)

@@ -1,7 +1,7 @@
 #include "api/resources.h"
 #include "api/respond.h"
 #include "entity/group_write.h"
-#include "entity/social.h"
+#include "entity/membership.h"
 
 static bool create_group(call_t *call)
 {
@@ -32,8 +32,7 @@ static bool set_member(call_t *call)
     uint64_t user = 0;
 
     return call_id(call, 0, &group) && call_user(call, 1, &user) &&
-           social_set_member(call->task, &call->viewer, group, user,
-                             call->route->method == HTTP_PUT);
+           membership_set(call->task, &call->viewer, group, user, call->route->method == HTTP_PUT);
 }
 
 static bool visit_group(call_t *call)

@@ -42,6 +42,9 @@ static const char *read_text(arena_t *arena, const field_t *field, str_t text)
     if (field->max != 0 && length > field->max) {
         return str_printf(arena, "at most %" PRId64 " characters long", field->max).ptr;
     }
+    if ((field->flags & FIELD_PROSE) && field->min > 0 && text_is_blank(text)) {
+        return "more than white space";
+    }
     return field->check != NULL ? field->check(text) : NULL;
 }
 

@@ -27,7 +27,7 @@ typedef enum {
     FIELD_OPTIONAL = 1 << 5, /* a reply may leave it out */
     FIELD_HIDDEN = 1 << 6,   /* an entity's column that its JSON does not show */
     FIELD_UNKEPT = 1 << 7,   /* an entity's column that only its JSON holds: it has no member */
-    FIELD_PROSE = 1 << 8,    /* input that other users will read, so the word filter applies */
+    FIELD_PROSE = 1 << 8,    /* others read it: it is filtered, and with a `min` may not be blank */
     FIELD_PASSWORD = 1 << 9, /* a secret that a person chose, and so can be guessed */
 } field_flag_t;
 

@@ -108,3 +108,21 @@ bool text_is_word_edge(str_t text, size_t at)
     return text_truncate(text, at).len == at &&
            !(is_spaced_letter(text, at) && is_spaced_letter(text, text_truncate(text, at - 1).len));
 }
+
+bool text_is_blank(str_t text)
+{
+    while (text.len > 0) {
+        utf8proc_int32_t character = 0;
+        const utf8proc_ssize_t size =
+            utf8proc_iterate((const uint8_t *)text.ptr, (utf8proc_ssize_t)text.len, &character);
+        const utf8proc_property_t *property = utf8proc_get_property(character);
+        const bool is_space_or_control = property->category >= UTF8PROC_CATEGORY_ZS &&
+                                         property->category <= UTF8PROC_CATEGORY_CF;
+
+        if (size <= 0 || !(is_space_or_control || property->ignorable)) {
+            return false;
+        }
+        text = (str_t){text.ptr + size, text.len - (size_t)size};
+    }
+    return true;
+}

@@ -18,3 +18,6 @@ str_t text_fold(arena_t *arena, str_t text);
 /* Whether a word can start or end at byte `at`. In scripts without spaces it can at any character.
  */
 bool text_is_word_edge(str_t text, size_t at);
+
+/* Whether it has nothing but spaces, controls and invisible characters. */
+bool text_is_blank(str_t text);

@@ -40,7 +40,8 @@ bool account_delete(task_t *task, const viewer_t *viewer, uint64_t id)
 
 static bool clear_relations(task_t *task, uint64_t user, bool *more)
 {
-    static const relation_t *const relations[] = {&follows, &likes, &members, &blocks, &mutes};
+    static const relation_t *const relations[] = {&follows,    &likes,  &members,
+                                                  &departures, &blocks, &mutes};
     bool ok = true;
 
     for (size_t i = 0; ok && !*more && i < COUNT_OF(relations); i++) {

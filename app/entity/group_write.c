@@ -1,7 +1,7 @@
 #include "entity/group_write.h"
 
+#include "entity/edge_change.h"
 #include "entity/item_write.h"
-#include "entity/social.h"
 #include "entity/visibility.h"
 #include "entity/word_filter.h"
 #include "store/id.h"
@@ -60,7 +60,7 @@ static bool create(task_t *task, void *arg)
     entity_outdate(task, &group_entity, write->id);
     ids_add(&task->arena, &write->made, write->id);
     return relation_apply(task, &members, &membership, 1, 0) &&
-           social_check_outcome(task, &members, &membership);
+           edge_check_outcome(task, &members, &membership);
 }
 
 bool group_create(task_t *task, const viewer_t *viewer, const group_input_t *input, uint64_t *id)
@@ -186,6 +186,7 @@ static bool purge(task_t *task, uint64_t id, bool *more)
 {
     return item_clear_group(task, id, more) &&
            (*more || relation_clear(task, &members, 0, id, more)) &&
+           (*more || relation_clear(task, &departures, 0, id, more)) &&
            (*more || forget_visits(task, id, more)) &&
            (*more || db_exec(task, NULL, SQL("DELETE FROM user_groups WHERE id = ?", id)));
 }

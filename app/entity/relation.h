@@ -1,4 +1,5 @@
-/* The five relations, which have one form and one way to change. Their rules are in social.h. */
+/* The relations, which have one form and one way to change. social.h and membership.h have rules.
+ */
 #pragma once
 
 #include "entity/counter.h"
@@ -24,6 +25,7 @@ extern const relation_t blocks;
 extern const relation_t mutes;
 extern const relation_t likes;
 extern const relation_t members;
+extern const relation_t departures; /* from private groups, by the member's own choice */
 
 typedef enum {
     EDGE_UNCHANGED, /* it already was as wanted */

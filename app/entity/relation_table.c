@@ -60,3 +60,8 @@ const relation_t members = {
     .target_count = {&group_counts_entity, "member_count"},
     .in_actor_circle = true,
 };
+
+const relation_t departures = {
+    RELATION_TABLE(departures),
+    .target = &group_entity,
+};

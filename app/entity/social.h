@@ -1,4 +1,4 @@
-/* Following, blocking, muting, liking and joining: who may, and what follows from it. */
+/* Following, blocking, muting and liking: who may, and what follows from it. */
 #pragma once
 
 #include "entity/relation.h"
@@ -12,10 +12,3 @@ MUST_CHECK social_change_t
     social_block; /* also ends their follows, and takes each out of the other's groups */
 MUST_CHECK social_change_t social_mute;
 MUST_CHECK social_change_t social_like;
-
-/* Users join public groups and leave any; an owner adds and removes anyone else. */
-MUST_CHECK bool social_set_member(task_t *task, const viewer_t *viewer, uint64_t group,
-                                  uint64_t user, bool wanted);
-
-/* Turns an outcome that is a refusal into a problem. */
-MUST_CHECK bool social_check_outcome(task_t *task, const relation_t *relation, const edge_t *edge);
