@@ -1,10 +1,12 @@
 """Whom a push reaches, what it says, and what the trace answers about everybody else."""
 
 import concurrent.futures
+import random
 
 import pytest
 
 from harness import unique, wait_until
+from harness.rows import ids
 from push_kit import (QUICK, bind, finish, fleet, instant, reasons, reload,
                       send, sink_of, submit, tally, tokens_of, trace)
 
@@ -199,6 +201,46 @@ def test_recent_pushes_are_listed_for_everyone_and_for_one_user(stack, sink):
     rows = stack.server.scroll(f"/v1/users/{user.ext}/pushes", limit=2)
     assert [row["id"] for row in rows] == [jobs[2], jobs[0]] and rows[1]["created_at"] >= since
     assert rows[0]["outcomes"][0]["outcome"] == "accepted"
+
+
+@pytest.mark.parametrize("path", ["/v1/pushes", "/v1/users/{}/pushes"])
+def test_a_list_of_pushes_is_polled_like_any_other(stack, sink, path):
+    user = stack.user()
+    bind(user)
+    path = path.format(user.id)
+    send(stack, {"users": [user.id]})
+    cursor = stack.server.get(path, limit=100)["newer"]
+
+    jobs = [send(stack, {"users": [user.id]})["id"] for _ in range(3)]
+
+    polls = []
+    for _ in range(3):
+        page = stack.server.get(path, cursor=cursor, limit=2)
+        polls.append(ids(page["data"]))
+        cursor = page["newer"]
+    assert polls == [[jobs[1], jobs[0]], [jobs[2]], []]
+
+
+def test_a_users_pushes_from_many_sources_come_once_each_and_in_order(stack, sink):
+    user, rng = stack.user(), random.Random(1)
+    bind(user)
+    topics = [unique() for _ in range(12)]
+    for topic in topics:
+        user.put(f"/v1/users/me/topics/{topic}").expect()
+    audiences = [{"users": [user.id]}] * 4 + [{"topic": topic} for topic in topics]
+    jobs = []
+
+    # The pushes of a batch share one time.
+    for _ in range(15):
+        batch = [{"audience": audience, "message": {"title": "t"}, "category": "transactional"}
+                 for audience in rng.choices(audiences, k=rng.randint(1, 5))]
+        jobs += sorted(ids(stack.server.post("/v1/pushes/batch", {"pushes": batch})["data"]))
+
+    for limit in 1, 3, 100:
+        path = f"/v1/users/{user.id}/pushes"
+        assert ids(stack.server.scroll(path, limit=limit))[:len(jobs)] == jobs[::-1]
+        assert ids(stack.server.scroll(path, limit=limit, order="oldest"))[-len(jobs):] == jobs
+    assert ids(stack.server.scroll("/v1/pushes", limit=7))[:len(jobs)] == jobs[::-1]
 
 
 def test_a_device_reports_an_open_once(stack, sink):

@@ -3,7 +3,10 @@
 #include "entity/user_ref.h"
 #include "push/device/device.h"
 #include "push/job/control.h"
+#include "push/job/listing.h"
+#include "push/job/view.h"
 #include "push/ledger/history.h"
+#include "push/ledger/trace.h"
 #include "push/provider/provider.h"
 
 static const shape_t job_shape = {.name = "PushSummary", .parts = {job_fields}};
@@ -50,30 +53,14 @@ static bool control_push(call_t *call)
            job_control(call->task, id, *(const control_t *)call->route->context) && get_push(call);
 }
 
-/* A zeroed place is the end. */
-static void close_page(const call_t *call, str_t list, const job_place_t *next)
-{
-    cursor_emit_bytes(call->out, "next", list, next->id != 0 ? STR_OF(*next) : STR(""));
-    emit_null(call->out, "newer");
-    emit_close(call->out, '}');
-}
-
 typedef struct {
     list_query_t page;
     value_t origin;
 } job_query_t;
 
-static const field_t before_input[] = {
-    {FIELD(list_query_t, before, TIME), .doc = "Starts before this time."},
-    {0},
-};
-
-static const shape_t history_query_shape = {.size = sizeof(list_query_t),
-                                            .parts = {paging_inputs, before_input}};
-
 static const shape_t job_query_shape = {
     .size = sizeof(job_query_t),
-    .parts = {paging_inputs, before_input,
+    .parts = {paging_inputs, start_inputs,
               (const field_t[]){{FIELD(job_query_t, origin, CHOICE), .flags = FIELD_LIST,
                                  .choices = origin_names,
                                  .doc = "`direct` is to a list of users, devices or tokens, and "
@@ -81,56 +68,38 @@ static const shape_t job_query_shape = {
                                 {0}}},
 };
 
-static bool read_place(const call_t *call, str_t list, job_place_t *place)
+static bool respond_page(call_t *call, list_t *list, uint64_t owner)
 {
-    const list_query_t *query = call->query;
+    const bool ok = paging_begin(call, list, owner, HEADING_OLDER);
 
-    *place = query->before.given ? (job_place_t){.created_at = query->before.time} : JOB_NEWEST;
-    return cursor_read_struct(call->task, list, query->cursor.text, place, sizeof(*place));
+    emit_close(call->out, '}');
+    return ok;
 }
 
 static bool list_pushes(call_t *call)
 {
     const value_t *wanted = &((const job_query_t *)call->query)->origin;
-    const size_t limit = paging_limit(call);
     unsigned origins = wanted->given ? 0 : ~0U;
-    job_place_t place;
-    jobs_t jobs;
+    list_t list;
 
     for (size_t i = 0; i < wanted->count; i++) {
         origins |= 1U << wanted->items[i].number;
     }
-    if (!read_place(call, STR("pushes"), &place) ||
-        !job_list(call->task, origins, place, limit + 1, &jobs)) {
-        return false;
-    }
-
-    call->rows = (int64_t)MIN(jobs.count, limit);
-    emit_open(call->out, NULL, '{');
-    emit_open(call->out, "data", '[');
-    for (const job_t *job = jobs.at; job < jobs.at + call->rows; job++) {
-        place = (job_place_t){job->created_at, job->id};
-        emit_open(call->out, NULL, '{');
-        job_emit_members(call->out, job);
-        emit_close(call->out, '}');
-    }
-    emit_close(call->out, ']');
-    close_page(call, STR("pushes"), jobs.count > limit ? &place : &(job_place_t){0});
-    return true;
+    job_open_list(call->task, origins, &list);
+    return respond_page(call, &list, 0);
 }
 
 static bool list_user_pushes(call_t *call)
 {
-    uint64_t user = 0;
-    job_place_t place;
+    viewer_t user = {0};
+    sight_t sight;
+    list_t list;
 
-    emit_open(call->out, NULL, '{');
-    if (!call_user(call, 0, &user) || !read_place(call, STR("user pushes"), &place) ||
-        !history_emit(call->task, call->out, "data", user, paging_limit(call), &place)) {
+    if (!call_user(call, 0, &user.user) || !sight_open(call->task, &user, &sight)) {
         return false;
     }
-    close_page(call, STR("user pushes"), &place);
-    return true;
+    history_open(&sight, &list);
+    return respond_page(call, &list, user.user);
 }
 
 typedef struct {
@@ -171,7 +140,9 @@ static bool trace_push(call_t *call)
 
     emit_open(call->out, NULL, '{');
     findings_emit(call->out, "data", findings);
-    close_page(call, STR(""), &(job_place_t){0});
+    emit_null(call->out, "next");
+    emit_null(call->out, "newer");
+    emit_close(call->out, '}');
     return true;
 }
 
@@ -196,7 +167,7 @@ const route_t push_routes[] = {
     {HTTP_GET, "/v1/pushes/{id}/trace", OPERATING, .query = &trace_query_shape,
      .reply = &trace_shape, .handle = trace_push, .name = "tracePush",
      .summary = "Says what became of a push for one user, device or token, and why."},
-    {HTTP_GET, "/v1/users/{id}/pushes", OPERATING, .query = &history_query_shape,
+    {HTTP_GET, "/v1/users/{id}/pushes", OPERATING, .query = &timed_query_shape,
      .reply = &history_page_shape, .handle = list_user_pushes, .name = "listUserPushes",
      .summary = "Lists a user's recent pushes with their outcomes. A page may be short."},
     {0},

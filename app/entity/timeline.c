@@ -32,9 +32,9 @@ static void add_select(sql_t *sql, const timeline_t *timeline, size_t number, ui
     const sql_arg_t order = sql_raw(span->direction > 0 ? "ASC" : "DESC");
 
     sql_join(sql, " UNION ALL ",
-             SQL("(SELECT ?, ?, ? FROM ? FORCE INDEX (?) WHERE ? = ?", number, time, id,
+             SQL("(SELECT ?, ?, ? FROM ? FORCE INDEX (?) WHERE ? = ??", number, time, id,
                  sql_raw(timeline->table), sql_raw(timeline->index), sql_raw(timeline->owner),
-                 owner));
+                 owner, sql_raw(timeline->only)));
     if (span != &head_span) {
         sql_add(sql, SQL(" AND (? ? ? OR (? = ? AND ? ? ?))", time, beyond, span->from.time, time,
                          span->from.time, id, beyond, span->from.id));
@@ -129,8 +129,12 @@ static bool needs_more_than(run_t head, const span_t *span, const slice_t *slice
            entry_compare(oldest, slice->entries[slice->count - 1]) > 0;
 }
 
-static bool merge_stretches(task_t *task, const timeline_t *timeline, ids_t owners,
-                            const span_t *span, slice_t *slice)
+/* cache_get(), or a kind's loader. */
+typedef bool stretch_getter_t(task_t *task, const cache_kind_t *kind, const cache_key_t *keys,
+                              size_t count, str_t *values);
+
+static bool merge_stretches(task_t *task, stretch_getter_t *get, const cache_kind_t *kind,
+                            ids_t owners, const span_t *span, slice_t *slice)
 {
     cache_key_t *keys = ARENA_NEW(&task->arena, cache_key_t, owners.count);
     str_t *stretches = ARENA_NEW(&task->arena, str_t, owners.count);
@@ -138,7 +142,7 @@ static bool merge_stretches(task_t *task, const timeline_t *timeline, ids_t owne
     for (size_t i = 0; i < owners.count; i++) {
         keys[i] = (cache_key_t){owners.at[i], str_hash(STR_OF(*span), 0), STR_OF(*span)};
     }
-    if (!cache_get(task, &timeline->stretch, keys, owners.count, stretches)) {
+    if (!get(task, kind, keys, owners.count, stretches)) {
         return false;
     }
     for (size_t i = 0; i < owners.count; i++) {
@@ -147,9 +151,11 @@ static bool merge_stretches(task_t *task, const timeline_t *timeline, ids_t owne
     return true;
 }
 
-static slice_t begin_slice(task_t *task, const span_t *span)
+slice_t slice_empty(task_t *task, const span_t *span)
 {
-    return (slice_t){.entries = arena_alloc(&task->arena, span->limit * sizeof(entry_t))};
+    return (slice_t){.entries = arena_alloc(&task->arena, span->limit * sizeof(entry_t)),
+                     .reached = span->from,
+                     .ended = true};
 }
 
 static void end_slice(slice_t *slice, const span_t *span)
@@ -161,10 +167,14 @@ static void end_slice(slice_t *slice, const span_t *span)
 bool timeline_read(task_t *task, const timeline_t *timeline, ids_t owners, const span_t *span,
                    slice_t *slice)
 {
+    if (timeline->head.load == NULL) {
+        return timeline_read_uncached(task, timeline, owners, span, slice);
+    }
+
     const str_t *heads = cache_get_ids(task, &timeline->head, owners);
     ids_t deeper = {0};
 
-    *slice = begin_slice(task, span);
+    *slice = slice_empty(task, span);
     if (heads == NULL) {
         return false;
     }
@@ -177,7 +187,8 @@ bool timeline_read(task_t *task, const timeline_t *timeline, ids_t owners, const
             ids_add(&task->arena, &deeper, owners.at[i]);
         }
     }
-    if (deeper.count > 0 && !merge_stretches(task, timeline, deeper, span, slice)) {
+    if (deeper.count > 0 &&
+        !merge_stretches(task, cache_get, &timeline->stretch, deeper, span, slice)) {
         return false;
     }
 
@@ -185,19 +196,28 @@ bool timeline_read(task_t *task, const timeline_t *timeline, ids_t owners, const
     return true;
 }
 
-bool timeline_read_uncached(task_t *task, const timeline_t *timeline, uint64_t owner,
+bool timeline_read_uncached(task_t *task, const timeline_t *timeline, ids_t owners,
                             const span_t *span, slice_t *slice)
 {
-    str_t stretch;
-
-    *slice = begin_slice(task, span);
-    if (!timeline_load(task, &(cache_kind_t){.context = timeline},
-                       &(cache_key_t){.id = owner, .name = STR_OF(*span)}, 1, &stretch)) {
+    *slice = slice_empty(task, span);
+    if (!merge_stretches(task, timeline_load, &(cache_kind_t){.context = timeline}, owners, span,
+                         slice)) {
         return false;
     }
-    merge(slice, span, run_from(stretch));
     end_slice(slice, span);
     return true;
+}
+
+/* Beyond where an unended slice has reached, its own entries are not known. */
+void slice_absorb(slice_t *slice, const span_t *span, const slice_t *other)
+{
+    for (size_t i = 0; i < other->count; i++) {
+        if (slice->ended || span_precedes(span, other->entries[i], slice->reached)) {
+            slice_offer(slice, span, other->entries[i]);
+        }
+    }
+    slice->ended = slice->ended && slice->count < span->limit;
+    slice->reached = slice->count > 0 ? slice->entries[slice->count - 1] : slice->reached;
 }
 
 ids_t slice_ids(task_t *task, const slice_t *slice)

@@ -23,6 +23,9 @@ typedef struct {
     const char *owner;
     const char *time;
     const char *id;
+    const char *only; /* " AND ...", to fix a further column that precedes the time; or NULL */
+
+    /* A timeline without these is always read from the database. */
     cache_kind_t head;    /* the newest entries of an owner */
     cache_kind_t stretch; /* any others that were asked for */
 } timeline_t;
@@ -67,8 +70,8 @@ typedef struct {
 MUST_CHECK bool timeline_read(task_t *task, const timeline_t *timeline, ids_t owners,
                               const span_t *span, slice_t *slice);
 
-/* For a timeline that is read once. It needs no caches. */
-MUST_CHECK bool timeline_read_uncached(task_t *task, const timeline_t *timeline, uint64_t owner,
+/* The same, for timelines that are read once. */
+MUST_CHECK bool timeline_read_uncached(task_t *task, const timeline_t *timeline, ids_t owners,
                                        const span_t *span, slice_t *slice);
 
 static inline void timeline_outdate(task_t *task, const timeline_t *timeline, uint64_t owner)
@@ -76,7 +79,13 @@ static inline void timeline_outdate(task_t *task, const timeline_t *timeline, ui
     cache_outdate(task, &timeline->head, owner);
 }
 
+/* With room for the span's entries. */
+slice_t slice_empty(task_t *task, const span_t *span);
+
 /* Puts an entry in its place among the first `limit`. False if it is beyond them all. */
 bool slice_offer(slice_t *slice, const span_t *span, entry_t entry);
+
+/* Adds what `slice` has room for of `other`, which timeline_read() gave for the same span. */
+void slice_absorb(slice_t *slice, const span_t *span, const slice_t *other);
 
 ids_t slice_ids(task_t *task, const slice_t *slice);

@@ -84,8 +84,8 @@ static bool emit_rows(task_t *task, uint64_t user, place_t *place, buf_t *out)
         const section_t *section = &sections[place->section];
         slice_t slice;
 
-        if (!timeline_read_uncached(task, section->timeline, user, &(span_t){place->after, 1, room},
-                                    &slice) ||
+        if (!timeline_read_uncached(task, section->timeline, IDS_ONE(user),
+                                    &(span_t){place->after, 1, room}, &slice) ||
             !emit_slice(task, section, &slice, out)) {
             return false;
         }

@@ -4,7 +4,8 @@
 
 /* A page that meets hidden entries reads on in steps of this size. */
 enum {
-    LATER_STEP = 100
+    LATER_STEP = 100,
+    COSTLY_SHARE = 5, /* a costly list has this fraction of the step, and of the bound */
 };
 
 /*
@@ -120,9 +121,11 @@ static bool take_slice(pass_t *pass, const slice_t *slice)
 static bool scan(pass_t *pass)
 {
     const list_t *list = pass->list;
+    const uint32_t share = list->costly ? COSTLY_SHARE : 1;
 
     pass->span.limit = (uint32_t)(pass->limit + pass->seen.count + 1);
-    for (size_t examined = 0; !pass->full && !pass->ended && examined < PAGE_MAX_EXAMINED;) {
+    for (size_t examined = 0;
+         !pass->full && !pass->ended && examined < PAGE_MAX_EXAMINED / share;) {
         slice_t slice;
 
         if (!(list->read != NULL
@@ -132,7 +135,7 @@ static bool scan(pass_t *pass)
             return false;
         }
         examined += pass->span.limit;
-        pass->span.limit = LATER_STEP;
+        pass->span.limit = LATER_STEP / share;
     }
     return true;
 }

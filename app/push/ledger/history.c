@@ -1,7 +1,9 @@
 #include "push/ledger/history.h"
 
 #include "base/emit.h"
+#include "entity/timeline_many.h"
 #include "push/job/subject.h"
+#include "push/ledger/trace.h"
 
 const shape_t history_shape = {
     .name = "UserPush",
@@ -15,30 +17,55 @@ const shape_t history_shape = {
     }},
 };
 
-/* What is sorted is bounded by the user's sources and by how long jobs are kept. */
-static bool find_candidates(task_t *task, uint64_t user, size_t limit, job_place_t before,
-                            rows_t *rows)
+static timeline_t timeline_of(arena_t *arena, subject_kind_t kind)
 {
-    static const char *const relations[] = {"follows", "members", "subscriptions"};
-    sql_t rest = sql_new(&task->arena);
-    sql_t all = sql_new(&task->arena);
+    return (timeline_t){.table = "push_subjects",
+                        .index = "PRIMARY",
+                        .owner = "subject",
+                        .time = "created_at",
+                        .id = "job_id",
+                        .only = str_printf(arena, " AND kind = %u", (unsigned)kind).ptr};
+}
 
-    sql_add(&rest, SQL("(p.created_at < ? OR (p.created_at = ? AND p.job_id < ?)) "
-                       "ORDER BY p.created_at DESC, p.job_id DESC LIMIT ?",
-                       before.created_at, before.created_at, before.id, limit));
-    sql_add(&all, SQL("(SELECT p.job_id, p.created_at FROM push_subjects p "
-                      "WHERE p.subject = ? AND p.kind = ? AND ?) UNION "
-                      "(SELECT p.job_id, p.created_at FROM push_subjects p "
-                      "WHERE p.subject = 0 AND p.kind = ? AND ?)",
-                      user, SUBJECT_OWNER, &rest, SUBJECT_SOURCE, &rest));
-    for (size_t i = 0; i < COUNT_OF(relations); i++) {
-        sql_add(&all, SQL(" UNION (SELECT p.job_id, p.created_at FROM ? s STRAIGHT_JOIN "
-                          "push_subjects p ON p.subject = s.target AND p.kind = ? "
-                          "WHERE s.actor = ? AND ?)",
-                          sql_raw(relations[i]), SUBJECT_SOURCE, user, &rest));
+/* Every audience that the user is in. Source 0 stands for everyone, and for long lists. */
+static bool find_sources(task_t *task, const sight_t *sight, ids_t *sources)
+{
+    const ids_t others[] = {sight->circle.following, sight->circle.groups, IDS_ONE(0)};
+
+    if (!db_select_ids(
+            task, sources,
+            SQL("SELECT target FROM subscriptions WHERE actor = ?", sight->viewer.user))) {
+        return false;
     }
-    return db_select(task, rows,
-                     SQL("? ORDER BY created_at DESC, job_id DESC LIMIT ?", &all, limit));
+    for (const ids_t *ids = others; ids < others + COUNT_OF(others); ids++) {
+        for (size_t i = 0; i < ids->count; i++) {
+            ids_add(&task->arena, sources, ids->at[i]);
+        }
+    }
+    ids_sort(sources);
+    return true;
+}
+
+static bool read_history(task_t *task, const list_t *list, const span_t *span, slice_t *slice)
+{
+    const timeline_t by_source = timeline_of(&task->arena, SUBJECT_SOURCE);
+    const timeline_t by_owner = timeline_of(&task->arena, SUBJECT_OWNER);
+    slice_t named;
+    ids_t sources;
+
+    if (!find_sources(task, list->sight, &sources)) {
+        return false;
+    }
+
+    usec_t *firsts = ARENA_NEW(&task->arena, usec_t, sources.count);
+
+    if (!timeline_probe(task, &by_source, sources, sources, span, firsts) ||
+        !timeline_read_nearest(task, &by_source, sources, firsts, span, slice) ||
+        !timeline_read(task, &by_owner, IDS_ONE(list->sight->viewer.user), span, &named)) {
+        return false;
+    }
+    slice_absorb(slice, span, &named);
+    return true;
 }
 
 static bool concerns(const job_t *job, findings_t findings)
@@ -73,30 +100,24 @@ static bool emit_job(task_t *task, buf_t *out, const job_t *job, uint64_t user)
     return true;
 }
 
-bool history_emit(task_t *task, buf_t *out, const char *key, uint64_t user, size_t limit,
-                  job_place_t *place)
+static str_t *render_history(task_t *task, const sight_t *sight, ids_t ids)
 {
-    ids_t ids = {0};
-    rows_t rows;
+    str_t *rows = ARENA_NEW(&task->arena, str_t, ids.count);
     jobs_t jobs;
+    bool ok = job_load_all(task, ids, &jobs);
 
-    if (!find_candidates(task, user, limit, *place, &rows)) {
-        return false;
-    }
-    for (size_t i = 0; i < rows.count; i++) {
-        *place = (job_place_t){cell_i64(rows_at(&rows, i)[1]), cell_u64(rows_at(&rows, i)[0])};
-        ids_add(&task->arena, &ids, place->id);
-    }
-    if (rows.count < limit) {
-        *place = (job_place_t){0};
-    }
+    for (size_t i = 0; ok && i < ids.count; i++) {
+        const job_t *job = job_among(jobs, ids.at[i]);
+        buf_t row = {.arena = &task->arena};
 
-    bool ok = job_load_in_order(task, ids, &jobs);
-
-    emit_open(out, key, '[');
-    for (size_t i = 0; ok && i < jobs.count; i++) {
-        ok = emit_job(task, out, &jobs.at[i], user);
+        ok = job == NULL || emit_job(task, &row, job, sight->viewer.user);
+        rows[i] = buf_str(&row);
     }
-    emit_close(out, ']');
-    return ok;
+    return ok ? rows : NULL;
+}
+
+void history_open(const sight_t *sight, list_t *list)
+{
+    *list =
+        (list_t){.sight = sight, .read = read_history, .render = render_history, .costly = true};
 }
