@@ -3,7 +3,8 @@
 import pytest
 
 from harness import wait_until
-from push_kit import QUICK, bind, finish, reasons, sink_of, tally, wait_for
+from push_kit import (QUICK, bind, finish, instant, reasons, reload, send, sink_of, submit, tally,
+                      wait_for)
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +41,10 @@ def latest_job(stack, category):
         return jobs and jobs[0]["category"] == category and jobs[0]
 
     return wait_until(find)
+
+
+def is_gone(stack, job):
+    return stack.server.get(f"/v1/pushes/{job['id']}").status == 404
 
 
 def test_a_new_item_goes_to_the_authors_followers(stack, sink):
@@ -156,7 +161,38 @@ def test_held_social_pushes_end_with_their_actor(stack, sink, method, path):
     trolls, fans = (wait_until(lambda: held_jobs(user)) for user in (troll, fan))
     stack.server.request(method, path.format(troll.id)).expect()
 
-    assert [tally(finish(stack, job)) for job in trolls] == [{"cancelled": 1}] * 3
-    assert reasons(stack, trolls[0], user=author.id) == [("cancelled", "actor_gone")]
+    if method == "DELETE":
+        wait_until(lambda: all(is_gone(stack, job) for job in trolls))
+    else:
+        assert [tally(finish(stack, job)) for job in trolls] == [{"cancelled": 1}] * 3
+        assert reasons(stack, trolls[0], user=author.id) == [("cancelled", "actor_gone")]
     sink.reset()
     assert [tally(finish(stack, job)) for job in fans] == [{"accepted": 1}] * 3
+
+
+def test_a_deleted_account_leaves_the_record_of_pushes(stack, sink):
+    gone, fan = person(stack, name="Gone for good"), person(stack)
+    fan.put(f"/v1/users/{gone.id}/follow").expect()
+    gone.post("/v1/items", {"title": "Live", "live": True}).expect(201)
+    gone.post(f"/v1/items/{fan.post('/v1/items', {'title': 't'})['id']}/comments", {"body": "c"})
+    settle(stack)
+    own = [send(stack, {"users": [gone.id]}),
+           submit(stack, {"users": [gone.id]}, send_at=instant(3600))]
+    shared = [send(stack, {"users": [gone.id, fan.id]}), send(stack, {"followers_of": gone.id})]
+
+    def on_record():
+        return str([stack.server.scroll("/v1/pushes"),
+                    stack.server.scroll(f"/v1/users/{fan.id}/pushes")])
+
+    assert on_record().count("Gone for good") == 4
+
+    gone.delete("/v1/users/me").expect(204)
+
+    wait_until(lambda: not stack.sql("SELECT 1 FROM push_subjects WHERE subject = %s", gone.id))
+    assert gone.id not in on_record() and "Gone for good" not in on_record()
+    assert all(is_gone(stack, job) for job in own)
+    assert not stack.sql("SELECT 1 FROM push_jobs WHERE %s IN (source, actor)", gone.id)
+    assert [tally(reload(stack, job)) for job in shared] == [{"accepted": 2}, {"accepted": 1}]
+    assert reasons(stack, shared[0], user=gone.id) == [("not_in_audience", "unknown_user")]
+    assert reasons(stack, shared[0], user=fan.id) == [("accepted", "accepted")]
+    assert not stack.sql("SELECT 1 FROM push_hosts WHERE host = %s", gone.id)

@@ -179,6 +179,9 @@ def test_deleting_an_account_reaches_everything_and_survives_a_restart(new_stack
     group = gone.post("/v1/groups", {"name": "g"})["id"]
     host.put(f"/v1/groups/{group}/members/me")
     host.put(f"/v1/items/{post(gone)}/like")
+    club = host.post("/v1/groups", {"name": "g", "visibility": "private"})["id"]
+    host.put(f"/v1/groups/{club}/members/{gone.id}").expect()
+    gone.delete(f"/v1/groups/{club}/members/me").expect()
     gone.post("/v1/reports", {"user": host.id})
     crowd = [{"follower": f"ext:{n}", "followee": gone.id} for n in range(1000)]
     stack.server.post("/v1/follows/batch", {"add": crowd}).expect(200)
@@ -206,10 +209,8 @@ def test_deleting_an_account_reaches_everything_and_survives_a_restart(new_stack
             stack.sql("INSERT INTO chores (kind, subject, due_at) VALUES ('erase_account', %s, 0)",
                       fan.id)
 
-    # The record of past pushes names the id until it is pruned with their ledger.
     columns = stack.sql("SELECT table_name, column_name FROM information_schema.columns "
-                        "WHERE table_schema = DATABASE() AND data_type = 'bigint' "
-                        "AND table_name NOT IN ('push_jobs', 'push_subjects')")
+                        "WHERE table_schema = DATABASE() AND data_type = 'bigint'")
     anywhere = " UNION ".join(f"SELECT '{table}' FROM {table} WHERE `{column}` = {gone.id}"
                               for table, column in columns)
     wait_until(lambda: not stack.sql(anywhere))

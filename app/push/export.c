@@ -2,7 +2,7 @@
 
 #include "base/emit.h"
 #include "push/audience/topic.h"
-#include "push/device/unbind.h"
+#include "push/device/device.h"
 #include "push/preference.h"
 
 bool push_export_user(task_t *task, uint64_t user, buf_t *out)
@@ -24,10 +24,4 @@ bool push_export_user(task_t *task, uint64_t user, buf_t *out)
     }
     emit_close(out, ']');
     return true;
-}
-
-bool push_forget_user(task_t *task, uint64_t user)
-{
-    return device_forget_user(task, user) && preference_forget_user(task, user) &&
-           topic_forget_user(task, user);
 }

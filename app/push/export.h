@@ -5,6 +5,3 @@
 
 /* Adds `devices`, `push_preferences` and `topics` to an open JSON object. */
 MUST_CHECK bool push_export_user(task_t *task, uint64_t user, buf_t *out);
-
-/* Deletes all of that. It joins an open transaction. */
-MUST_CHECK bool push_forget_user(task_t *task, uint64_t user);

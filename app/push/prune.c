@@ -16,16 +16,16 @@ typedef struct {
     sql_t subjects;
 } old_jobs_t;
 
-static bool find_old(task_t *task, usec_t before, old_jobs_t *old)
+/* `source` is what follows FROM. */
+static bool find_old(task_t *task, query_t source, old_jobs_t *old)
 {
+    sql_t from = sql_new(&task->arena);
     rows_t rows;
 
     *old = (old_jobs_t){.subjects = sql_new(&task->arena)};
+    sql_add(&from, source);
     if (!db_select(task, &rows,
-                   SQL("SELECT id, created_at, subjects FROM push_jobs FORCE INDEX (by_age) "
-                       "WHERE origin IN (0,1,2) AND shard IN (0,1,2,3) AND created_at < ? "
-                       "AND finished_at BETWEEN 1 AND ? LIMIT ?",
-                       before, before, JOBS_A_STEP))) {
+                   SQL("SELECT id, created_at, subjects FROM ? LIMIT ?", &from, JOBS_A_STEP))) {
         return false;
     }
 
@@ -41,13 +41,13 @@ static bool find_old(task_t *task, usec_t before, old_jobs_t *old)
 }
 
 /* A job goes last, so that nothing of it is left behind if a step is cut short. */
-static bool prune_jobs(task_t *task, usec_t before, bool *more)
+static bool prune_jobs(task_t *task, query_t source, bool *more)
 {
     uint64_t parts = 0;
     uint64_t marks = 0;
     old_jobs_t old;
 
-    if (!find_old(task, before, &old) || old.ids.count == 0) {
+    if (!find_old(task, source, &old) || old.ids.count == 0) {
         return task->problem.kind == PROBLEM_NONE;
     }
 
@@ -68,10 +68,20 @@ static bool prune_jobs(task_t *task, usec_t before, bool *more)
            db_exec(task, NULL, SQL("DELETE FROM push_jobs WHERE id IN (?)", old.ids));
 }
 
+bool push_prune_early(task_t *task, ids_t jobs, bool *more)
+{
+    return prune_jobs(task, SQL("push_jobs WHERE id IN (?) AND finished_at <> 0", jobs), more);
+}
+
 bool push_prune(task_t *task, const void *arg UNUSED, bool *more)
 {
     const usec_t before = clock_now() - push_settings.keep;
 
-    return prune_jobs(task, before, more) && desk_prune_moves(task, before, more) &&
-           purse_prune(task, more) && presence_prune(task);
+    return prune_jobs(
+               task,
+               SQL("push_jobs FORCE INDEX (by_age) WHERE origin IN (0,1,2) AND shard IN (0,1,2,3) "
+                   "AND created_at < ? AND finished_at BETWEEN 1 AND ?",
+                   before, before),
+               more) &&
+           desk_prune_moves(task, before, more) && purse_prune(task, more) && presence_prune(task);
 }

@@ -6,7 +6,7 @@
 #include "entity/visibility.h"
 #include "push/automatic/notice.h"
 #include "push/device/unbind.h"
-#include "push/export.h"
+#include "push/forget.h"
 #include "push/lookup.h"
 
 enum {

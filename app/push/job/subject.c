@@ -33,6 +33,9 @@ ids_t subject_keys(arena_t *arena, const job_t *job, uint64_t cause)
     if (cause != 0) {
         add_key(arena, &keys, cause, SUBJECT_CAUSE);
     }
+    if (audience->actor != 0 && audience->actor != audience->source) {
+        add_key(arena, &keys, audience->actor, SUBJECT_ACTOR);
+    }
     return keys;
 }
 

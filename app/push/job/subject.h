@@ -8,6 +8,7 @@ typedef enum {
     SUBJECT_OWNER,  /* who is in a short list */
     SUBJECT_SOURCE, /* of an audience; 0 for everyone, and for a long list */
     SUBJECT_CAUSE,  /* of an automatic push */
+    SUBJECT_ACTOR,  /* whose name and words an automatic push carries, unless they are its source */
 } subject_kind_t;
 
 /* The job's keys in the index, as pairs of a subject and its kind. `cause` may be 0. */

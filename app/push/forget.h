@@ -1,0 +1,9 @@
+/* Takes a deleted account out of the push half. */
+#pragma once
+
+#include "store/chore.h"
+
+/* In the open transaction. The user's past pushes are left to the chore. */
+MUST_CHECK bool push_forget_user(task_t *task, uint64_t user);
+
+extern const chore_kind_t push_forget_chore;
