@@ -92,14 +92,19 @@ static void gather(batch_t *batch, const edge_t *edges, size_t count)
     finish_ends(arena, &batch->others);
 }
 
-/* Matches pairs by primary key. */
+/* Matches sorted pairs by primary key. */
 static sql_t pair_condition(arena_t *arena, const pair_t *pairs, size_t count)
 {
     sql_t condition = sql_new(arena);
+    ids_t actors = {0};
 
     for (size_t i = 0; i < count; i++) {
-        sql_join(&condition, " OR ",
-                 SQL("(target = ? AND actor = ?)", pairs[i].target, pairs[i].actor));
+        ids_add(arena, &actors, pairs[i].actor);
+        if (i + 1 == count || pairs[i + 1].target != pairs[i].target) {
+            sql_join(&condition, " OR ",
+                     SQL("(target = ? AND actor IN (?))", pairs[i].target, actors));
+            actors.count = 0;
+        }
     }
     return condition;
 }
@@ -220,6 +225,7 @@ static void announce(const batch_t *batch, const pair_t *pair)
     }
 }
 
+/* Left to weigh three indexes for a long OR, MariaDB plans for longer than it deletes. */
 static void queue_rows(const batch_t *batch, const pair_t *pairs, size_t count, bool adding)
 {
     task_t *task = batch->task;
@@ -233,8 +239,9 @@ static void queue_rows(const batch_t *batch, const pair_t *pairs, size_t count, 
                  SQL("(?,?,?)", pairs[i].actor, pairs[i].target,
                      pairs[i].created_at != 0 ? pairs[i].created_at : now));
     }
-    db_queue(task, adding ? SQL("INSERT INTO ? (actor, target, created_at) VALUES ?", table, &rows)
-                          : SQL("DELETE FROM ? WHERE ?", table, &rows));
+    db_queue(task, adding
+                       ? SQL("INSERT INTO ? (actor, target, created_at) VALUES ?", table, &rows)
+                       : SQL("DELETE ? FROM ? FORCE INDEX (PRIMARY) WHERE ?", table, table, &rows));
 }
 
 static void write_changes(const batch_t *batch, bool adding)

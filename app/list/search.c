@@ -13,11 +13,14 @@ struct search_index {
     const view_t *view;
     const char *index;
     const char *column;
-    size_t key_size; /* of the folded text, only this much is in the column */
+    const char *order; /* the index's own columns; naming one more makes MariaDB sort */
+    size_t key_size;   /* of the folded text, only this much is in the column */
 };
 
-const search_index_t title_index = {&item_view, "by_title", "title_key", TITLE_KEY_SIZE};
-const search_index_t handle_index = {&user_view, "by_handle", "handle_key", HANDLE_MAX};
+const search_index_t title_index = {&item_view, "by_title", "title_key", "title_key, id",
+                                    TITLE_KEY_SIZE};
+const search_index_t handle_index = {&user_view, "by_handle", "handle_key", "handle_key",
+                                     HANDLE_MAX};
 
 typedef struct {
     const search_index_t *index;
@@ -38,13 +41,14 @@ static bool select_matches(task_t *task, const search_t *search, size_t step, ro
 {
     const sql_arg_t column = sql_raw(search->index->column);
 
-    return db_select(
-        task, matches,
-        SQL("SELECT id, ? FROM ? FORCE INDEX (?) WHERE (? > ? OR (? = ? AND id > ?)) "
-            "AND ? < ? ORDER BY ?, id LIMIT ?",
-            column, sql_raw(search->index->view->entity->table), sql_raw(search->index->index),
-            column, search->after_key, column, search->after_key, search->after_id, column,
-            str_printf(&task->arena, "%.*s\xff", STR_ARG(search->prefix)), column, step));
+    return db_select(task, matches,
+                     SQL("SELECT id, ? FROM ? FORCE INDEX (?) WHERE (? > ? OR (? = ? AND id > ?)) "
+                         "AND ? < ? ORDER BY ? LIMIT ?",
+                         column, sql_raw(search->index->view->entity->table),
+                         sql_raw(search->index->index), column, search->after_key, column,
+                         search->after_key, search->after_id, column,
+                         str_printf(&task->arena, "%.*s\xff", STR_ARG(search->prefix)),
+                         sql_raw(search->index->order), step));
 }
 
 static bool take_step(task_t *task, search_t *search, size_t step)

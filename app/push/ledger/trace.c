@@ -7,7 +7,8 @@
 #include "push/word.h"
 
 enum {
-    MAX_MOVES = 100, /* of a user that are looked at, newest first */
+    MAX_MOVES = 1000, /* of a user or a device that are looked at, newest first */
+    MAX_DEPARTED = 100,
     MAX_EARLIER_OWNERS = 8,
 };
 
@@ -101,10 +102,13 @@ static reason_t reason_of_move(move_kind_t kind)
 static bool add_departed(tracer_t *tracer, const evidence_t *evidence, const finding_t *absent)
 {
     rows_t moves;
-    const bool ok = db_select(tracer->task, &moves,
-                              SQL("SELECT device_id, kind, moved_at FROM device_moves "
-                                  "WHERE owner = ? AND kind <> ? ORDER BY moved_at DESC LIMIT ?",
-                                  evidence->owner, MOVE_TOKEN, MAX_MOVES));
+    const bool ok =
+        db_select(tracer->task, &moves,
+                  SQL("SELECT device_id, kind, moved_at FROM (SELECT device_id, kind, moved_at "
+                      "FROM device_moves FORCE INDEX (PRIMARY) WHERE owner = ? ORDER BY moved_at "
+                      "DESC LIMIT ?) newest "
+                      "WHERE kind <> ? ORDER BY moved_at DESC LIMIT ?",
+                      evidence->owner, MAX_MOVES, MOVE_TOKEN, MAX_DEPARTED));
 
     for (size_t i = 0; i < moves.count; i++) {
         const str_t *move = rows_at(&moves, i);
@@ -190,9 +194,11 @@ bool trace_device(task_t *task, const job_t *job, str_t device_id, findings_t *f
     if (!device_find(task, device_id, &known) ||
         (known.count > 0 && !evidence_gather(task, job, known.at->owner, &evidence)) ||
         !db_select(task, &moves,
-                   SQL("SELECT owner, MAX(moved_at) FROM device_moves WHERE device_id = ? "
-                       "AND owner <> ? GROUP BY owner ORDER BY 2 DESC LIMIT ?",
-                       device_id, evidence.owner, MAX_EARLIER_OWNERS)) ||
+                   SQL("SELECT owner, MAX(moved_at) FROM (SELECT owner, moved_at FROM device_moves "
+                       "FORCE INDEX (by_device) WHERE device_id = ? ORDER BY moved_at DESC LIMIT "
+                       "?) newest "
+                       "WHERE owner <> ? GROUP BY owner ORDER BY 2 DESC LIMIT ?",
+                       device_id, MAX_MOVES, evidence.owner, MAX_EARLIER_OWNERS)) ||
         !add_under_earlier_owners(&tracer, device_id, &moves)) {
         return false;
     }
