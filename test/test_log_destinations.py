@@ -75,6 +75,16 @@ def dropped(stack, destination):
     return metrics(stack)[f'log_dropped_lines_total{{destination="{destination}"}}']
 
 
+def get_in_step(client, collector, count):
+    """No faster than the lines are drained, so only a blocked destination drops any."""
+    ids = []
+    while len(ids) < count:
+        batch = get_many(client, "/v1/items", 50)
+        wait_until(lambda: set(batch) <= set(re.findall(r'_id":"(\w+)"', collector.text())))
+        ids += batch
+    return ids
+
+
 @contextlib.contextmanager
 def replaced(path, make):
     """The log is something else inside the block, and an empty file after it."""
@@ -143,9 +153,8 @@ def test_a_blocked_log_holds_up_no_request_and_its_drops_are_counted_exactly(
         # Holding both ends, and reading neither, blocks each writer once the pipe is full.
         pipe, writer = os.open(path, os.O_RDONLY | os.O_NONBLOCK), os.open(path, os.O_WRONLY)
         os.set_blocking(pipe, True)
-        ids = set(get_many(client, "/v1/items", 1000))
+        ids = set(get_in_step(client, collector, 1000))
         wait_until(lambda: reported() > 0)
-        wait_until(lambda: ids <= set(re.findall(r'"request_id":"(\w+)"', collector.text())))
 
         threading.Thread(target=read_all, daemon=True).start()
         wait_until(lambda: written() + reported() == len(ids))
@@ -166,7 +175,7 @@ def test_lines_wait_out_a_full_disk(stack):
     assert line_of(stack, reply)["status"] == 200
 
 
-def test_files_rotate_within_the_budget_and_keep_the_newest_lines(stack, client):
+def test_files_rotate_within_the_budget_and_keep_the_newest_lines(stack, client, collector):
     folder = stack.dir / "log"
     errors = stack.log("error")
 
@@ -174,8 +183,8 @@ def test_files_rotate_within_the_budget_and_keep_the_newest_lines(stack, client)
         lines = stack.cli("logs").stdout.splitlines()
         return [json.loads(line)["request_id"] for line in lines]
 
-    oldest = get_many(client, "/v1/items", 1500)[0]
-    newest = get_many(client, "/v1/items", 300)
+    oldest = get_in_step(client, collector, 1500)[0]
+    newest = get_in_step(client, collector, 300)
 
     wait_until(lambda: set(newest) <= set(kept()))
     assert oldest not in kept()
