@@ -106,6 +106,15 @@ def send(stack, audience, message=None, **options):
     return finish(stack, submit(stack, audience, message, **options))
 
 
+def latest_reports(stack):
+    return stack.server.get("/v1/devices/reports/latest").expect().json
+
+
+def device_report(stack):
+    stack.server.post("/v1/devices/reports").expect(202)
+    return wait_until(lambda: (now := latest_reports(stack))["running"] is None and now["finished"])
+
+
 def trace(stack, job, **who):
     return stack.server.get(f"/v1/pushes/{job['id']}/trace", **who)["data"]
 

@@ -191,6 +191,8 @@ RULES = [
     read("/v1/devices/{device}", OWNED_SECRETLY, "devices"),
     Rule("DELETE /v1/devices/{device}", (403, 403, 403, 200), "devices"),
     read("/v1/devices?user={user}", KEYS, "devices"),
+    Rule("POST /v1/devices/reports", KEYS, "devices"),
+    read("/v1/devices/reports/latest", KEYS, "devices"),
     Rule("POST /v1/devices/retire", KEYS, "devices", {"tokens": ["a"]}),
     Rule("POST /v1/pushes/{push}/opens", (404, 404, 404, 200), "devices",
          lambda world: {"device_id": world.device}),

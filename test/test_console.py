@@ -110,7 +110,7 @@ def test_each_role_can_change_only_what_is_listed_for_it(admin):
                "saveAudience", "deleteAudience"}
 
     assert changes_let_through(viewer) == set()
-    assert changes_let_through(operator) == moderation | pushing
+    assert changes_let_through(operator) == moderation | pushing | {"startDeviceReport"}
     for caller in [viewer, operator]:
         for path in ["/operators", "/keys", "/audit"]:
             caller.get(API + path).expect(403)

@@ -6,7 +6,8 @@ import pytest
 from console_driver import API, Browser, new_operator, sign_in
 from harness import unique, wait_until
 from harness.media import tone
-from push_kit import bind, finish, fleet, instant, reload, submit, tokens_of, wait_for
+from push_kit import (bind, device_report, finish, fleet, instant, reload, submit,
+                      tokens_of, wait_for)
 from selenium.webdriver.common.keys import Keys
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -53,6 +54,14 @@ def test_the_overview_draws_its_three_charts(browser):
     browser.sees("Mean read time", "Mean write time", "MySQL", "Memcached")
     wait_until(lambda: browser.run("return Object.values(Chart.instances)"
                                    ".filter(chart => chart.data.labels.length).length") == 3)
+
+
+def test_devices_are_counted_and_a_clients_text_stays_text(stack, browser):
+    fleet(stack, 30, platform="ios", app_version="<b>7.1</b>", push_enabled=0)
+    browser.open("devices")
+    browser.sees("No count yet")
+    browser.click("Count now")
+    browser.sees("Counted just now", "iOS <b>7.1</b>", "apns", "Off")
 
 
 def test_a_campaign_is_counted_tested_confirmed_sent_and_traced(stack, browser):
@@ -231,6 +240,7 @@ def test_markup_shows_as_text_on_every_page_and_every_page_fits_a_phone(stack, b
     comment = user.post(f"/v1/items/{item}/comments", {"body": text})["id"]
     for subject in [{"item": item}, {"comment": comment}, {"user": user.id}]:
         stack.user(name=text).post("/v1/reports", {**subject, "reason": text}).expect()
+    device_report(stack)
     admin = sign_in(stack)
     admin.post(f"{API}/keys", {"name": text, "scopes": ["read"]}).expect()
     push = finish(stack, admin.post(f"{API}/v1/pushes", {
@@ -242,7 +252,7 @@ def test_markup_shows_as_text_on_every_page_and_every_page_fits_a_phone(stack, b
                  f"users/{user.id}?tab=pushes", f"users/{user.id}?tab=items", "items",
                  f"items/{item}", "reports", "keys", "audit", "pushes?origin=direct",
                  f"pushes/{push}", f"compose?from={push}", f"trace?who={user.id}",
-                 f"trace?who={user.id}&push={push}"]:
+                 f"trace?who={user.id}&push={push}", "devices"]:
         browser.open(page)
         assert MARKUP in browser.text(), page
         assert browser.run("return document.querySelector('main img')") is None, page

@@ -26,6 +26,7 @@ static const permit_t permits[] = {
     {"listReports", ROLE_VIEWER, 0},
 
     {"findDevices", ROLE_VIEWER, PERMIT_MASK_TOKENS},
+    {"getDeviceReport", ROLE_VIEWER, 0},
     {"getPushPreferences", ROLE_VIEWER, 0},
     {"getPushStatus", ROLE_VIEWER, 0},
     {"listPushes", ROLE_VIEWER, 0},
@@ -33,6 +34,7 @@ static const permit_t permits[] = {
     {"getPush", ROLE_VIEWER, 0},
     {"tracePush", ROLE_VIEWER, 0},
 
+    {"startDeviceReport", ROLE_OPERATOR, 0},
     {"listCategories", ROLE_OPERATOR, 0},
     {"listAudiences", ROLE_OPERATOR, 0},
     {"getAudience", ROLE_OPERATOR, 0},

@@ -12,6 +12,7 @@ static const resource_t resources[] = {
     {"Media", upload_routes},
     {"Playback", playback_routes},
     {"Devices", device_routes},
+    {"Device reports", device_report_routes},
     {"Sending pushes", push_send_routes},
     {"Push status", push_status_routes}, /* before the route that would take it for an id */
     {"Following pushes", push_routes},

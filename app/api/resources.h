@@ -14,6 +14,7 @@ extern const route_t moderation_routes[];
 extern const route_t upload_routes[];
 extern const route_t playback_routes[];
 extern const route_t device_routes[];
+extern const route_t device_report_routes[];
 extern const route_t push_send_routes[];
 extern const route_t push_status_routes[];
 extern const route_t push_routes[];

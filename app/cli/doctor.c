@@ -11,6 +11,8 @@
 #include "push/provider/probe.h"
 #include "store/db.h"
 #include "store/migrate.h"
+#include "store/replica.h"
+#include "store/route.h"
 
 #define MEMCACHED_PATIENCE (2 * SECOND)
 #define MOST_CLOCK_SKEW (5 * SECOND)
@@ -47,6 +49,23 @@ static bool check_mysql(task_t *task, UNUSED const void *subject, const char **f
     }
     *finding = row[0].ptr;
     return migrate_require_done(task);
+}
+
+static bool check_replica(task_t *task, const void *address, const char **finding)
+{
+    *finding = "it keeps up with the primary";
+    return replica_examine(task, address);
+}
+
+static bool check_analytics(task_t *task, UNUSED const void *subject, const char **finding)
+{
+    task->route = route_for_analytics(clock_steady());
+    const bool ok =
+        db_select_number(task, &(uint64_t){0}, SQL("SELECT owner FROM devices LIMIT 1"));
+
+    task->route = ROUTE_TO_PRIMARY;
+    *finding = "reports and exports can read";
+    return ok;
 }
 
 static bool check_host(task_t *task, const void *subject, const char **finding)
@@ -124,6 +143,17 @@ static size_t report(task_t *task, const char *kind, const char *name, check_t *
     return !ok;
 }
 
+static size_t report_routes(task_t *task)
+{
+    const addresses_t *replicas = &store_settings.replica_addresses;
+    size_t faults = 0;
+
+    for (size_t i = 0; i < replicas->count; i++) {
+        faults += report(task, "replica ", replicas->at[i].name, check_replica, &replicas->at[i]);
+    }
+    return faults + report(task, "analytics", "", check_analytics, NULL);
+}
+
 static bool run(const invocation_t *invocation)
 {
     const options_t *options = invocation->options;
@@ -140,6 +170,9 @@ static bool run(const invocation_t *invocation)
 
     if (faults == 0 && !hosts_list(task, &hosts)) {
         return false;
+    }
+    if (faults == 0) {
+        faults += report_routes(task);
     }
     for (size_t i = 0; i < hosts.count; i++) {
         faults += report(task, "host ", hosts.at[i].name, check_host, &hosts.at[i]);

@@ -20,20 +20,22 @@ int64_t cell_i64(str_t cell)
 /* Only a statement that is asked for its rows follows the route, so no write can go astray. */
 static bool send_alone(task_t *task, query_t query, driver_answer_t *answer)
 {
-    connection_t *connection = answer->on_row != NULL ? route_take(task) : pool_take(task);
+    const db_route_t route = task->route;
     driver_status_t status = DRIVER_LOST;
     sql_t sql = sql_new(NULL);
 
+    task->route = answer->on_row != NULL ? route : ROUTE_TO_PRIMARY;
     sql_add(&sql, query);
-    while (connection != NULL) {
+    for (connection_t *connection = route_take(task); connection != NULL;
+         connection = route_take_instead(task, connection)) {
         status = pool_run(task, connection, buf_str(&sql.text), answer);
         if (status == DRIVER_OK || answer->has_rows) {
-            pool_give_back(connection);
+            route_give_back(task, connection);
             break;
         }
-        connection = route_take_instead(task, connection);
     }
     buf_free(&sql.text);
+    task->route = route;
     return status == DRIVER_OK;
 }
 

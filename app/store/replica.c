@@ -258,17 +258,32 @@ static bool watch(task_t *task, const void *arg, bool *more UNUSED)
     return true;
 }
 
+static bool catch_up(task_t *task, replica_t *replica, db_route_t route, usec_t patience)
+{
+    const usec_t deadline = clock_steady() + patience;
+
+    while (!suits(standing_of(replica), route)) {
+        if (clock_steady() > deadline || !service_sleep(AWAIT_PAUSE)) {
+            return FAIL(task, PROBLEM_UNAVAILABLE, "it has not caught up with the primary");
+        }
+        if (!probe(task, replica, &(usec_t){0})) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool replica_examine(task_t *task, const address_t *address)
+{
+    set_up_once();
+    return catch_up(task, &replicas[address - store_settings.replica_addresses.at],
+                    (db_route_t){.kind = DB_SCAN, .since = clock_steady()}, store_settings.max_lag);
+}
+
 static replica_t *await_analytics_server(task_t *task)
 {
-    const usec_t deadline = clock_steady() + analytics_settings.timeout;
     replica_t *server = &analytics_server;
-    bool ok = true;
-
-    while (ok && !suits(standing_of(server), task->route)) {
-        ok = probe(task, server, &(usec_t){0}) &&
-             ((clock_steady() < deadline && service_sleep(AWAIT_PAUSE)) ||
-              FAIL(task, PROBLEM_UNAVAILABLE, "it has not caught up with the primary"));
-    }
+    const bool ok = catch_up(task, server, task->route, analytics_settings.timeout);
 
     /* So that only working connections count against the account's limit. */
     pthread_mutex_lock(&server->probing);

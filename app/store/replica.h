@@ -22,6 +22,9 @@ replica_t *replica_await(task_t *task);
 /* Whether the server behind this connection is still fresh enough for the task's route. */
 MUST_CHECK bool replica_confirm(task_t *task, replica_t *replica, connection_t *connection);
 
+/* For a command: whether this one of `replica_addresses` answers and keeps up. */
+MUST_CHECK bool replica_examine(task_t *task, const address_t *address);
+
 /* Starts the duties that probe them. For roles. */
 void replicas_watch(void);
 

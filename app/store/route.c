@@ -1,5 +1,6 @@
 #include "store/route.h"
 
+#include "store/db.h"
 #include "store/replica.h"
 
 static pool_set_t set_for(const task_t *task)
@@ -29,7 +30,7 @@ static connection_t *take_from(task_t *task, replica_t *replica)
     return connection;
 }
 
-static connection_t *take_for_analytics(task_t *task)
+static connection_t *reach_for_analytics(task_t *task)
 {
     replica_t *replica = replica_await(task);
 
@@ -41,6 +42,59 @@ static connection_t *take_for_analytics(task_t *task)
     }
     task->problem.kind = PROBLEM_NONE;
     return pool_take_at(task, POOL_FOR_ANALYTICS, NULL);
+}
+
+static void keep_number(void *number, const str_t *cells, size_t columns UNUSED)
+{
+    *(uint64_t *)number = cell_u64(cells[0]);
+}
+
+/*
+ * The limit holds for all processes and hosts, so its places are named locks on the server. Those
+ * that are free are tried first, and then each is waited for in turn.
+ */
+static bool take_place(task_t *task, connection_t *connection)
+{
+    const usec_t deadline = clock_steady() + analytics_settings.timeout;
+    const int64_t places = analytics_settings.connections;
+    uint64_t locked = 0;
+
+    for (int64_t tries = 0; locked == 0 && clock_steady() < deadline; tries++) {
+        sql_t sql = sql_new(&task->arena);
+
+        sql_add(&sql, SQL("SELECT GET_LOCK(LEFT(CONCAT('belfry analytics ', ?, ' ', DATABASE()), "
+                          "64), ?)",
+                          tries % places, (bool)(tries >= places)));
+        if (pool_run(task, connection, buf_str(&sql.text),
+                     &(driver_answer_t){.on_row = keep_number, .arg = &locked}) != DRIVER_OK) {
+            return false;
+        }
+    }
+    return locked != 0 ||
+           FAIL(task, PROBLEM_UNAVAILABLE, "all of [analytics] connections are in use");
+}
+
+/* Hanging up frees it too. */
+static void leave_place(task_t *task, connection_t *connection)
+{
+    const problem_t before = task->problem;
+
+    if (pool_run(task, connection, STR("SELECT RELEASE_ALL_LOCKS()"), &(driver_answer_t){0}) !=
+        DRIVER_OK) {
+        pool_hang_up(connection);
+    }
+    task->problem = before;
+}
+
+static connection_t *take_for_analytics(task_t *task)
+{
+    connection_t *connection = reach_for_analytics(task);
+
+    if (connection != NULL && !take_place(task, connection)) {
+        pool_give_back(connection);
+        return NULL;
+    }
+    return connection;
 }
 
 connection_t *route_take(task_t *task)
@@ -62,11 +116,19 @@ connection_t *route_take(task_t *task)
     return pool_take_at(task, set_for(task), NULL);
 }
 
+void route_give_back(task_t *task, connection_t *connection)
+{
+    if (task->route.kind == DB_ANALYTICS) {
+        leave_place(task, connection);
+    }
+    pool_give_back(connection);
+}
+
 connection_t *route_take_instead(task_t *task, connection_t *failed)
 {
     const bool has_choice = pool_is_at_replica(failed) && task->route.kind != DB_ANALYTICS;
 
-    pool_give_back(failed);
+    route_give_back(task, failed);
     if (!has_choice) {
         return NULL;
     }

@@ -122,7 +122,7 @@ static const setting_t analytics_keys[] = {
     {LOGIN_SETTING(analytics_settings_t, init_sql, TEXT),
      .doc = "Statements that begin each session, separated by `;`."},
     {SETTING(analytics_settings_t, connections, NUMBER), .fallback = "2", .min = 1, .max = 64,
-     .doc = "Statements that one process runs at a time. The rest wait."},
+     .doc = "Statements that run at a time on a server, from all hosts together. The rest wait."},
     {SETTING(analytics_settings_t, timeout, DURATION), .fallback = "60s", .min = 2 * SECOND,
      .doc = "The longest wait for a statement, for a connection, or for `server` to catch up."},
     {LOGIN_SETTING(analytics_settings_t, resource_group, TEXT),

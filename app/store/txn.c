@@ -1,7 +1,6 @@
 #include "store/txn.h"
 
 #include "store/event_log.h"
-#include "store/route.h"
 #include "store/txn_private.h"
 
 #define RECEIPT_LIFE DAY
@@ -150,28 +149,6 @@ bool txn_run(task_t *task, txn_body_t *body, void *arg)
         task->problem.kind = PROBLEM_NONE;
         clock_sleep((usec_t)crypto_random_below(MILLISECOND << attempts));
     }
-}
-
-bool txn_snapshot(task_t *task, txn_body_t *body, void *arg)
-{
-    ENSURE(task->txn == NULL);
-    struct txn txn = {.connection = route_take(task)};
-
-    if (txn.connection == NULL) {
-        return false;
-    }
-
-    task->txn = &txn;
-    /* sql-lint: allow gap-lock, because it locks nothing. */
-    db_queue(task, SQL("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"));
-    db_queue(task, SQL("BEGIN"));
-    const bool ok = body(task, arg);
-
-    roll_back(task, &txn);
-    task->txn = NULL;
-    buf_free(&txn.queued.text);
-    pool_give_back(txn.connection);
-    return ok;
 }
 
 typedef struct {

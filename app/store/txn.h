@@ -15,10 +15,6 @@ MUST_CHECK bool txn_run(task_t *task, txn_body_t *body, void *arg);
  */
 MUST_CHECK bool txn_once(task_t *task, txn_body_t *body, void *arg, ids_t *made);
 
-/* Runs `body` once, on the task's route, with all its SELECTs seeing one moment. It must not write,
- * or pause for DRIVER_IDLE_LIMIT. */
-MUST_CHECK bool txn_snapshot(task_t *task, txn_body_t *body, void *arg);
-
 /* Queues the receipts of several writes that each made one id. A NULL `once` needs none. */
 void txn_queue_receipts(task_t *task, const once_t *const *once, const uint64_t *made,
                         size_t count);

@@ -1,5 +1,6 @@
 /* Which page an address shows, and the sections of the menu. */
 import {composePage} from './push/compose.js';
+import {deviceReportPage} from './push/device_report.js';
 import {pushPage} from './push/job.js';
 import {pushesPage} from './push/list.js';
 import {tracePage} from './push/trace.js';
@@ -32,6 +33,8 @@ export const SECTIONS = [
         menu: {group: 'Push', name: 'Pushes', icon: 'bell'}},
     {path: 'trace', role: 'viewer', view: tracePage,
         menu: {group: 'Push', name: 'Why no push?', icon: 'search'}},
+    {path: 'devices', role: 'viewer', view: deviceReportPage,
+        menu: {group: 'Push', name: 'Devices', icon: 'phone'}},
     {path: 'users', role: 'viewer', view: usersPage, detail: userPage,
         menu: {group: 'Community', name: 'Users', icon: 'user'}},
     {path: 'items', role: 'viewer', view: itemsPage, detail: itemPage, content: true,

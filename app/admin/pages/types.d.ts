@@ -230,3 +230,26 @@ interface ReceivedPush {
     message: Message;
     outcomes: Finding[];
 }
+
+interface DeviceShare {
+    value: string | null;
+    platform?: string;
+    devices: number;
+    reachable: number;
+}
+
+interface DeviceReport {
+    finished_at: string;
+    devices: number;
+    reachable: number;
+    platforms: DeviceShare[];
+    app_versions: DeviceShare[];
+    os_versions: DeviceShare[];
+    providers: DeviceShare[];
+    switches: DeviceShare[];
+}
+
+interface DeviceReports {
+    running: {devices: number, problem: string | null} | null;
+    finished: DeviceReport | null;
+}

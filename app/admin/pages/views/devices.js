@@ -14,7 +14,7 @@ const OBSTACLES = {
 };
 
 /** @param {string} platform */
-function platformName(platform) {
+export function platformName(platform) {
     return platform === 'ios' ? 'iOS' : words(platform);
 }
 
