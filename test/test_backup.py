@@ -113,6 +113,8 @@ def test_a_backup_under_write_load_has_every_write_acknowledged_before_it(source
         assert len(checks) > len(acknowledged)
 
     restored = restore(tmp_path / "backup")
+    assert restored.sql_value("SELECT COUNT(*) FROM hosts") <= 1
+    media.upload(restored.user())
     for check in acknowledged:
         check(restored)
     assert "Wrong values: 0." in restored.cli("check").stdout

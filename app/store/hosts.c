@@ -48,6 +48,11 @@ bool hosts_sign(task_t *task, const char *roles, const uint64_t prints[COMMON_CO
            prune(task);
 }
 
+bool hosts_clear(task_t *task)
+{
+    return db_exec(task, NULL, SQL("DELETE FROM hosts WHERE expires_at >= " DATABASE_NOW));
+}
+
 bool hosts_list(task_t *task, hosts_t *hosts)
 {
     rows_t rows;

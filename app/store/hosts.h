@@ -31,6 +31,9 @@ typedef struct {
 MUST_CHECK bool hosts_sign(task_t *task, const char *roles, const uint64_t prints[COMMON_COUNT],
                            usec_t lifetime);
 
+/* Takes every host off the roll. Those that run sign again. */
+MUST_CHECK bool hosts_clear(task_t *task);
+
 /* In the order of their names. */
 MUST_CHECK bool hosts_list(task_t *task, hosts_t *hosts);
 

@@ -9,6 +9,7 @@
 #include "media/transcode.h"
 #include "push/job/control.h"
 #include "store/event_log.h"
+#include "store/hosts.h"
 #include "store/id.h"
 
 #define START_OF_2026 (1767225600 * SECOND)
@@ -113,5 +114,5 @@ bool recovery_run(task_t *task, bool resume_pushes)
     return db_select_ids(task, &uploads,
                          SQL("SELECT id FROM media WHERE state = ?", MEDIA_PROCESSING)) &&
            (resume_pushes || (pause_pushes(task) && silence_items(task, uploads))) &&
-           take_up_uploads(task, uploads) && leap(task);
+           take_up_uploads(task, uploads) && hosts_clear(task) && leap(task);
 }
