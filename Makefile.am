@@ -26,6 +26,7 @@ include app/push/provider/provider.am
 include app/media/media.am
 include app/monitor/monitor.am
 include app/admin/admin.am
+include app/import/import.am
 include app/stack/backup/backup.am
 include app/stack/stack.am
 include test/fuzz/fuzz.am

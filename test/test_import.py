@@ -2,12 +2,13 @@
 
 import os
 import pty
+import random
 import subprocess
 
 import pytest
 
 from harness import unique
-from harness.stack import BELFRY, ENVIRONMENT
+from harness.stack import BELFRY, ENVIRONMENT, run_belfry
 
 
 @pytest.fixture
@@ -154,6 +155,62 @@ def test_shard_dumps_load_together_and_the_newest_binding_wins(stack, load, p):
     assert devices(token=token(1, p)) == [newest] and devices(token=token(3, p)) == []
     assert [device["user"] for device in devices(token=token(2, p))] == [None]
     assert [device["push_enabled"] for device in devices(user=f"ext:{p}off")] == [False]
+
+
+def bindings(stack, prefix):
+    rows = stack.sql("SELECT device_id, external_id, token, push_enabled FROM devices "
+                     "LEFT JOIN users ON users.id = user_id WHERE device_id LIKE %s", prefix + "%")
+    return {device.decode()[len(prefix):]: (user.decode()[len(prefix):], token.decode(), enabled)
+            for device, user, token, enabled in rows}
+
+
+def test_a_hundred_dumps_in_any_order_end_as_their_binds_did_in_time(stack, load, p):
+    """Phones change users, and tokens pass between phones, many times and across batches."""
+    rng, expected, shards = random.Random(5), {}, [[] for _ in range(100)]
+    for second in range(2500):
+        device, user, enabled = str(rng.randrange(400)), rng.randrange(300), rng.randrange(2)
+        taken = token(rng.randrange(500), p)
+        for other, (owner, held, switch) in expected.items():
+            expected[other] = (owner, "" if held == taken else held, switch)
+        expected[device] = (str(user), taken, enabled)
+        shards[user % 100].append(f"@{user},@{device},{taken},{enabled},{1_700_000_000 + second}\n")
+
+    states = []
+    for _ in range(2):
+        for each in [shards, *shards]:
+            rng.shuffle(each)
+        dumps = ["uid,deviceID,token,open_push,bind_time\n" + "".join(rows) for rows in shards]
+        assert load("devices", *dumps, options=["--provider", "apns"]) == []
+        assert bindings(stack, p) == expected
+        states.append(stack.sql("SELECT * FROM devices WHERE device_id LIKE %s ORDER BY device_id",
+                                p + "%"))
+    assert states[0] == states[1]
+
+
+def test_a_row_whose_token_was_bound_later_still_ends_its_devices_older_binding(stack, load, p):
+    header = "user,device_id,provider,token,bound_at\n"
+    load("devices", header + f"@first,@a,apns,{token(1, p)},2021-01-01\n"
+                             f"@third,@b,apns,{token(2, p)},2023-01-01\n")
+    load("devices", header + f"@second,@a,apns,{token(2, p)},2022-01-01\n")
+    assert bindings(stack, p) == {"a": ("second", "", 1), "b": ("third", token(2, p), 1)}
+
+
+def test_without_times_the_last_row_wins_and_a_refused_one_is_named(stack, load, p):
+    header = "uid,deviceID,Push Token\n"
+    complaints = load("devices", header + f"@1,@a,{token(1, p)}\n@1,@b,{token(2, p)}\n",
+                      header + f"@2,@a,{token(3, p)}\n@2,@b,nonsense\n@3,@a,{token(4, p)}\n",
+                      options=["--provider", "apns"], status=1)
+    assert complaints[0].startswith("1.csv: line 3, column Push Token: must be")
+    assert bindings(stack, p) == {"a": ("3", token(4, p), 1), "b": ("1", token(2, p), 1)}
+
+
+def test_a_sort_that_fails_is_reported_and_loads_nothing(stack, tmp_path, p):
+    (tmp_path / "sort").write_text("#!/bin/sh\nexit 2\n")
+    (tmp_path / "sort").chmod(0o755)
+    done = run_belfry("import", "devices", "-", stdin=f"device_id,uid,open_push\n{p}a,{p}1,0\n",
+                      environment={"PATH": f"{tmp_path}:{os.environ['PATH']}",
+                                   "BELFRY_CONFIG": stack.env["BELFRY_CONFIG"]})
+    assert done.returncode == 1 and "TMPDIR" in done.stderr and bindings(stack, p) == {}
 
 
 def test_a_pipe_is_read_and_a_terminal_shows_progress(stack, p):

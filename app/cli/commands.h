@@ -6,6 +6,7 @@
 extern const command_t backup_command;
 extern const command_t check_command;
 extern const command_t doctor_command;
+extern const command_t export_command;
 extern const command_t import_command;
 extern const command_t keys_command;
 extern const command_t logs_command;

@@ -9,10 +9,11 @@
 #include "push/device_import.h"
 
 static const import_kind_t kinds[] = {
-    {"users", &user_row_shape, bulk_put_users},
-    {"follows", &follow_row_shape, bulk_put_follows},
-    {"devices", &device_row_shape, bulk_put_devices},
-    {"items", &item_row_shape, media_import_items},
+    {"users", &user_row_shape, .put = bulk_put_users},
+    {"follows", &follow_row_shape, .put = bulk_put_follows},
+    {"devices", &device_row_shape, .put = bulk_put_devices, .ordered_by = "bound_at",
+     .prepare = bulk_find_device_users},
+    {"items", &item_row_shape, .put = media_import_items},
 };
 
 typedef struct {
@@ -90,49 +91,26 @@ static bool read_arguments(const invocation_t *invocation, import_options_t *opt
     return FAIL(invocation->task, PROBLEM_MALFORMED, "name what to import, and then its files");
 }
 
-/* A file that is at fault is reported and counted, and the others are still loaded. */
-static bool load(task_t *task, const import_options_t *options, const char *path,
-                 import_counts_t *counts, size_t *bad_files)
-{
-    task_t file_task = {.work = task->work};
-    bool ok = import_file(&file_task, options, path, counts);
-
-    if (!ok && file_task.problem.kind == PROBLEM_INVALID_FIELD) {
-        fprintf(stderr, "%s: %s\n", path, file_task.problem.detail);
-        (*bad_files)++;
-        ok = true;
-    } else if (!ok) {
-        task->problem = file_task.problem;
-    }
-    task_free(&file_task);
-    return ok;
-}
-
 static bool run(const invocation_t *invocation)
 {
     task_t *task = invocation->task;
     const usec_t began = clock_steady();
     import_options_t options = {0};
     import_counts_t counts = {0};
-    size_t bad_files = 0;
 
-    if (!read_arguments(invocation, &options) || !command_open(invocation)) {
+    if (!read_arguments(invocation, &options) || !command_open(invocation) ||
+        !import_files(task, &options, invocation->args + 1, invocation->arg_count - 1, &counts)) {
         return false;
-    }
-    for (size_t i = 1; i < invocation->arg_count; i++) {
-        if (!load(task, &options, invocation->args[i], &counts, &bad_files)) {
-            return false;
-        }
     }
 
     printf("Loaded %" PRIu64 " %s of %s in %.1f s.\n", counts.loaded,
            counts.loaded == 1 ? "row" : "rows", options.kind->name,
            (double)(clock_steady() - began) / SECOND);
     fflush(stdout);
-    return (counts.bad == 0 && bad_files == 0) ||
+    return (counts.bad_rows == 0 && counts.bad_files == 0) ||
            FAIL(task, PROBLEM_INVALID_FIELD,
-                "not everything was loaded (bad rows: %" PRIu64 ", bad files: %zu)", counts.bad,
-                bad_files);
+                "not everything was loaded (bad rows: %" PRIu64 ", bad files: %zu)",
+                counts.bad_rows, counts.bad_files);
 }
 
 const command_t import_command = {

@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "base/text.h"
+#include "entity/alias.h"
 #include "entity/attachment.h"
 #include "entity/group.h"
 #include "entity/item_state.h"
@@ -36,6 +37,7 @@ static const field_t item_columns[] = {
     {FIELD(item_row_t, body, TEXT), .max = ITEM_BODY_MAX},
     {FIELD(item_row_t, created_at, TIME)},
     {FIELD(item_row_t, group, ID)},
+    {FIELD(item_row_t, visibility, CHOICE), .choices = item_visibility_names},
     {FIELD(item_row_t, url, TEXT), .max = URL_MAX, .check = url_check},
     {FIELD(item_row_t, media, TEXT), .max = PATH_MAX},
     {0},
@@ -91,7 +93,7 @@ static uint64_t *users_in(task_t *task, const batch_t *batch, size_t member)
             names[count++] = text_at(batch, row, member);
         }
     }
-    if (!user_ensure_external(task, names, count, found)) {
+    if (!alias_ensure_users(task, names, count, found)) {
         return NULL;
     }
     for (size_t row = 0; row < batch->count; row++) {
@@ -180,15 +182,17 @@ static uint64_t *last_imported(task_t *task, ids_t sorted)
 static bool check_handles(task_t *task, const batch_t *batch, const str_t *keys)
 {
     const user_row_t *rows = (const user_row_t *)batch->rows;
+    str_t *names = ARENA_NEW(&task->arena, str_t, batch->count);
     str_t *refs = ARENA_NEW(&task->arena, str_t, batch->count);
     uint64_t *known = ARENA_NEW(&task->arena, uint64_t, batch->count);
     holders_t handles;
 
     for (size_t i = 0; i < batch->count; i++) {
-        refs[i] =
-            str_printf(&task->arena, EXTERNAL_PREFIX "%.*s", STR_ARG(rows[i].external_id.text));
+        names[i] = rows[i].external_id.text;
+        refs[i] = str_printf(&task->arena, EXTERNAL_PREFIX "%.*s", STR_ARG(names[i]));
     }
     if (!user_ref_resolve_all(task, refs, batch->count, known) ||
+        !alias_find_users(task, names, batch->count, known) ||
         !find_holders(task, "users", "handle_key", keys, batch->count, &handles)) {
         return false;
     }
@@ -288,6 +292,15 @@ bool bulk_put_follows(task_t *task, const void *rows, size_t count, row_fault_t 
     return run(task, &follow_row_shape, rows, count, faults, put_follows);
 }
 
+static item_visibility_t visibility_of(const item_row_t *row, const group_t *group)
+{
+    if (row->visibility.given) {
+        return (item_visibility_t)row->visibility.number;
+    }
+    return group != NULL && group->visibility == GROUP_PRIVATE ? VISIBILITY_GROUP
+                                                               : VISIBILITY_PUBLIC;
+}
+
 /* Locks each row's author and group, and finds fault with those that lack one. NULL on failure. */
 static item_t *draft_items(task_t *task, const batch_t *batch)
 {
@@ -297,6 +310,9 @@ static item_t *draft_items(task_t *task, const batch_t *batch)
 
     for (size_t i = 0; i < batch->count; i++) {
         check_time(batch, i, &rows[i].created_at);
+        if (rows[i].visibility.number == VISIBILITY_GROUP && !rows[i].group.given) {
+            batch->faults[i] = (row_fault_t){"visibility", "the item is in no group"};
+        }
         ids_add(&task->arena, &group_ids, rows[i].group.id);
     }
 
@@ -318,9 +334,7 @@ static item_t *draft_items(task_t *task, const batch_t *batch)
         items[i] = (item_t){.author_id = author_ids.at[i],
                             .group_id = group_ids.at[i],
                             .media_id = rows[i].media.id,
-                            .visibility = group != NULL && group->visibility == GROUP_PRIVATE
-                                              ? VISIBILITY_GROUP
-                                              : VISIBILITY_PUBLIC,
+                            .visibility = visibility_of(&rows[i], group),
                             .state = ITEM_PROCESSING,
                             .imported = true,
                             .created_at = time};
@@ -346,6 +360,7 @@ static bool put_items(task_t *task, void *arg)
     const item_row_t *rows = (const item_row_t *)batch->rows;
     item_t *items = draft_items(task, batch);
     str_t *names = ARENA_NEW(&task->arena, str_t, batch->count);
+    uint64_t *aliased = ARENA_NEW(&task->arena, uint64_t, batch->count);
     sql_t values = sql_new(&task->arena);
     holders_t known;
     uint64_t next_id = 0;
@@ -355,12 +370,13 @@ static bool put_items(task_t *task, void *arg)
         names[i] = rows[i].external_id.text;
     }
     if (items == NULL || !find_holders(task, "items", "external_id", names, batch->count, &known) ||
+        !alias_find_items(task, names, batch->count, aliased) ||
         !id_reserve(task, batch->count, &next_id)) {
         return false;
     }
 
     for (size_t i = 0; i < batch->count; i++) {
-        if (is_fine(batch, i) && *holder_of(&known, names[i]) == 0) {
+        if (is_fine(batch, i) && aliased[i] == 0 && *holder_of(&known, names[i]) == 0) {
             items[count] = items[i];
             items[count].id = *holder_of(&known, names[i]) = next_id++;
             if (!item_publish(task, &items[count])) {

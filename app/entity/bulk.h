@@ -32,6 +32,7 @@ typedef struct {
     value_t body;
     value_t created_at;
     value_t group;
+    value_t visibility;
     value_t url;
     value_t media; /* a file; see media/import.h, which uploads it and sets `.id` */
 } item_row_t;

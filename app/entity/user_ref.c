@@ -116,34 +116,56 @@ void user_ref_outdate(task_t *task, str_t external_id)
     }
 }
 
+static bool is_missing(const wanted_list_t *list, size_t index)
+{
+    return *list->at[index].id == 0 && !repeats_last(list, index);
+}
+
+static void give_ids(const wanted_list_t *list, uint64_t first)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (*list->at[i].id == 0) {
+            *list->at[i].id = is_missing(list, i) ? first++ : *list->at[i - 1].id;
+        }
+    }
+}
+
+/* Where another transaction made one of the same users, a second look-up learns whose row won. */
 static bool insert_missing(task_t *task, const wanted_list_t *list)
 {
     sql_t rows = sql_new(&task->arena);
     const usec_t now = clock_now();
     size_t missing = 0;
-    uint64_t id = 0;
+    uint64_t first = 0;
+    uint64_t inserted = 0;
 
     for (size_t i = 0; i < list->count; i++) {
-        missing += *list->at[i].id == 0 && !repeats_last(list, i);
+        missing += is_missing(list, i);
     }
-    if (missing == 0 || !id_reserve(task, missing, &id)) {
+    if (missing == 0 || !id_reserve(task, missing, &first)) {
         return missing == 0;
     }
 
-    for (size_t i = 0; i < list->count; i++) {
-        if (*list->at[i].id == 0 && !repeats_last(list, i)) {
+    for (uint64_t i = 0, id = first; i < list->count; i++) {
+        if (is_missing(list, i)) {
             sql_join(&rows, ",", SQL("(?,?,?)", id, list->at[i].external_id, now));
             user_ref_outdate(task, list->at[i].external_id);
             user_outdate(task, id++);
         }
     }
-    db_queue(task, SQL("INSERT INTO users (id, external_id, created_at) VALUES ? "
-                       "ON DUPLICATE KEY UPDATE id = id",
-                       &rows));
+    if (!db_exec(task, &inserted,
+                 SQL("INSERT INTO users (id, external_id, created_at) VALUES ? "
+                     "ON DUPLICATE KEY UPDATE id = id",
+                     &rows))) {
+        return false;
+    }
+    if (inserted != missing) {
+        return find_users(task, *list);
+    }
+    give_ids(list, first);
     return true;
 }
 
-/* The second look-up learns whose row won, where another transaction made the same user. */
 static bool ensure(task_t *task, void *arg)
 {
     const wanted_list_t *list = arg;
@@ -151,7 +173,7 @@ static bool ensure(task_t *task, void *arg)
     for (size_t i = 0; i < list->count; i++) {
         *list->at[i].id = 0;
     }
-    return find_users(task, *list) && insert_missing(task, list) && find_users(task, *list);
+    return find_users(task, *list) && insert_missing(task, list);
 }
 
 bool user_ensure_external(task_t *task, const str_t *external_ids, size_t count, uint64_t *ids)

@@ -21,6 +21,7 @@ static const column_t columns[] = {
     {"name", COLUMN_PROSE, ""},
     {"provider", COLUMN_NAME, ""},
     {"push_enabled", COLUMN_PLAIN, "open_push"},
+    {"tags", COLUMN_LIST, ""},
     {"title", COLUMN_PROSE, ""},
     {"token", COLUMN_ID, "device_token,push_token"},
     {"user", COLUMN_OWNER, "uid,user_id"},

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "import/escape.h"
 
 enum {
     MAX_ROWS_ABOVE = 50
@@ -128,6 +129,16 @@ static bool check_column(task_t *task, const import_options_t *options, const he
     return true;
 }
 
+static size_t find_escape_cell(const record_t *row)
+{
+    for (size_t cell = 0; cell < row->filled; cell++) {
+        if (column_names_match(row->cells[cell], STR(ESCAPE_COLUMN))) {
+            return cell;
+        }
+    }
+    return HEADER_NO_CELL;
+}
+
 bool header_find(task_t *task, const import_options_t *options, str_t text, header_t *header)
 {
     if (str_contains(text_truncate(text, 8), STR("\0"))) {
@@ -140,6 +151,8 @@ bool header_find(task_t *task, const import_options_t *options, str_t text, head
     if (header->row.filled == 0) {
         return FAIL(task, PROBLEM_INVALID_FIELD, "has no header");
     }
+
+    header->escape_cell = find_escape_cell(&header->row);
     for (size_t i = 0; i < header->count; i++) {
         if (!check_column(task, options, header, i)) {
             return false;
@@ -155,7 +168,7 @@ bool header_uses_cell(const header_t *header, size_t cell)
             return true;
         }
     }
-    return false;
+    return cell == header->escape_cell;
 }
 
 bool header_is_repeated(const header_t *header, const record_t *record)

@@ -20,6 +20,7 @@ typedef struct {
     record_t row;
     header_column_t columns[IMPORT_MAX_FIELDS]; /* one for each field of the shape */
     size_t count;
+    size_t escape_cell; /* see escape.h; HEADER_NO_CELL if the file has none */
 } header_t;
 
 /* Looks at the first rows of `text`, passing over any title. */

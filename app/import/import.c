@@ -4,18 +4,13 @@
 #include <libgen.h>
 
 #include "base/emit.h"
-#include "import/progress.h"
+#include "import/replay.h"
 #include "import/row.h"
 #include "import/source.h"
 
-/* A batch is one transaction, which must stay small on every engine. */
 #define BATCH_BYTES MIB
 
 _Static_assert(BATCH_BYTES + RECORD_MAX_SIZE < SOURCE_AHEAD, "a batch must fit the window");
-
-enum {
-    BATCH_RECORDS = 1000
-};
 
 typedef struct {
     const import_options_t *options;
@@ -23,8 +18,9 @@ typedef struct {
     header_t header;
     record_parser_t *parser;
     record_t record; /* the one in hand */
-    progress_t progress;
-    import_counts_t *counts;
+    origin_t origin;
+    import_tally_t *tally;
+    replay_t *replay; /* NULL if rows are written as they are read */
 } importer_t;
 
 typedef struct {
@@ -33,10 +29,10 @@ typedef struct {
 } entry_t;
 
 typedef struct {
-    entry_t entries[BATCH_RECORDS];
+    entry_t entries[IMPORT_BATCH_ROWS];
     size_t entry_count;
     char *rows;
-    row_fault_t faults[BATCH_RECORDS]; /* from writing the rows */
+    row_fault_t faults[IMPORT_BATCH_ROWS]; /* from writing the rows */
     size_t row_count;
 } batch_t;
 
@@ -65,8 +61,8 @@ static void read_batch(arena_t *arena, importer_t *importer, batch_t *batch)
     str_t *text = &importer->source.text;
     const size_t size_before = text->len;
 
-    batch->rows = arena_alloc(arena, BATCH_RECORDS * importer->options->kind->shape->size);
-    while (text->len > 0 && batch->entry_count < BATCH_RECORDS &&
+    batch->rows = arena_alloc(arena, IMPORT_BATCH_ROWS * importer->options->kind->shape->size);
+    while (text->len > 0 && batch->entry_count < IMPORT_BATCH_ROWS &&
            size_before - text->len < BATCH_BYTES) {
         record_take(importer->parser, arena, text, &importer->record);
         if (is_data(importer)) {
@@ -75,54 +71,53 @@ static void read_batch(arena_t *arena, importer_t *importer, batch_t *batch)
     }
 }
 
-static void report_fault(importer_t *importer, uint64_t line, row_fault_t fault)
-{
-    const header_t *header = &importer->header;
-    str_t heading = str_from(fault.column);
-
-    for (size_t i = 0; fault.column != NULL && i < header->count; i++) {
-        if (strcmp(fault.column, header->columns[i].field->name) == 0) {
-            heading = header->columns[i].heading;
-        }
-    }
-
-    progress_clear(&importer->progress);
-    fprintf(stderr, "%s: line %" PRIu64 "%s%.*s: %s\n", importer->source.path, line,
-            heading.len > 0 ? ", column " : "", STR_ARG(heading), fault.reason);
-}
-
-static void count_batch(importer_t *importer, const batch_t *batch)
+static bool write_batch(task_t *task, importer_t *importer, batch_t *batch)
 {
     const row_fault_t *next_written = batch->faults;
 
-    for (size_t i = 0; i < batch->entry_count; i++) {
-        const entry_t *entry = &batch->entries[i];
-        const row_fault_t fault = entry->fault.reason != NULL ? entry->fault : *next_written++;
-
-        if (fault.reason != NULL) {
-            report_fault(importer, entry->line, fault);
-            importer->counts->bad++;
-        } else {
-            importer->counts->loaded++;
-        }
-    }
-}
-
-static bool load_batch(task_t *task, importer_t *importer)
-{
-    batch_t *batch = ARENA_NEW(&task->arena, batch_t, 1);
-
-    read_batch(&task->arena, importer, batch);
     if (batch->row_count > 0 &&
         !importer->options->kind->put(task, batch->rows, batch->row_count, batch->faults)) {
         return FAIL(task, PROBLEM_UNAVAILABLE,
                     "%s: stopped at line %" PRIu64 ", and it is safe to run again: %s",
                     importer->source.path, batch->entries[0].line, task->problem.detail);
     }
+    for (const entry_t *entry = batch->entries; entry < batch->entries + batch->entry_count;
+         entry++) {
+        import_tally_row(importer->tally, &importer->origin, entry->line,
+                         entry->fault.reason != NULL ? entry->fault : *next_written++);
+    }
+    return true;
+}
 
-    count_batch(importer, batch);
-    progress_show(&importer->progress, source_share_taken(&importer->source),
-                  importer->counts->loaded);
+static bool gather_batch(task_t *task, importer_t *importer, const batch_t *batch)
+{
+    const char *row = batch->rows;
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < batch->entry_count; i++) {
+        const entry_t *entry = &batch->entries[i];
+
+        if (entry->fault.reason != NULL) {
+            import_tally_row(importer->tally, &importer->origin, entry->line, entry->fault);
+        } else {
+            ok = replay_add(task, importer->replay, entry->line, row);
+            row += importer->options->kind->shape->size;
+        }
+    }
+    return ok;
+}
+
+static bool load_batch(task_t *task, importer_t *importer)
+{
+    batch_t *batch = ARENA_NEW(&task->arena, batch_t, 1);
+    import_tally_t *tally = importer->tally;
+
+    read_batch(&task->arena, importer, batch);
+    if (!(importer->replay != NULL ? gather_batch(task, importer, batch)
+                                   : write_batch(task, importer, batch))) {
+        return false;
+    }
+    progress_show(&tally->progress, source_share_taken(&importer->source), tally->loaded);
     return source_fill(task, &importer->source);
 }
 
@@ -143,30 +138,70 @@ static void report_unused_columns(arena_t *arena, const importer_t *importer)
     }
 }
 
-bool import_file(task_t *task, const import_options_t *options, const char *path,
-                 import_counts_t *counts)
+static bool open_file(task_t *task, importer_t *importer, const char *path)
 {
-    importer_t *importer = ARENA_NEW(&task->arena, importer_t, 1);
-    task_t batch_task = {.work = task->work};
-    bool ok = true;
+    header_t *header = &importer->header;
 
-    importer->options = options;
-    importer->counts = counts;
     if (!source_open(task, path, &importer->source) ||
-        !header_find(task, options, importer->source.text, &importer->header)) {
+        !header_find(task, importer->options, importer->source.text, header)) {
         return false;
     }
 
-    importer->header.folder = dirname(arena_copy(&task->arena, path, strlen(path) + 1));
+    header->folder = dirname(arena_copy(&task->arena, path, strlen(path) + 1));
     report_unused_columns(&task->arena, importer);
-    importer->parser = record_parser_new(&task->arena, importer->header.separator);
+    importer->parser = record_parser_new(&task->arena, header->separator);
+    importer->origin.path = path;
+    for (size_t i = 0; i < header->count; i++) {
+        importer->origin.headings[i] = header->columns[i].heading;
+    }
+    if (importer->replay != NULL) {
+        replay_begin_file(importer->replay, &importer->origin);
+    }
+    return true;
+}
+
+/* PROBLEM_INVALID_FIELD means that the file is at fault, and its detail goes on from its name. */
+static bool load_file(task_t *task, importer_t *importer, const char *path)
+{
+    task_t file_task = {.work = task->work};
+    task_t batch_task = {.work = task->work};
+    const bool opened = open_file(&file_task, importer, path);
+    bool ok = opened;
+
     while (ok && importer->source.text.len > 0) {
         task_reset(&batch_task);
         ok = load_batch(&batch_task, importer);
     }
 
-    progress_clear(&importer->progress);
-    task->problem = batch_task.problem;
+    progress_clear(&importer->tally->progress);
+    task->problem = opened ? batch_task.problem : file_task.problem;
     task_free(&batch_task);
+    task_free(&file_task);
+    return ok;
+}
+
+bool import_files(task_t *task, const import_options_t *options, char *const *paths, size_t count,
+                  import_counts_t *counts)
+{
+    importer_t *importer = ARENA_NEW(&task->arena, importer_t, 1);
+    import_tally_t tally = {.shape = options->kind->shape};
+    replay_t *replay = NULL;
+    bool ok =
+        options->kind->ordered_by == NULL || (replay = replay_open(task, options->kind)) != NULL;
+
+    for (size_t i = 0; ok && i < count; i++) {
+        *importer = (importer_t){.options = options, .tally = &tally, .replay = replay};
+        ok = load_file(task, importer, paths[i]);
+        if (!ok && task->problem.kind == PROBLEM_INVALID_FIELD) {
+            fprintf(stderr, "%s: %s\n", paths[i], task->problem.detail);
+            counts->bad_files++;
+            ok = task_excuse(task, PROBLEM_INVALID_FIELD);
+        }
+    }
+    ok = ok && (replay == NULL || replay_run(task, replay, &tally));
+
+    progress_clear(&tally.progress);
+    counts->loaded = tally.loaded;
+    counts->bad_rows = tally.bad;
     return ok;
 }

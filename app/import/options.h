@@ -5,13 +5,18 @@
 #include "import/date.h"
 
 enum {
-    IMPORT_MAX_FIELDS = 32
+    IMPORT_MAX_FIELDS = 32,
+    IMPORT_BATCH_ROWS = 1000, /* one transaction, which must stay small on every engine */
 };
 
 typedef struct {
     const char *name; /* on the command line */
     const shape_t *shape;
     bool (*put)(task_t *task, const void *rows, size_t count, row_fault_t *faults);
+
+    /* For a kind that is replayed (see replay.h): its time field, and what comes before `put`. */
+    const char *ordered_by;
+    bool (*prepare)(task_t *task, void *rows, size_t count);
 } import_kind_t;
 
 /* The arrays follow the order of the shape's fields. An empty text says nothing. */

@@ -37,7 +37,7 @@ record_parser_t *record_parser_new(arena_t *arena, char separator)
 }
 
 /* Text that was copied from a web page often has no-break spaces around it. */
-static str_t trim(str_t cell)
+str_t record_trim(str_t cell)
 {
     const str_t space = STR("\u00a0");
 
@@ -57,7 +57,7 @@ static void on_cell(void *bytes, size_t size, void *data)
 {
     const record_parser_t *parser = data;
     record_t *record = parser->record;
-    const str_t cell = trim((str_t){size > 0 ? bytes : "", size});
+    const str_t cell = record_trim((str_t){size > 0 ? bytes : "", size});
 
     if (record->count < RECORD_MAX_CELLS) {
         record->cells[record->count++] = str_copy(parser->arena, cell);

@@ -27,3 +27,6 @@ record_parser_t *record_parser_new(arena_t *arena, char separator);
  * the end of the file, or hold more than RECORD_MAX_SIZE bytes. The cells go into `arena`.
  */
 void record_take(record_parser_t *parser, arena_t *arena, str_t *text, record_t *record);
+
+/* What is left of a cell without the spaces around it. */
+str_t record_trim(str_t cell);

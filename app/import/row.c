@@ -4,6 +4,7 @@
 
 #include "base/emit.h"
 #include "base/text.h"
+#include "import/escape.h"
 #include "import/spoiled.h"
 
 enum {
@@ -17,21 +18,20 @@ typedef struct {
     column_kind_t kind;
     date_order_t dates;
     const char *folder;
+    bool exact; /* the cell was escaped, so nothing is read into it */
 } reader_t;
 
 static bool means_none(const reader_t *reader, const header_column_t *column, str_t cell)
 {
-    if (cell.len == 0 || str_is(cell, "\\N")) {
+    if (cell.len == 0 || column_is_null(reader->kind, cell)) {
         return true;
     }
     if (reader->field->type == FIELD_TIME &&
         (str_is(cell, "0") || str_take_prefix(&cell, "0000-00-00"))) {
         return true;
     }
-    if (str_is(cell, "0")) {
-        return reader->kind == COLUMN_OWNER && column_names_match(column->heading, STR("uid"));
-    }
-    return reader->kind != COLUMN_PROSE && str_is(cell, "NULL");
+    return str_is(cell, "0") && reader->kind == COLUMN_OWNER &&
+           column_names_match(column->heading, STR("uid"));
 }
 
 /* Only for cells that hold no secret. JSON's escapes keep control characters off the terminal. */
@@ -87,8 +87,8 @@ static const char *read_one(const reader_t *reader, str_t cell, value_t *value)
         return read_time(reader, cell, value);
     }
 
-    const bool is_id = reader->kind == COLUMN_ID || reader->kind == COLUMN_OWNER;
-    const char *damage = is_id ? spoiled_id(cell.ptr) : NULL;
+    const char *damage =
+        column_holds_id(reader->kind) && !reader->exact ? spoiled_id(cell.ptr) : NULL;
 
     if (damage != NULL) {
         return quote_with(reader->arena, cell, damage);
@@ -113,9 +113,10 @@ static const char *read_list(const reader_t *reader, str_t cell, value_t *value)
     *value = (value_t){.given = true,
                        .items = ARENA_NEW(reader->arena, value_t, MIN(most, cell.len / 2 + 1))};
     for (size_t at = 0, len = 0; reason == NULL && at < cell.len; at += len + 1) {
-        len = strcspn(cell.ptr + at, ",;|");
+        len = strcspn(cell.ptr + at, reader->exact ? "," : ",;|");
 
-        const str_t element = str_trim((str_t){cell.ptr + at, len});
+        const str_t part = {cell.ptr + at, len};
+        const str_t element = reader->exact ? part : str_trim(part);
 
         if (element.len > 0 && value->count == most) {
             return str_printf(reader->arena, "must have at most %zu parts", most).ptr;
@@ -131,13 +132,19 @@ static const char *read_list(const reader_t *reader, str_t cell, value_t *value)
 static const char *read_column(const reader_t *reader, const header_column_t *column, str_t cell,
                                str_t fallback, value_t *value)
 {
-    cell = means_none(reader, column, cell) ? fallback : cell;
+    if (reader->exact && !escape_undo(reader->arena, &cell)) {
+        return "is escaped, so a % in it must be written as %25";
+    }
+    if (!reader->exact && means_none(reader, column, cell)) {
+        cell = fallback;
+    }
     if (cell.len > 0) {
         return (reader->field->flags & FIELD_LIST) != 0 ? read_list(reader, cell, value)
                                                         : read_one(reader, cell, value);
     }
 
-    value->null = column->cell != HEADER_NO_CELL && reader->kind == COLUMN_OWNER;
+    value->null = reader->exact ? (reader->field->flags & FIELD_NULLABLE) != 0
+                                : column->cell != HEADER_NO_CELL && reader->kind == COLUMN_OWNER;
     value->given = value->null;
     return (reader->field->flags & FIELD_REQUIRED) != 0 ? "is empty" : NULL;
 }
@@ -166,12 +173,15 @@ row_fault_t row_read(arena_t *arena, const import_options_t *options, const head
 {
     row_fault_t fault = {.reason = record->broken != NULL ? record->broken
                                                           : check_width(arena, header, record)};
+    const bool has_escapes =
+        header->escape_cell < record->count && str_is(record->cells[header->escape_cell], "1");
 
     for (size_t i = 0; fault.reason == NULL && i < header->count; i++) {
         const header_column_t *column = &header->columns[i];
-        const reader_t reader = {arena, column->field, column->kind, options->dates,
-                                 header->folder};
-        const str_t cell = column->cell != HEADER_NO_CELL ? record->cells[column->cell] : STR("");
+        str_t cell = column->cell != HEADER_NO_CELL ? record->cells[column->cell] : STR("");
+        const bool exact = has_escapes && str_take_prefix(&cell, ESCAPE_MARK);
+        const reader_t reader = {arena,          column->field,  column->kind,
+                                 options->dates, header->folder, exact};
 
         fault.column = column->field->name;
         fault.reason = read_column(&reader, column, cell, options->fallbacks[i],

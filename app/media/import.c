@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "entity/user_ref.h"
+#include "entity/alias.h"
 #include "media/disk.h"
 #include "media/settings.h"
 #include "media/upload.h"
@@ -51,7 +51,7 @@ static bool upload_copy(task_t *task, int fd, int64_t size, item_row_t *row)
     uint64_t author = 0;
 
     return disk_open(task) && disk_require_room(task, size + media_settings.min_free) &&
-           user_ensure_external(task, &row->author.text, 1, &author) && copy_file(task, fd, copy) &&
+           alias_ensure_users(task, &row->author.text, 1, &author) && copy_file(task, fd, copy) &&
            upload_import(task, author, copy, &row->media.id) && disk_remove(task, copy);
 }
 
@@ -64,7 +64,8 @@ static bool upload_for(task_t *task, item_row_t *row, row_fault_t *fault)
 
     if (!db_select_number(
             task, &existing,
-            SQL("SELECT id FROM items WHERE external_id = ?", row->external_id.text))) {
+            SQL("SELECT id FROM items WHERE external_id = ?", row->external_id.text)) ||
+        !alias_find_items(task, &row->external_id.text, 1, &existing)) {
         return false;
     }
     if (existing != 0) {

@@ -1,5 +1,6 @@
 #include "push/device_import.h"
 
+#include "entity/alias.h"
 #include "entity/user_ref.h"
 
 static const field_t own_fields[] = {
@@ -11,22 +12,23 @@ static const field_t own_fields[] = {
 const shape_t device_row_shape = {.size = sizeof(device_row_t),
                                   .parts = {own_fields, device_value_fields}};
 
-static bool find_users(task_t *task, const device_row_t *rows, bind_t *binds, size_t count)
+bool bulk_find_device_users(task_t *task, void *rows, size_t count)
 {
+    device_row_t *devices = rows;
     str_t *names = ARENA_NEW(&task->arena, str_t, count);
     uint64_t *users = ARENA_NEW(&task->arena, uint64_t, count);
     size_t named = 0;
 
     for (size_t i = 0; i < count; i++) {
-        if (value_is_set(&rows[i].user)) {
-            names[named++] = rows[i].user.text;
+        if (value_is_set(&devices[i].user)) {
+            names[named++] = devices[i].user.text;
         }
     }
-    if (named > 0 && !user_ensure_external(task, names, named, users)) {
+    if (!alias_ensure_users(task, names, named, users)) {
         return false;
     }
     for (size_t i = 0; i < count; i++) {
-        binds[i].user.id = value_is_set(&rows[i].user) ? *users++ : 0;
+        devices[i].user.id = value_is_set(&devices[i].user) ? *users++ : 0;
     }
     return true;
 }
@@ -37,11 +39,10 @@ bool bulk_put_devices(task_t *task, const void *rows, size_t count, row_fault_t 
     bind_t *binds = ARENA_NEW(&task->arena, bind_t, count);
 
     for (size_t i = 0; i < count; i++) {
-        binds[i] = (bind_t){.id = devices[i].device_id.text,
-                            .values = &devices[i].values,
-                            .user.given = devices[i].user.given};
+        binds[i] = (bind_t){
+            .id = devices[i].device_id.text, .values = &devices[i].values, .user = devices[i].user};
     }
-    if (!find_users(task, devices, binds, count) || !device_bind_all(task, binds, count)) {
+    if (!device_bind_all(task, binds, count)) {
         return false;
     }
     for (size_t i = 0; i < count; i++) {

@@ -151,6 +151,8 @@ static bool check_rules(const desk_t *desk, bind_t *bind, const desk_device_t *k
 {
     const value_t *enabled = &bind->values->push_enabled;
     const value_t *bound_at = &bind->values->bound_at;
+    const bool known_tokenless =
+        bind->proof == NULL && bind->values->token.null; /* an export's row */
 
     if (known != NULL && bind->proof != NULL &&
         !device_accepts_proof(&desk->task->arena, &known->now, bind->proof)) {
@@ -160,7 +162,8 @@ static bool check_rules(const desk_t *desk, bind_t *bind, const desk_device_t *k
     if (wrong != NULL) {
         return refuse(bind, PROBLEM_INVALID_FIELD, "token", wrong);
     }
-    if (token.len == 0 && (value_is_set(enabled) ? enabled->flag : known == NULL)) {
+    if (token.len == 0 && !known_tokenless &&
+        (value_is_set(enabled) ? enabled->flag : known == NULL)) {
         return refuse(bind, PROBLEM_MISSING_FIELD, "token", "is required unless push is off");
     }
     if (value_is_set(bound_at) && bound_at->time > desk->now + CLOCK_SLACK) {
@@ -232,6 +235,18 @@ static bool is_later(const desk_device_t *device, usec_t time)
     return device != NULL && device->now.bound_at > time;
 }
 
+/*
+ * Whether an imported row is its device's newest, but a later bind has taken its token. That bind
+ * may have gone on to another token since, so a device that lost one after this very row stays
+ * without.
+ */
+static bool was_overtaken(const desk_t *desk, const desk_device_t *device, str_t token, usec_t at)
+{
+    return device != NULL && !is_later(device, at) &&
+           (is_later(desk_find_token(desk, token), at) ||
+            (device->now.token_state == TOKEN_MOVED && device->now.bound_at == at && at != 0));
+}
+
 static void apply(desk_t *desk, bind_t *bind, ids_t full_users)
 {
     const value_t *stated = &bind->values->bound_at;
@@ -252,7 +267,10 @@ static void apply(desk_t *desk, bind_t *bind, ids_t full_users)
         return;
     }
 
-    if (live || !(is_later(device, at) || is_later(desk_find_token(desk, token), at))) {
+    if (bind->proof == NULL && was_overtaken(desk, device, token, at)) {
+        desk_lose_token(desk, device);
+        change(desk, device, bind, STR(""), at);
+    } else if (live || !(is_later(device, at) || is_later(desk_find_token(desk, token), at))) {
         bind->created = device == NULL;
         device = device != NULL ? device : desk_add(desk, bind->id);
         change(desk, device, bind, token, at);

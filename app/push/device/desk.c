@@ -103,6 +103,14 @@ static void drop_token(desk_t *desk, desk_device_t *device, token_state_t state)
     device->changed = true;
 }
 
+void desk_lose_token(desk_t *desk, desk_device_t *device)
+{
+    if (device->now.token_state != TOKEN_MOVED) {
+        log_move(desk, device, MOVE_TOKEN);
+        drop_token(desk, device, TOKEN_MOVED);
+    }
+}
+
 void desk_set_token(desk_t *desk, desk_device_t *device, str_t token)
 {
     if (str_equal(device->now.token, token)) {
@@ -117,8 +125,7 @@ void desk_set_token(desk_t *desk, desk_device_t *device, str_t token)
     desk_device_t *holder = desk_find_token(desk, token);
 
     if (holder != NULL) {
-        log_move(desk, holder, MOVE_TOKEN);
-        drop_token(desk, holder, TOKEN_MOVED);
+        desk_lose_token(desk, holder);
     }
     device->now.token = token;
     device->now.token_state = TOKEN_LIVE;

@@ -51,6 +51,9 @@ void desk_set_user(desk_t *desk, desk_device_t *device, uint64_t user);
 /* Takes the token from the device that has it, which must have been loaded. Empty for none. */
 void desk_set_token(desk_t *desk, desk_device_t *device, str_t token);
 
+/* Leaves the device as one whose token has moved to another. */
+void desk_lose_token(desk_t *desk, desk_device_t *device);
+
 void desk_delete(desk_t *desk, desk_device_t *device);
 
 /* PROBLEM_TAKEN means that another transaction added one of the ids or tokens meanwhile. */
