@@ -27,7 +27,7 @@ CASES = [
     Case("Broadcast with caps", {"all": True}, "campaign"),
     Case("Transactional broadcast", {"all": True}, "transactional"),
     Case("Push to followers", {"followers_of": "ext:star"}, "campaign"),
-    Case("Broadcast with replies delayed 150 ms", {"all": True}, "campaign", 150, 4, 4000),
+    Case("Broadcast with replies delayed 150 ms", {"all": True}, "campaign", 150, 16, 8000),
 ]
 
 

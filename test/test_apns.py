@@ -47,7 +47,8 @@ def test_a_push_has_apples_headers_and_the_same_id_each_time(sink, links):
                              "push_id": "255"}
 
 
-def test_every_push_arrives_once_through_goaways_and_changing_stream_limits(sink, links):
+def test_every_push_arrives_once_through_goaways_and_changing_stream_limits(sink, new_links):
+    links = new_links("[provider.apns]\nconnections = 4")  # so that each sees a GOAWAY
     sink.behave(goaway_every=5000, goaway_above=200, first_streams=1, streams=1)
     finish = in_background(lambda: links.order("apns", count=40_000))
     sink.wait(200)

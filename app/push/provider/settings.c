@@ -25,8 +25,8 @@ static const setting_t settings[] = {
      .doc = "The longest wait for a connection or a reply."},
     {SETTING(provider_t, connections, NUMBER), .min = 1, .max = 256,
      .doc = "The most connections for each lane of a sender, opened as load needs them. By default "
-            "4 for APNs and 32 for the others."},
-    {SETTING(provider_t, window, NUMBER), .fallback = "8000", .min = 1, .max = 1000000,
+            "16 for APNs and 32 for the others."},
+    {SETTING(provider_t, window, NUMBER), .fallback = "16000", .min = 1, .max = 1000000,
      .doc = "The most recipients that each lane of a sender leaves unanswered."},
     {SETTING(provider_t, quota, NUMBER), .fallback = "-1", .min = -1,
      .doc = "Recipients a second. 0 is no limit, and -1 the vendor's standard one: 10,000 for FCM, "
@@ -88,7 +88,7 @@ static const struct {
                        {"key_file", "key_id", "team_id", "certificate_file",
                         "certificate_password"},
                        "https://api.push.apple.com",
-                       4,
+                       16,
                        0},
     [PROVIDER_FCM] =
         {{"service_account_file"}, {"channel"}, "https://fcm.googleapis.com", 32, 10000},
