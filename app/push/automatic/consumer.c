@@ -4,10 +4,9 @@
 #include "entity/events.h"
 #include "entity/posting.h"
 #include "entity/visibility.h"
-#include "push/automatic/notice.h"
+#include "push/automatic/sift.h"
 #include "push/device/unbind.h"
 #include "push/forget.h"
-#include "push/lookup.h"
 
 enum {
     RECENT_ITEMS = 500
@@ -16,19 +15,12 @@ enum {
 /* A batch of events, with how things stand now. The arrays have an element for each event. */
 typedef struct {
     task_t *task;
-    const user_t **actors;
     seen_item_t *items;
     seen_comment_t *comments;
-    lookup_t edges; /* the follows and likes of these events that still exist, by edge_key_t */
 
     buf_t notices;
     ids_t withdrawn; /* causes */
 } scene_t;
-
-typedef struct {
-    uint64_t actor;
-    uint64_t target;
-} edge_key_t;
 
 static bool is_about_item(const event_t *event)
 {
@@ -36,46 +28,20 @@ static bool is_about_item(const event_t *event)
            event->type == EVENT_LIVE_ENDED || event->type == EVENT_LIKED;
 }
 
-static void take_edge(void *edges, const str_t *cells, size_t columns UNUSED)
-{
-    const edge_key_t key = {cell_u64(cells[0]), cell_u64(cells[1])};
-
-    lookup_put(edges, str_copy(((lookup_t *)edges)->arena, STR_OF(key)), edges);
-}
-
-static bool load_edges(scene_t *scene, const event_t *events, size_t count, event_type_t type)
-{
-    sql_t any = sql_new(&scene->task->arena);
-
-    for (const event_t *event = events; event < events + count; event++) {
-        if (event->type == type) {
-            sql_join(&any, " OR ", SQL("(target = ? AND actor = ?)", event->subject, event->actor));
-        }
-    }
-    return sql_is_empty(&any) ||
-           db_scan(scene->task, take_edge, &scene->edges,
-                   SQL("SELECT actor, target FROM ? FORCE INDEX (PRIMARY) WHERE ?",
-                       sql_raw(type == EVENT_LIKED ? "likes" : "follows"), &any));
-}
-
 static bool load_scene(scene_t *scene, const event_t *events, size_t count)
 {
     task_t *task = scene->task;
-    ids_t actors = {0};
     ids_t items = {0};
     ids_t comments = {0};
 
     for (const event_t *event = events; event < events + count; event++) {
-        ids_add(&task->arena, &actors, event->actor);
         ids_add(&task->arena, &items, is_about_item(event) ? event->subject : 0);
         ids_add(&task->arena, &comments, event->type == EVENT_COMMENTED ? event->subject : 0);
     }
 
-    scene->actors = see_users(task, &server_sight, actors);
-    scene->items = scene->actors != NULL ? see_items(task, &server_sight, items) : NULL;
+    scene->items = see_items(task, &server_sight, items);
     scene->comments = scene->items != NULL ? see_comments(task, &server_sight, comments) : NULL;
-    return scene->comments != NULL && load_edges(scene, events, count, EVENT_LIKED) &&
-           load_edges(scene, events, count, EVENT_FOLLOWED);
+    return scene->comments != NULL;
 }
 
 static void announce_item(scene_t *scene, const event_t *event, const seen_item_t *seen)
@@ -87,7 +53,7 @@ static void announce_item(scene_t *scene, const event_t *event, const seen_item_
     const bool to_members =
         seen->group != NULL && seen->group->posting == POSTING_OWNER && item_reaches_members(seen);
     notice_t notice = {live ? NOTICE_LIVE : NOTICE_ITEM,
-                       seen->author,
+                       item->author_id,
                        item->id,
                        item->id,
                        item->title,
@@ -109,7 +75,7 @@ static void tell(scene_t *scene, notice_t notice, uint64_t user, uint64_t other)
     ids_t users = {0};
 
     for (size_t i = 0; i < COUNT_OF(both); i++) {
-        if (both[i] != 0 && both[i] != notice.actor->id) {
+        if (both[i] != 0 && both[i] != notice.actor) {
             ids_add(&scene->task->arena, &users, both[i]);
         }
     }
@@ -134,7 +100,7 @@ static bool find_answered(task_t *task, const comment_t *reply, uint64_t *user)
 static bool announce_comment(scene_t *scene, const seen_comment_t *seen)
 {
     const comment_t *comment = seen->comment;
-    const notice_t notice = {NOTICE_COMMENT, seen->author, comment->id, comment->item_id,
+    const notice_t notice = {NOTICE_COMMENT, comment->author_id, comment->id, comment->item_id,
                              .text = comment->body};
     uint64_t answered = 0;
 
@@ -147,20 +113,15 @@ static bool announce_comment(scene_t *scene, const seen_comment_t *seen)
 
 static bool announce(scene_t *scene, const event_t *event, size_t at)
 {
-    const user_t *actor = scene->actors[at];
+    const uint64_t actor = event->actor;
     const item_t *item = scene->items[at].item;
-    const edge_key_t edge = {event->actor, event->subject};
-    const bool holds = lookup_get(&scene->edges, STR_OF(edge)) != NULL;
 
-    if (actor == NULL || actor->state != USER_ACTIVE) {
-        return true;
-    }
     if ((event->type == EVENT_ITEM_PUBLISHED || event->type == EVENT_LIVE_STARTED) &&
         item != NULL) {
         announce_item(scene, event, &scene->items[at]);
-    } else if (event->type == EVENT_FOLLOWED && holds) {
+    } else if (event->type == EVENT_FOLLOWED) {
         tell(scene, (notice_t){NOTICE_FOLLOW, actor, .subject = event->subject}, event->subject, 0);
-    } else if (event->type == EVENT_LIKED && holds && item != NULL) {
+    } else if (event->type == EVENT_LIKED && item != NULL) {
         tell(scene, (notice_t){NOTICE_LIKE, actor, item->id, item->id, .text = item->title},
              item->author_id, 0);
     } else if (scene->comments[at].comment != NULL) {
@@ -253,16 +214,19 @@ static bool push_automatically(task_t *task, const event_t *all, size_t all_coun
         count += can_matter(&all[i]);
     }
 
-    scene_t scene = {.task = task, .edges.arena = &task->arena, .notices.arena = &task->arena};
+    scene_t scene = {.task = task, .notices.arena = &task->arena};
     bool ok = load_scene(&scene, events, count) && note_hidden(&scene, events, count);
 
     for (size_t i = 0; ok && i < count; i++) {
         note_withdrawals(&scene, &events[i], scene.items[i].item);
         ok = announce(&scene, &events[i], i);
     }
+
+    notice_t *notices = (notice_t *)buf_text(&scene.notices);
+    size_t notice_count = scene.notices.len / sizeof(notice_t);
+
     return ok && notice_withdraw(task, scene.withdrawn) &&
-           notice_submit(task, (const notice_t *)scene.notices.ptr,
-                         scene.notices.len / sizeof(notice_t));
+           sift_notices(task, notices, &notice_count) && notice_submit(task, notices, notice_count);
 }
 
 static bool handle(task_t *task, const event_t *events, size_t count)

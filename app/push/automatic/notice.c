@@ -3,9 +3,9 @@
 #include "base/emit.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "entity/visibility.h"
 #include "push/job/control.h"
 #include "push/job/subject.h"
-#include "push/lookup.h"
 
 /* In bytes, so as to fit every vendor. */
 enum {
@@ -60,9 +60,8 @@ static str_t body_of(arena_t *arena, const notice_t *notice)
     return buf_str(&body);
 }
 
-static const message_t *message_of(arena_t *arena, const notice_t *notice)
+static const message_t *message_of(arena_t *arena, const notice_t *notice, const user_t *actor)
 {
-    const user_t *actor = notice->actor;
     buf_t title = {.arena = arena};
     buf_t data = {.arena = arena};
 
@@ -85,53 +84,18 @@ static const message_t *message_of(arena_t *arena, const notice_t *notice)
     return arena_copy(arena, &message, sizeof(message));
 }
 
-static push_draft_t draft_of(arena_t *arena, const notice_t *notice, uint64_t cause)
+static push_draft_t draft_of(arena_t *arena, const notice_t *notice, const user_t *actor)
 {
     const bool live = notice->kind == NOTICE_LIVE;
     push_draft_t draft = {.audience = notice->audience,
-                          .message = message_of(arena, notice),
+                          .message = message_of(arena, notice, actor),
                           .lane = live ? LANE_URGENT : LANE_NORMAL,
                           .category = category_find(str_from(kinds[notice->kind].category)),
                           .ttl = live ? PUSH_LIVE_TTL : 0,
-                          .cause = cause};
+                          .cause = notice_cause(notice->kind, actor->id, notice->subject)};
 
-    draft.audience.actor = notice->actor->id;
+    draft.audience.actor = actor->id;
     return draft;
-}
-
-/* A job for nobody would cost as much as any other, and most authors have few followers. */
-static bool find_reachable(task_t *task, const notice_t *notices, size_t count, ids_t *with_devices,
-                           ids_t *followed)
-{
-    ids_t users = {0};
-    ids_t authors = {0};
-
-    for (const notice_t *notice = notices; notice < notices + count; notice++) {
-        for (size_t i = 0; i < notice->audience.listed; i++) {
-            ids_add(&task->arena, &users, notice->audience.entries[i].owner);
-        }
-        if (notice->audience.kind == AUDIENCE_FOLLOWERS) {
-            ids_add(&task->arena, &authors, notice->audience.source);
-        }
-    }
-    return db_select_ids(task, with_devices,
-                         SQL("SELECT DISTINCT owner FROM devices WHERE owner IN (?) ORDER BY owner",
-                             users)) &&
-           db_select_ids(
-               task, followed,
-               SQL("SELECT id FROM users WHERE id IN (?) AND follower_count > 0 ORDER BY id",
-                   authors));
-}
-
-static bool reaches_anyone(const audience_t *audience, ids_t with_devices, ids_t followed)
-{
-    bool any = audience->kind == AUDIENCE_GROUP || audience->also_group != 0 ||
-               ids_contain(followed, audience->source);
-
-    for (size_t i = 0; i < audience->listed; i++) {
-        any |= ids_contain(with_devices, audience->entries[i].owner);
-    }
-    return any;
 }
 
 /* One that a provider cannot carry must not hold up the events behind it. */
@@ -156,32 +120,21 @@ static bool submit_drafts(task_t *task, push_draft_t *drafts, size_t count)
 bool notice_submit(task_t *task, const notice_t *notices, size_t count)
 {
     push_draft_t *drafts = ARENA_NEW(&task->arena, push_draft_t, count);
-    lookup_t taken = {.arena = &task->arena};
     size_t drafted = 0;
-    const ids_t causes = {.at = ARENA_NEW(&task->arena, uint64_t, count), .count = count};
-    ids_t sent;
-    ids_t with_devices;
-    ids_t followed;
+    ids_t actor_ids = {0};
 
     for (size_t i = 0; i < count; i++) {
-        causes.at[i] = notice_cause(notices[i].kind, notices[i].actor->id, notices[i].subject);
-    }
-    if (count == 0 || !subject_find_causes(task, causes, &sent) ||
-        !find_reachable(task, notices, count, &with_devices, &followed)) {
-        return count == 0;
+        ids_add(&task->arena, &actor_ids, notices[i].actor);
     }
 
-    for (size_t i = 0; i < count; i++) {
-        /* An item can go live again. Its category's `host_interval` limits that. */
-        const bool repeated = lookup_get(&taken, STR_OF(causes.at[i])) != NULL ||
-                              (ids_contain(sent, causes.at[i]) && notices[i].kind != NOTICE_LIVE);
+    const user_t **actors = see_users(task, &server_sight, actor_ids);
 
-        if (!repeated && reaches_anyone(&notices[i].audience, with_devices, followed)) {
-            lookup_put(&taken, STR_OF(causes.at[i]), drafts);
-            drafts[drafted++] = draft_of(&task->arena, &notices[i], causes.at[i]);
+    for (size_t i = 0; actors != NULL && i < count; i++) {
+        if (actors[i] != NULL && actors[i]->state == USER_ACTIVE) {
+            drafts[drafted++] = draft_of(&task->arena, &notices[i], actors[i]);
         }
     }
-    return submit_drafts(task, drafts, drafted);
+    return actors != NULL && submit_drafts(task, drafts, drafted);
 }
 
 bool notice_withdraw(task_t *task, ids_t causes)

@@ -1,7 +1,6 @@
 /* The automatic pushes that one batch of events gives rise to. */
 #pragma once
 
-#include "entity/user.h"
 #include "push/submit.h"
 
 /* The numbers go into stored causes. */
@@ -15,7 +14,7 @@ typedef enum {
 
 typedef struct {
     notice_kind_t kind;
-    const user_t *actor;
+    uint64_t actor;
     uint64_t subject; /* the item, the comment or the user followed */
     uint64_t item;    /* or 0 */
     str_t text;       /* the item's title, or the comment */
@@ -25,7 +24,7 @@ typedef struct {
 /* Stands for what a notice is about, to send it only once and to take it back. */
 uint64_t notice_cause(notice_kind_t kind, uint64_t actor, uint64_t subject);
 
-/* In the open transaction. It passes over those that were sent before or can reach nobody. */
+/* In the open transaction. It passes over those whose actor is banned or gone. */
 MUST_CHECK bool notice_submit(task_t *task, const notice_t *notices, size_t count);
 
 /* Cancels what is unsent of the pushes that had these causes. */

@@ -107,6 +107,11 @@ static bool check_variant(task_t *task, draft_t draft, const message_t *message,
                           draft.provider->name, problem->detail);
     }
 
+    /* What a vendor measures is a part of the request, and parsing is most of a check's cost. */
+    if (vendor->measure != NULL && draft.request.len <= rendered->max_size / 2) {
+        return true;
+    }
+
     const size_t size = vendor->measure != NULL
                             ? vendor->measure(vendor_parse(draft.task, draft.request))
                             : rendered->head.len + rendered->tail.len;
