@@ -1,11 +1,19 @@
 #include "base/crew.h"
 
+#include <sched.h>
 #include <stdatomic.h>
 
 #include "base/service.h"
 
 /* With nobody looking for work for this long, the standby starts to. */
 #define STUCK (5 * MILLISECOND)
+
+/* A crew is busy while it looks for work BUSY_LOOKS times in this time. */
+#define BUSY_TIME (20 * MILLISECOND)
+
+enum {
+    BUSY_LOOKS = 32
+};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the counts of threads */
 static pthread_cond_t sleeper_wanted = PTHREAD_COND_INITIALIZER;
@@ -18,7 +26,11 @@ static bool has_standby;
 static _Atomic size_t looking;
 static _Atomic uint64_t looks; /* that have ended */
 
+static _Atomic usec_t lap_began; /* on the steady clock; a lap is BUSY_LOOKS looks */
+static atomic_bool busy;
+
 static _Thread_local bool has_turn;
+static _Thread_local bool is_patient;
 
 void crew_open(size_t turns)
 {
@@ -40,8 +52,22 @@ static void stand_by(void)
     has_standby = false;
 }
 
+/*
+ * Waking a patient thread interrupts nobody. Under load that spares nginx two switches a request.
+ * Otherwise it would leave a request waiting for the time slice of a broadcast.
+ */
+static void set_patience(bool patient)
+{
+    if (is_patient != patient) {
+        is_patient = patient;
+        pthread_setschedparam(pthread_self(), patient ? SCHED_BATCH : SCHED_OTHER,
+                              &(struct sched_param){0});
+    }
+}
+
 void crew_wait_turn(void)
 {
+    set_patience(busy);
     if (!has_turn || running > turn_count) {
         pthread_mutex_lock(&lock);
         running -= has_turn;
@@ -66,7 +92,11 @@ void crew_wait_turn(void)
 void crew_found_work(void)
 {
     looking--;
-    looks++;
+    if (++looks % BUSY_LOOKS == 0) {
+        const usec_t now = clock_steady();
+
+        busy = now - atomic_exchange(&lap_began, now) < BUSY_TIME;
+    }
 }
 
 void crew_step_aside(void)

@@ -59,8 +59,7 @@ static void park(connection_t connection, int operation)
     pthread_mutex_unlock(&server.handovers[fd % HANDOVER_LOCKS]);
 }
 
-/* epoll can hand a socket on before its last thread has left park(). It must not close till then.
- */
+/* epoll can hand a socket on before its last thread has left park(), where it must not close. */
 static void take_over(int fd)
 {
     pthread_mutex_lock(&server.handovers[fd % HANDOVER_LOCKS]);
@@ -183,9 +182,6 @@ static void serve_connection(task_t *task, connection_t connection)
 static void *run_thread(void *arg UNUSED)
 {
     task_t task = {.work = WORK_ONLINE};
-
-    /* Waking this thread then does not interrupt nginx, which saves two switches a request. */
-    pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
 
     for (;;) {
         crew_wait_turn();

@@ -124,7 +124,7 @@ def behind_nginx(name: str, stack: Stack, command: Sequence[str | Path], *,
         port = free_port()
         copy_nginx_config(stack, folder, port, speaks_http)
 
-        # Belfry's request threads ask for this, so that waking one does not interrupt nginx.
+        # Belfry's request threads ask for this under load, so as not to interrupt nginx.
         scheduling = ["chrt", "--batch", "0"]
         sockets = ["run/peer.sock", "run/peer.2.sock"]
         own = [started.enter_context(process([*scheduling, *command, path], folder))
