@@ -47,6 +47,9 @@ static record_t *start_records(task_t *task, const cache_kind_t *kind, const cac
         versions_prefetch(records[i].dated_by);
         local_prefetch(records[i].key.hash);
     }
+    for (size_t i = 0; i < count; i++) {
+        local_prefetch_entry(records[i].key.hash);
+    }
     return records;
 }
 

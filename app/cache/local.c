@@ -14,8 +14,11 @@ enum {
 
 #define CHANGE_WINDOW (750 * MILLISECOND)
 
+/* Atomic only so that local_prefetch_entry() may look without the lock. */
+typedef struct entry *_Atomic link_t;
+
 typedef struct entry {
-    struct entry *next;
+    link_t next;
     record_key_t key;
     uint64_t position;
     usec_t expires_at;
@@ -36,7 +39,7 @@ typedef struct {
 } shard_t;
 
 /* Bucket b belongs to shard b % SHARDS. */
-static entry_t **buckets;
+static link_t *buckets;
 static size_t bucket_mask;
 static shard_t shards[SHARDS];
 static size_t shard_limit;
@@ -51,9 +54,9 @@ void local_open(size_t memory)
         count *= 2;
     }
 
-    buckets = heap_zeroed(count, sizeof(entry_t *));
+    buckets = heap_zeroed(count, sizeof(link_t));
     bucket_mask = count - 1;
-    shard_limit = (memory - count * sizeof(entry_t *)) / SHARDS;
+    shard_limit = (memory - count * sizeof(link_t)) / SHARDS;
     for (size_t i = 0; i < SHARDS; i++) {
         pthread_mutex_init(&shards[i].lock, NULL);
         shards[i].hand = i;
@@ -65,9 +68,20 @@ void local_prefetch(uint64_t hash)
     __builtin_prefetch(&buckets[hash & bucket_mask]);
 }
 
-static entry_t **find(const record_key_t *key)
+/* A prefetch never faults, so the entry may be gone by now. */
+void local_prefetch_entry(uint64_t hash)
 {
-    entry_t **link = &buckets[key->hash & bucket_mask];
+    const entry_t *entry = buckets[hash & bucket_mask];
+
+    if (entry != NULL) {
+        __builtin_prefetch(entry);
+        __builtin_prefetch(entry->value);
+    }
+}
+
+static link_t *find(const record_key_t *key)
+{
+    link_t *link = &buckets[key->hash & bucket_mask];
 
     while (*link != NULL && !str_equal(STR_OF((*link)->key), STR_OF(*key))) {
         link = &(*link)->next;
@@ -109,7 +123,7 @@ static size_t size_of(size_t len)
     return sizeof(entry_t) + len + MALLOC_OVERHEAD;
 }
 
-static void remove_entry(shard_t *shard, entry_t **link)
+static void remove_entry(shard_t *shard, link_t *link)
 {
     entry_t *entry = *link;
 
@@ -122,7 +136,7 @@ static void remove_entry(shard_t *shard, entry_t **link)
 static void make_room(shard_t *shard, size_t size)
 {
     while (shard->size > 0 && shard->size + size > shard_limit) {
-        for (entry_t **link = &buckets[shard->hand]; *link != NULL;) {
+        for (link_t *link = &buckets[shard->hand]; *link != NULL;) {
             if ((*link)->used) {
                 (*link)->used = false;
                 link = &(*link)->next;
@@ -169,7 +183,7 @@ void local_put(const record_t *record, usec_t now, uint64_t last_write)
     entry_t *entry = new_entry(record, now, last_write);
 
     pthread_mutex_lock(&shard->lock);
-    entry_t **link = find(&record->key);
+    link_t *link = find(&record->key);
 
     if (*link != NULL && (*link)->position > entry->position) {
         free(entry); /* a slow loader came back after a quicker one */

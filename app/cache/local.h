@@ -7,6 +7,9 @@ void local_open(size_t memory);
 
 void local_prefetch(uint64_t hash);
 
+/* The second step, best taken when a whole batch has had the first. */
+void local_prefetch_entry(uint64_t hash);
+
 /*
  * Fills in `record` with a copy of a fresh value. With `may_lag`, an outdated one will do while its
  * key changes many times a second.

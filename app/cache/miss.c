@@ -270,13 +270,25 @@ static bool fetch_unclaimed(const batch_t *batch, records_t missing)
     return ok;
 }
 
+/*
+ * A transaction sees its own uncommitted rows, so what it loads is not kept, and it waits for
+ * nobody's load. Only a worker's batch is worth a round trip to Memcached under its locks.
+ */
+static bool resolve_in_transaction(const batch_t *batch, records_t missing)
+{
+    if (batch->task->work == WORK_BULK && missing.count > MAX_SHARED && !batch->kind->local_only) {
+        remote_get(batch->task, missing, batch->layout);
+        keep_locally(missing);
+    }
+    return load(batch, select_records(batch, missing, is_missing));
+}
+
 static bool resolve(const batch_t *batch, records_t missing)
 {
     const usec_t deadline = clock_steady() + PATIENCE;
 
-    /* A transaction sees its own uncommitted rows, and must not wait while it holds locks. */
     if (batch->task->txn != NULL) {
-        return load(batch, missing);
+        return resolve_in_transaction(batch, missing);
     }
     if (!load_and_keep(batch, select_records(batch, missing, is_unshareable))) {
         return false;

@@ -63,6 +63,7 @@ void posting_outdate(task_t *task, uint64_t source)
 typedef struct {
     task_t *task;
     bool adding;
+    usec_t common_time; /* of items that are added, if all have the same; or 0 */
     sql_t rows;
     ids_t authors; /* once for each published item */
     ids_t groups;
@@ -99,9 +100,19 @@ static void add_item(change_t *change, const item_t *item)
     }
 }
 
+static void update_owner(const change_t *change, const char *table, uint64_t owner, size_t items)
+{
+    db_queue(change->task,
+             SQL("UPDATE ? SET item_count = item_count + ?, last_item_at = COALESCE("
+                 "(SELECT MAX(published_at) FROM postings WHERE source = ?), 0) WHERE id = ?",
+                 sql_raw(table), (int64_t)items * (change->adding ? 1 : -1), owner, owner));
+}
+
+/* Posts that commit together mostly have one time and an author each, and then one statement. */
 static void update_owners(const change_t *change, const entity_t *counts, ids_t owners)
 {
     task_t *task = change->task;
+    ids_t alike = {0};
 
     ids_sort(&owners);
     for (size_t first = 0, end = 0; first < owners.count; first = end) {
@@ -110,13 +121,19 @@ static void update_owners(const change_t *change, const entity_t *counts, ids_t 
         while (end < owners.count && owners.at[end] == owner) {
             end++;
         }
-        db_queue(task,
-                 SQL("UPDATE ? SET item_count = item_count + ?, last_item_at = COALESCE("
-                     "(SELECT MAX(published_at) FROM postings WHERE source = ?), 0) WHERE id = ?",
-                     sql_raw(counts->table), (int64_t)(end - first) * (change->adding ? 1 : -1),
-                     owner, owner));
+        if (change->common_time != 0 && end - first == 1) {
+            ids_add(&task->arena, &alike, owner);
+        } else {
+            update_owner(change, counts->table, owner, end - first);
+        }
         entity_outdate(task, counts, owner);
         posting_outdate(task, owner);
+    }
+
+    if (alike.count > 0) {
+        db_queue(task, SQL("UPDATE ? SET item_count = item_count + 1, "
+                           "last_item_at = GREATEST(last_item_at, ?) WHERE id IN (?)",
+                           sql_raw(counts->table), change->common_time, alike));
     }
 }
 
@@ -127,8 +144,13 @@ static void apply(task_t *task, const item_t *items, size_t count, bool adding)
     if (count == 0) {
         return;
     }
+
+    change.common_time = adding ? items[0].published_at : 0;
     for (size_t i = 0; i < count; i++) {
         add_item(&change, &items[i]);
+        if (items[i].published_at != change.common_time) {
+            change.common_time = 0;
+        }
     }
 
     db_queue(task, adding ? SQL("INSERT INTO postings (source, published_at, item_id) VALUES ?",

@@ -92,21 +92,14 @@ static void gather(batch_t *batch, const edge_t *edges, size_t count)
     finish_ends(arena, &batch->others);
 }
 
-/* Matches sorted pairs by primary key. */
-static sql_t pair_condition(arena_t *arena, const pair_t *pairs, size_t count)
+static sql_t list_pairs(const batch_t *batch)
 {
-    sql_t condition = sql_new(arena);
-    ids_t actors = {0};
+    sql_t list = sql_new(&batch->task->arena);
 
-    for (size_t i = 0; i < count; i++) {
-        ids_add(arena, &actors, pairs[i].actor);
-        if (i + 1 == count || pairs[i + 1].target != pairs[i].target) {
-            sql_join(&condition, " OR ",
-                     SQL("(target = ? AND actor IN (?))", pairs[i].target, actors));
-            actors.count = 0;
-        }
+    for (const pair_t *pair = batch->pairs; pair < batch->pairs + batch->pair_count; pair++) {
+        sql_join(&list, ",", SQL("(?,?)", pair->target, pair->actor));
     }
-    return condition;
+    return list;
 }
 
 static void bar(const batch_t *batch, uint64_t actor, uint64_t target)
@@ -158,7 +151,7 @@ static bool lock_and_look(batch_t *batch, bool any_wanted)
 {
     task_t *task = batch->task;
     const relation_t *relation = batch->relation;
-    const sql_t pairs = pair_condition(&task->arena, batch->pairs, batch->pair_count);
+    const sql_t pairs = list_pairs(batch);
     sql_t sql = sql_new(&task->arena);
 
     add_lock(&sql, FACT_USER, &user_entity, relation->actor_count.column,
@@ -174,8 +167,9 @@ static bool lock_and_look(batch_t *batch, bool any_wanted)
                           FACT_BLOCK, batch->users.ids, batch->users.ids));
     }
     return db_scan(task, note_fact, batch,
-                   SQL("? SELECT ?, actor, target FROM ? FORCE INDEX (PRIMARY) WHERE ?", &sql,
-                       FACT_EDGE, sql_raw(relation->table), &pairs));
+                   SQL("? SELECT ?, actor, target FROM ? FORCE INDEX (PRIMARY) "
+                       "WHERE (target, actor) IN (?)",
+                       &sql, FACT_EDGE, sql_raw(relation->table), &pairs));
 }
 
 static edge_outcome_t decide(batch_t *batch, const edge_t *edge)
@@ -225,23 +219,40 @@ static void announce(const batch_t *batch, const pair_t *pair)
     }
 }
 
-/* Left to weigh three indexes for a long OR, MariaDB plans for longer than it deletes. */
-static void queue_rows(const batch_t *batch, const pair_t *pairs, size_t count, bool adding)
+static void queue_insert(const batch_t *batch, const pair_t *pairs, size_t count)
 {
     task_t *task = batch->task;
-    const sql_arg_t table = sql_raw(batch->relation->table);
-    sql_t rows = adding ? sql_new(&task->arena) : pair_condition(&task->arena, pairs, count);
+    const usec_t now = batch->options & RELATION_SILENT ? clock_now() : txn_now(task);
+    sql_t rows = sql_new(&task->arena);
 
-    for (size_t i = 0; adding && i < count; i++) {
-        const usec_t now = batch->options & RELATION_SILENT ? clock_now() : txn_now(task);
-
+    for (const pair_t *pair = pairs; pair < pairs + count; pair++) {
         sql_join(&rows, ",",
-                 SQL("(?,?,?)", pairs[i].actor, pairs[i].target,
-                     pairs[i].created_at != 0 ? pairs[i].created_at : now));
+                 SQL("(?,?,?)", pair->actor, pair->target,
+                     pair->created_at != 0 ? pair->created_at : now));
     }
-    db_queue(task, adding
-                       ? SQL("INSERT INTO ? (actor, target, created_at) VALUES ?", table, &rows)
-                       : SQL("DELETE ? FROM ? FORCE INDEX (PRIMARY) WHERE ?", table, table, &rows));
+    db_queue(task, SQL("INSERT INTO ? (actor, target, created_at) VALUES ?",
+                       sql_raw(batch->relation->table), &rows));
+}
+
+/*
+ * The pairs are sorted. MariaDB scans the table to delete by a list of one pair, hence the OR. Left
+ * to weigh three indexes for that, it plans for longer than it deletes.
+ */
+static void queue_delete(const batch_t *batch, const pair_t *pairs, size_t count)
+{
+    arena_t *arena = &batch->task->arena;
+    const sql_arg_t table = sql_raw(batch->relation->table);
+    sql_t any = sql_new(arena);
+    ids_t actors = {0};
+
+    for (size_t i = 0; i < count; i++) {
+        ids_add(arena, &actors, pairs[i].actor);
+        if (i + 1 == count || pairs[i + 1].target != pairs[i].target) {
+            sql_join(&any, " OR ", SQL("(target = ? AND actor IN (?))", pairs[i].target, actors));
+            actors.count = 0;
+        }
+    }
+    db_queue(batch->task, SQL("DELETE ? FROM ? FORCE INDEX (PRIMARY) WHERE ?", table, table, &any));
 }
 
 static void write_changes(const batch_t *batch, bool adding)
@@ -264,7 +275,7 @@ static void write_changes(const batch_t *batch, bool adding)
         return;
     }
 
-    queue_rows(batch, changed, actors.count, adding);
+    (adding ? queue_insert : queue_delete)(batch, changed, actors.count);
     if (relation->actor_count.column != NULL) {
         counter_add(task, &relation->actor_count, actors, adding ? 1 : -1);
     }

@@ -4,8 +4,7 @@
 #include "entity/timeline_many.h"
 #include "entity/view.h"
 
-/* With more sources than this on both sides of the cursor, one probe each beats reading them all.
- */
+/* With more sources than this on both sides of the cursor, a probe each beats reading them all. */
 enum {
     MAX_UNPROBED = 128
 };
@@ -38,8 +37,7 @@ static bool read_feed(task_t *task, const list_t *list, const span_t *span, slic
            timeline_read_nearest(task, &postings, sources, firsts, span, slice);
 }
 
-/* A muted author's items can come by way of a group, so they are left out here and not by source.
- */
+/* A muted author's items can come by way of a group, so they are not left out by source. */
 static str_t *render_unmuted(task_t *task, const sight_t *sight, ids_t ids)
 {
     const ids_t muted = sight->circle.muted;

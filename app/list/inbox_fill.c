@@ -1,5 +1,4 @@
-/* Keeps inboxes in step with follows, likes and comments, in a fixed number of statements a batch.
- */
+/* Keeps inboxes in step with follows, likes and comments, in a few statements a batch. */
 #include <stdlib.h>
 
 #include "entity/events.h"
@@ -117,26 +116,32 @@ static void note_state(void *arg, const str_t *cells, size_t columns)
 /* Events come in any order, so only the present state says whether a notice belongs. */
 static bool look_up_state(batch_t *batch)
 {
+    static const char *const sources[] = {
+        [NOTICE_FOLLOW] = "actor, target FROM follows FORCE INDEX (PRIMARY) WHERE (target, actor)",
+        [NOTICE_LIKE] = "actor, target FROM likes FORCE INDEX (PRIMARY) WHERE (target, actor)",
+        [NOTICE_COMMENT] =
+            "author_id, id FROM comments FORCE INDEX (PRIMARY) WHERE (id, author_id)",
+    };
     arena_t *arena = &batch->task->arena;
     sql_t of_kind[] = {[NOTICE_FOLLOW] = sql_new(arena),
                        [NOTICE_LIKE] = sql_new(arena),
                        [NOTICE_COMMENT] = sql_new(arena)};
     sql_t notices = sql_new(arena);
+    sql_t standing = sql_new(arena);
 
     for (const deed_t *deed = batch->deeds; deed < batch->deeds + batch->deed_count; deed++) {
-        sql_add(&of_kind[deed->kind],
-                deed->kind == NOTICE_COMMENT
-                    ? SQL(" OR id = ?", deed->cause)
-                    : SQL(" OR (target = ? AND actor = ?)", deed->cause, deed->actor));
-        sql_add(&notices, SQL(" OR (actor = ? AND cause = ?)", deed->actor, deed->cause));
+        sql_join(&of_kind[deed->kind], ",", SQL("(?,?)", deed->cause, deed->actor));
+        sql_join(&notices, ",", SQL("(?,?)", deed->actor, deed->cause));
     }
-    return db_scan(
-        batch->task, note_state, batch,
-        SQL("SELECT actor, target FROM follows FORCE INDEX (PRIMARY) WHERE FALSE?;"
-            "SELECT actor, target FROM likes FORCE INDEX (PRIMARY) WHERE FALSE?;"
-            "SELECT author_id, id FROM comments FORCE INDEX (PRIMARY) WHERE FALSE?;"
-            "SELECT actor, cause, row_id FROM inbox_notices FORCE INDEX (PRIMARY) WHERE FALSE?",
-            &of_kind[NOTICE_FOLLOW], &of_kind[NOTICE_LIKE], &of_kind[NOTICE_COMMENT], &notices));
+    for (size_t kind = 0; kind < COUNT_OF(of_kind); kind++) {
+        if (!sql_is_empty(&of_kind[kind])) {
+            sql_add(&standing, SQL("SELECT ? IN (?);", sql_raw(sources[kind]), &of_kind[kind]));
+        }
+    }
+    return db_scan(batch->task, note_state, batch,
+                   SQL("? SELECT actor, cause, row_id FROM inbox_notices FORCE INDEX (PRIMARY) "
+                       "WHERE (actor, cause) IN (?)",
+                       &standing, &notices));
 }
 
 static void drop_empty_rows(task_t *task, const rows_t *empty)
@@ -271,21 +276,20 @@ static bool find_open_rows(batch_t *batch)
     for (const delivery_t *each = batch->deliveries;
          each < batch->deliveries + batch->delivery_count; each++) {
         if (starts_subject(batch, each)) {
-            sql_join(&subjects, " OR ",
-                     SQL("(user_id = ? AND kind = ? AND item_id = ? AND created_at > ?)",
-                         each->user, each->kind, each->item, since));
+            sql_join(&subjects, ",", SQL("(?,?,?)", each->user, each->kind, each->item));
         }
     }
     return db_scan(batch->task, note_open_row, batch,
                    SQL("SELECT r.user_id, r.kind, r.item_id, r.id, "
                        "(SELECT COUNT(*) FROM inbox_notices n WHERE n.row_id = r.id) "
                        "FROM (SELECT user_id, kind, item_id, MAX(created_at) AS created_at "
-                       "FROM inbox_rows FORCE INDEX (by_subject) WHERE ? GROUP BY user_id, kind, "
-                       "item_id) newest "
+                       "FROM inbox_rows FORCE INDEX (by_subject) "
+                       "WHERE (user_id, kind, item_id) IN (?) AND created_at > ? "
+                       "GROUP BY user_id, kind, item_id) newest "
                        "JOIN inbox_rows r USING (user_id, kind, item_id, created_at) "
                        "LEFT JOIN inbox_marks m ON m.id = r.user_id WHERE r.created_at > "
                        "COALESCE(m.read_at, 0)",
-                       &subjects));
+                       &subjects, since));
 }
 
 static bool insert_notices(const batch_t *batch)
