@@ -337,3 +337,13 @@ def test_an_item_whose_commit_is_held_past_the_overlap_gets_a_new_time(own):
     item = held.result()
     assert datetime.datetime.fromisoformat(item["published_at"]) >= released
     assert titles(host.scroll("/v1/users/me/items")).count("late") == 1
+
+
+def test_a_feed_has_more_sources_than_one_statement_names(stack):
+    fan, tag = stack.user(), unique()
+    import_rows(stack, "follows", "follower,followee",
+                [(external_id(fan), f"{tag}-{n}") for n in range(10_300)])
+    posters = range(0, 10_300, 50)
+    import_items(stack, [(f"{tag}-{n}", n, at(n // 50)) for n in posters])
+
+    assert titles(fan.scroll("/v1/feed", limit=100)) == [*map(str, reversed(posters))]

@@ -7,6 +7,7 @@ import pymysql
 import pytest
 from crowd_kit import USER, Filler, Sizes, first_id, forget_cache, populate
 from harness import openapi, wait_until
+from harness.rows import post
 from harness.stack import BELFRY, ROOT
 from tour_kit import Scene, stops
 
@@ -21,7 +22,9 @@ LISTED = 200
 # Above what a page or a limit allows, and below every set in the crowd that has no bound.
 MOST_EXAMINED = 3000
 
+# Any other table is filled with thousands of rows.
 SMALL_TABLES = {
+    "device_reports": "two rows",
     "event_consumers": "a row for each consumer",
     "event_writers": "64 rows",
     "heartbeat": "one row",
@@ -87,6 +90,10 @@ def scene(new_module_stack):
 def statements_during(stack, action):
     began = stack.sql_value("SELECT NOW(6)")
     action()
+    return statements_since(stack, began)
+
+
+def statements_since(stack, began):
     rows = stack.sql("SELECT CONVERT(sql_text USING utf8mb4), MAX(rows_examined), MAX(rows_sent) "
                      "FROM mysql.slow_log WHERE db = DATABASE() AND start_time >= %s GROUP BY 1",
                      began)
@@ -112,6 +119,7 @@ def faults_of(cursor, statement):
 
 def faults_among(stack, statements):
     with stack.connect() as connection, connection.cursor(pymysql.cursors.DictCursor) as cursor:
+        cursor.execute("SET in_predicate_conversion_threshold = 0")  # as Belfry does
         return [f"{fault}: {statement.text[:600]}" for statement in statements
                 for fault in faults_of(cursor, statement)]
 
@@ -168,3 +176,24 @@ def test_no_route_scans_a_table_or_examines_an_unbounded_set(scene):
     assert len(logged) > 300 and any("operator_sessions" in each.text for each in logged)
     faults = faults_among(stack, logged)
     assert not faults, "\n".join(faults)
+
+
+def test_a_list_of_hashes_is_looked_up_by_its_index(scene):
+    """The causes of automatic pushes lie on both sides of 2^63. It is last: the worker prunes."""
+    stack, host = scene.stack, scene.stack.user()
+    first = stack.sql_value("SELECT created_at FROM users WHERE id = %s", host.id)
+    comments = f"/v1/items/{post(host)}/comments"
+    for _ in range(40):
+        host.delete(f"/v1/comments/{host.post(comments, {'body': 'c'})['id']}").expect()
+    began = stack.sql_value("SELECT NOW(6)")
+    stack.sql("DELETE FROM chores")
+    stack.sql("DELETE FROM events WHERE created_at < %s", first)
+
+    stack.release("worker")
+
+    def is_mixed(statement):
+        sides = {int(cause) >> 63 for cause in re.findall(r"\d{12,}", statement.text)}
+        return "FROM push_subjects s" in statement.text and sides == {0, 1}
+
+    look_ups = wait_until(lambda: [*filter(is_mixed, statements_since(stack, began))])
+    assert not faults_among(stack, look_ups)

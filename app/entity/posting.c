@@ -25,18 +25,25 @@ static bool load_latest(task_t *task, const cache_kind_t *kind UNUSED, const cac
 {
     const ids_t ids = cache_key_ids(task, keys, count);
     usec_t *times = ARENA_NEW(&task->arena, usec_t, count);
-    rows_t rows;
 
-    if (!db_select(
-            task, &rows,
-            SQL("SELECT id, last_item_at FROM users WHERE id IN (?) AND last_item_at > 0 UNION ALL "
-                "SELECT id, last_item_at FROM user_groups WHERE id IN (?) AND last_item_at > 0",
-                ids, ids))) {
-        return false;
-    }
-    for (size_t i = 0; i < rows.count; i++) {
-        times[i] = cell_i64(rows_at(&rows, i)[1]);
-        values[ids_find(ids, cell_u64(rows_at(&rows, i)[0]))] = STR_OF(times[i]);
+    for (size_t first = 0; first < count; first += SQL_IDS_A_STATEMENT) {
+        const ids_t some = sql_ids_from(ids, first);
+        rows_t rows;
+
+        if (!db_select(
+                task, &rows,
+                SQL("SELECT id, last_item_at FROM users WHERE id IN (?) AND last_item_at > 0 UNION "
+                    "ALL "
+                    "SELECT id, last_item_at FROM user_groups WHERE id IN (?) AND last_item_at > 0",
+                    some, some))) {
+            return false;
+        }
+        for (size_t i = 0; i < rows.count; i++) {
+            const ptrdiff_t at = ids_find(ids, cell_u64(rows_at(&rows, i)[0]));
+
+            times[at] = cell_i64(rows_at(&rows, i)[1]);
+            values[at] = STR_OF(times[at]);
+        }
     }
     return true;
 }

@@ -2,8 +2,8 @@
 
 #include "store/db.h"
 
-bool timeline_probe(task_t *task, const timeline_t *timeline, ids_t owners, ids_t uncertain,
-                    const span_t *span, usec_t *firsts)
+static bool probe_some(task_t *task, const timeline_t *timeline, ids_t owners, ids_t uncertain,
+                       const span_t *span, usec_t *firsts)
 {
     const sql_arg_t owner = sql_raw(timeline->owner);
     const sql_arg_t time = sql_raw(timeline->time);
@@ -24,6 +24,17 @@ bool timeline_probe(task_t *task, const timeline_t *timeline, ids_t owners, ids_
         firsts[ids_find(owners, cell_u64(rows_at(&rows, i)[0]))] = cell_i64(rows_at(&rows, i)[1]);
     }
     return true;
+}
+
+bool timeline_probe(task_t *task, const timeline_t *timeline, ids_t owners, ids_t uncertain,
+                    const span_t *span, usec_t *firsts)
+{
+    bool ok = true;
+
+    for (size_t first = 0; ok && first < uncertain.count; first += SQL_IDS_A_STATEMENT) {
+        ok = probe_some(task, timeline, owners, sql_ids_from(uncertain, first), span, firsts);
+    }
+    return ok;
 }
 
 /*

@@ -2,16 +2,28 @@
 
 #include "base/encode.h"
 
+/*
+ * A literal is unsigned only above INT64_MAX, as half of all hashes are, and MariaDB uses no index
+ * for a list that has both kinds. A bitwise OR makes the others unsigned too.
+ */
 static void add_ids(buf_t *text, ids_t ids)
 {
+    uint64_t bits = 0;
+
     if (ids.count == 0) {
         buf_add_text(text, "NULL");
+    }
+    for (size_t i = 0; i < ids.count; i++) {
+        bits |= ids.at[i];
     }
     for (size_t i = 0; i < ids.count; i++) {
         if (i > 0) {
             buf_add_char(text, ',');
         }
         buf_add_u64(text, ids.at[i]);
+        if (bits > INT64_MAX && ids.at[i] <= INT64_MAX) {
+            buf_add_text(text, "|0");
+        }
     }
 }
 

@@ -14,6 +14,17 @@
 #include "base/buf.h"
 #include "base/ids.h"
 
+/* For a list with no bound. Beyond 32,000 values MariaDB gives up on the index, and scans. */
+enum {
+    SQL_IDS_A_STATEMENT = 10000
+};
+
+/* The ids for one statement, from a place that is a multiple of that. */
+static inline ids_t sql_ids_from(ids_t ids, size_t first)
+{
+    return (ids_t){.at = ids.at + first, .count = MIN(ids.count - first, SQL_IDS_A_STATEMENT)};
+}
+
 /* SQL that is safe to run. Start one with sql_new(), and add to it only through this header. */
 typedef struct {
     buf_t text;

@@ -215,6 +215,10 @@ TEST(sql_arguments_are_written_by_their_type)
     sql_add(&sql, SQL("? ? ? ? (?) (?) ?", -1, UINT64_MAX, &inner, sql_or_null(STR("")), IDS_ONE(7),
                       (ids_t){0}, sql_raw("t")));
     assert_text(buf_str(&sql.text), "-1 18446744073709551615 X'3f27' NULL (7) (NULL) t");
+
+    sql = sql_new(&own_task.arena);
+    sql_add(&sql, SQL("?", ((ids_t){.at = (uint64_t[]){7, UINT64_MAX}, .count = 2})));
+    assert_text(buf_str(&sql.text), "7|0,18446744073709551615");
 }
 
 int main(void)
