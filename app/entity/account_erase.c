@@ -45,9 +45,9 @@ static bool clear_relations(task_t *task, uint64_t user, bool *more)
     bool ok = true;
 
     for (size_t i = 0; ok && !*more && i < COUNT_OF(relations); i++) {
-        ok = relation_clear(task, relations[i], user, 0, more) &&
+        ok = relation_clear_actor(task, relations[i], user, more) &&
              (*more || relations[i]->target != &user_entity ||
-              relation_clear(task, relations[i], 0, user, more));
+              relation_clear_targets(task, relations[i], IDS_ONE(user), more));
     }
     return ok;
 }

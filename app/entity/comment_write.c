@@ -197,16 +197,16 @@ bool comment_edit(task_t *task, const viewer_t *viewer, uint64_t id, const comme
            txn_run(task, edit, &(write_t){.input = input, .comment.id = id});
 }
 
-/* Deletes a bounded number of the comments whose `column` is `value`. */
-static bool clear(task_t *task, const char *column, uint64_t value, bool *more)
+/* Deletes a bounded number of the comments whose `column` has one of these values. */
+static bool clear(task_t *task, const char *column, ids_t values, bool *more)
 {
     ids_t ids = {0};
     rows_t rows;
 
     if (!db_select(task, &rows,
                    SQL("SELECT id, item_id, thread_id, parent_id, author_id, reply_count "
-                       "FROM comments WHERE ? = ? LIMIT ? FOR UPDATE",
-                       sql_raw(column), value, CLEAR_BATCH))) {
+                       "FROM comments WHERE ? IN (?) LIMIT ? FOR UPDATE",
+                       sql_raw(column), values, CLEAR_BATCH))) {
         return false;
     }
 
@@ -236,7 +236,7 @@ static bool clear(task_t *task, const char *column, uint64_t value, bool *more)
 
 static bool clear_thread(task_t *task, uint64_t top, bool *more)
 {
-    return clear(task, "thread_id", top, more);
+    return clear(task, "thread_id", IDS_ONE(top), more);
 }
 
 const chore_kind_t thread_purge_chore = {
@@ -265,7 +265,7 @@ static bool delete_one(task_t *task, const viewer_t *viewer, uint64_t id)
         return false;
     }
     entity_queue_lock(task, &item_entity, IDS_ONE(comment->item_id));
-    return clear_thread(task, id, &(bool){0}) && clear(task, "id", id, &(bool){0});
+    return clear_thread(task, id, &(bool){0}) && clear(task, "id", IDS_ONE(id), &(bool){0});
 }
 
 bool comment_delete(task_t *task, const viewer_t *viewer, uint64_t id)
@@ -273,12 +273,12 @@ bool comment_delete(task_t *task, const viewer_t *viewer, uint64_t id)
     return entity_delete_once(task, viewer, id, delete_one);
 }
 
-bool comment_clear_item(task_t *task, uint64_t item, bool *more)
+bool comment_clear_items(task_t *task, ids_t items, bool *more)
 {
-    return clear(task, "item_id", item, more);
+    return clear(task, "item_id", items, more);
 }
 
 bool comment_clear_author(task_t *task, uint64_t author, bool *more)
 {
-    return clear(task, "author_id", author, more);
+    return clear(task, "author_id", IDS_ONE(author), more);
 }

@@ -21,8 +21,8 @@ MUST_CHECK bool comment_edit(task_t *task, const viewer_t *viewer, uint64_t id,
 /* By its author, its item's author, or a server. A top comment takes its replies with it. */
 MUST_CHECK bool comment_delete(task_t *task, const viewer_t *viewer, uint64_t id);
 
-/* In the open transaction: delete a bounded number of an item's, or of a user's. */
-MUST_CHECK bool comment_clear_item(task_t *task, uint64_t item, bool *more);
+/* In the open transaction: delete a bounded number of some items', or of a user's. */
+MUST_CHECK bool comment_clear_items(task_t *task, ids_t items, bool *more);
 MUST_CHECK bool comment_clear_author(task_t *task, uint64_t author, bool *more);
 
 extern const chore_kind_t thread_purge_chore;

@@ -185,8 +185,8 @@ static bool forget_visits(task_t *task, uint64_t id, bool *more)
 static bool purge(task_t *task, uint64_t id, bool *more)
 {
     return item_clear_group(task, id, more) &&
-           (*more || relation_clear(task, &members, 0, id, more)) &&
-           (*more || relation_clear(task, &departures, 0, id, more)) &&
+           (*more || relation_clear_targets(task, &members, IDS_ONE(id), more)) &&
+           (*more || relation_clear_targets(task, &departures, IDS_ONE(id), more)) &&
            (*more || forget_visits(task, id, more)) &&
            (*more || db_exec(task, NULL, SQL("DELETE FROM user_groups WHERE id = ?", id)));
 }

@@ -19,13 +19,30 @@ static void announce_withdrawal(task_t *task, const item_t *item)
     }
 }
 
+static bool clear_responses(task_t *task, ids_t items, bool *more)
+{
+    return relation_clear_targets(task, &likes, items, more) &&
+           (*more || comment_clear_items(task, items, more));
+}
+
+static bool purge(task_t *task, uint64_t id, bool *more)
+{
+    return clear_responses(task, IDS_ONE(id), more);
+}
+
 /* An item can have a million likes, so they go afterwards. Nothing shows them meanwhile. */
 static bool delete_all(task_t *task, ids_t ids)
 {
     item_t *items = NULL;
     size_t count = 0;
+    ids_t answered;
 
-    if (!item_lock_all(task, ids, &items, &count)) {
+    if (!item_lock_all(task, ids, &items, &count) ||
+        !db_select_ids(task, &answered,
+                       SQL("SELECT id FROM items i WHERE id IN (?) AND COALESCE("
+                           "(SELECT 1 FROM likes WHERE target = i.id LIMIT 1), "
+                           "(SELECT 1 FROM comments WHERE item_id = i.id LIMIT 1)) IS NOT NULL",
+                           ids))) {
         return false;
     }
 
@@ -35,7 +52,9 @@ static bool delete_all(task_t *task, ids_t ids)
     for (size_t i = 0; i < count; i++) {
         announce_withdrawal(task, &items[i]);
         entity_outdate(task, &item_entity, items[i].id);
-        chore_add(task, &item_purge_chore, items[i].id, clock_now());
+    }
+    for (size_t i = 0; i < answered.count; i++) {
+        chore_add(task, &item_purge_chore, answered.at[i], clock_now());
     }
     return true;
 }
@@ -102,8 +121,15 @@ bool item_clear_author(task_t *task, uint64_t author, bool *more)
             SQL("SELECT id FROM items WHERE author_id = ? LIMIT ?", author, CLEAR_BATCH))) {
         return false;
     }
-    *more = ids.count > 0;
-    return ids.count == 0 || delete_all(task, ids);
+    if (ids.count == 0) {
+        return true;
+    }
+
+    /* Clearing a batch at once spares each of its items a chore. */
+    const bool ok = clear_responses(task, ids, more) && (*more || delete_all(task, ids));
+
+    *more = true;
+    return ok;
 }
 
 static void turn_into_draft(task_t *task, const item_t *item)
@@ -118,12 +144,6 @@ static void turn_into_draft(task_t *task, const item_t *item)
     draft.published_at = 0;
     announce_withdrawal(task, item);
     item_move(task, item, &draft);
-}
-
-static bool purge(task_t *task, uint64_t id, bool *more)
-{
-    return relation_clear(task, &likes, 0, id, more) &&
-           (*more || comment_clear_item(task, id, more));
 }
 
 /* What members said in private must not become public when the author publishes the draft. */

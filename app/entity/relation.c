@@ -321,17 +321,26 @@ bool relation_remove_rows(task_t *task, const relation_t *relation, const rows_t
     return relation_apply(task, relation, edges, rows->count, 0);
 }
 
-bool relation_clear(task_t *task, const relation_t *relation, uint64_t actor, uint64_t target,
-                    bool *more)
+static bool clear(task_t *task, const relation_t *relation, const char *column, ids_t values,
+                  bool *more)
 {
     rows_t rows;
 
     if (!db_select(task, &rows,
-                   SQL("SELECT actor, target FROM ? WHERE ? = ? LIMIT ?", sql_raw(relation->table),
-                       sql_raw(actor != 0 ? "actor" : "target"), actor != 0 ? actor : target,
-                       CLEAR_BATCH))) {
+                   SQL("SELECT actor, target FROM ? WHERE ? IN (?) LIMIT ?",
+                       sql_raw(relation->table), sql_raw(column), values, CLEAR_BATCH))) {
         return false;
     }
     *more = rows.count > 0;
     return relation_remove_rows(task, relation, &rows);
+}
+
+bool relation_clear_actor(task_t *task, const relation_t *relation, uint64_t actor, bool *more)
+{
+    return clear(task, relation, "actor", IDS_ONE(actor), more);
+}
+
+bool relation_clear_targets(task_t *task, const relation_t *relation, ids_t targets, bool *more)
+{
+    return clear(task, relation, "target", targets, more);
 }

@@ -59,6 +59,8 @@ MUST_CHECK bool relation_apply(task_t *task, const relation_t *relation, edge_t 
 /* Removes the edges that a SELECT of actor and target found. */
 MUST_CHECK bool relation_remove_rows(task_t *task, const relation_t *relation, const rows_t *rows);
 
-/* Removes a bounded number of one actor's edges, or with `actor` 0 of one target's. */
-MUST_CHECK bool relation_clear(task_t *task, const relation_t *relation, uint64_t actor,
-                               uint64_t target, bool *more);
+/* Each removes a bounded number of edges, and sets `*more` if it found any. */
+MUST_CHECK bool relation_clear_actor(task_t *task, const relation_t *relation, uint64_t actor,
+                                     bool *more);
+MUST_CHECK bool relation_clear_targets(task_t *task, const relation_t *relation, ids_t targets,
+                                       bool *more);
