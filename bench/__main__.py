@@ -25,6 +25,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("names", nargs="*", metavar="NAME", help="all of them by default")
     parser.add_argument("--users", type=int, default=100_000, help="for reads and writes")
     parser.add_argument("--devices", type=int, default=1_000_000, help="for pushes")
+    parser.add_argument("--crowd", type=int, default=1_000_000, help="for corners")
     parser.add_argument("--edges", type=Path, help="a CSV of two columns, to use as the follows")
     parser.add_argument("--runs", type=int, default=3, help="of each server, in turns")
     parser.add_argument("--seconds", type=int, default=3, help="of each run under load")

@@ -14,6 +14,7 @@ KEPT = ROOT / "build-bench"
 class Options:
     users: int
     devices: int
+    crowd: int
     edges: Path | None
     runs: int
     seconds: int

@@ -51,9 +51,9 @@ def load(stack: Stack, kind: str, header: str, rows: Rows) -> None:
     path.unlink()
 
 
-def kept(name: str, fill: Callable[[Stack], None]) -> Path:
-    """The world's folder. It is made again when a migration or this generator is edited."""
-    sources = [*sorted((ROOT / "sql").glob("*.sql")), Path(__file__)]
+def kept(name: str, fill: Callable[[Stack], None], generator: Path = Path(__file__)) -> Path:
+    """The world's folder. It is made again when a migration or its generator is edited."""
+    sources = [*sorted((ROOT / "sql").glob("*.sql")), generator]
     digests = {hashlib.sha256(path.read_bytes()).hexdigest() for path in sources}
     folder = KEPT / name
     stamp = folder / "version"
