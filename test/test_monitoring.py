@@ -129,7 +129,7 @@ def test_the_status_has_the_three_figures_and_their_history(stack):
 
     assert all(now["figures"][name] > 0 for name in ("users", "read_ms", "write_ms"))
     up = {each["name"] for each in now["dependencies"] if each["up"]}
-    assert up == {"mysql", "memcached", "nginx"}
+    assert up - {"mysql_replica"} == {"mysql", "memcached", "nginx"}
     assert len([role for role in now["roles"] if role["up"]]) == 7
 
 

@@ -3,7 +3,9 @@
 import pytest
 
 from harness import unique, wait_until
+from harness.hot import QUICK_HOT_SET, wait_for_hot_set
 from harness.replication import replicated
+from harness.rows import post
 from push_kit import QUICK, bind, finish, fleet, sink_of, submit, tally, tokens_of
 
 pytestmark = pytest.mark.not_on("outside", reason="it brings servers of its own")
@@ -21,7 +23,7 @@ def pair():
 def stack(pair, new_module_stack):
     primary, replica = pair
     return new_module_stack(primary.settings() + f"replicas = {replica.address}\nmax_lag = 3s\n"
-                            + QUICK)
+                            + QUICK + QUICK_HOT_SET)
 
 
 class Readers:
@@ -77,6 +79,17 @@ def test_a_lagging_replica_fills_no_cache_and_is_taken_out_of_use(stack, pair, r
         lag, = [line for line in metrics if line.startswith("belfry_replica_lag_seconds")]
         assert replica.address in lag and 3 < float(lag.split()[-1]) < 60
     readers.wait_for(from_replica=True)
+
+
+def test_what_a_replica_has_not_got_yet_is_not_taken_to_be_absent(stack, pair, readers):
+    with pair[1].paused():
+        # The hot set reads a new ranking by its id, a key that no write outdates.
+        wait_for_hot_set(stack, post(stack.user()))
+
+        # As another host would, whose write this one has not read yet.
+        name, user = unique(), readers.unread.pop()
+        pair[0].sql("UPDATE users SET external_id = %s WHERE id = %s", name, user)
+        assert stack.server.get(f"/v1/users/ext:{name}").expect()["id"] == str(user)
 
 
 def test_no_request_fails_when_a_replica_freezes_or_dies(stack, pair, readers):

@@ -45,7 +45,9 @@ struct cache_kind {
 
     /*
      * Loads a batch in a fixed number of statements. The keys are distinct, and sorted by id. An
-     * empty value, as they all start, is absent.
+     * empty value, as they all start, is absent. Leave it so for what does not exist: making a
+     * thing need not outdate its new key, so a replica may lack it, and only absence is checked
+     * again.
      */
     bool (*load)(task_t *task, const cache_kind_t *kind, const cache_key_t *keys, size_t count,
                  str_t *values);

@@ -101,9 +101,14 @@ static bool load_ids(task_t *task, const cache_kind_t *kind UNUSED, const cache_
 
     for (size_t i = 0; i < count; i++) {
         list.at[i] = (wanted_t){keys[i].name, &ids[i]};
-        values[i] = STR_OF(ids[i]);
     }
-    return find_users(task, list);
+
+    const bool ok = find_users(task, list);
+
+    for (size_t i = 0; i < count; i++) {
+        values[i] = ids[i] != 0 ? STR_OF(ids[i]) : STR("");
+    }
+    return ok;
 }
 
 static const cache_kind_t external_kind = {
@@ -191,7 +196,7 @@ bool user_by_external_id(task_t *task, str_t external_id, bool create, uint64_t 
     if (!cache_get(task, &external_kind, &key, 1, &value)) {
         return false;
     }
-    *id = ids_from_bytes(value).at[0];
+    *id = value.len > 0 ? ids_from_bytes(value).at[0] : 0;
     return *id != 0 || !create || user_ensure_external(task, &external_id, 1, id);
 }
 
@@ -243,8 +248,8 @@ bool user_ref_guess_all(task_t *task, const viewer_t *viewer, const str_t *refs,
     }
 
     for (size_t i = 0; i < count; i++) {
-        if (found[i].len > 0) {
-            ids[i] = ids_from_bytes(found[i]).at[0];
+        if (keys[i].id != 0) {
+            ids[i] = found[i].len > 0 ? ids_from_bytes(found[i]).at[0] : 0;
             ids[i] = may_look_up(viewer, ids[i]) ? ids[i] : 0;
         } else {
             ids[i] = str_is(refs[i], "me") ? viewer->user : cell_u64(refs[i]);

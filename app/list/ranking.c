@@ -24,7 +24,7 @@ enum {
     LATEST_KEY = 1,
 };
 
-/* A value is the ranking's id, then its items. */
+/* A value is the ranking's id, then its items. There is always a latest one, if only with id 0. */
 static bool load(task_t *task, const cache_kind_t *kind UNUSED, const cache_key_t *keys,
                  size_t count, str_t *values)
 {
@@ -39,6 +39,9 @@ static bool load(task_t *task, const cache_kind_t *kind UNUSED, const cache_key_
         return false;
     }
 
+    if (rows.count == 0 && keys[0].id != LATEST_KEY) {
+        return true;
+    }
     buf_add(&record, STR_OF((uint64_t){rows.count > 0 ? cell_u64(rows.cells[0]) : 0}));
     buf_add(&record, rows.count > 0 ? rows.cells[1] : STR(""));
     values[0] = buf_str(&record);
@@ -57,7 +60,10 @@ bool ranking_get(task_t *task, uint64_t id, ranking_t *ranking)
 
     const ids_t numbers = ids_from_bytes(*value);
 
-    *ranking = (ranking_t){numbers.at[0], {.at = numbers.at + 1, .count = numbers.count - 1}};
+    *ranking = (ranking_t){0};
+    if (numbers.count > 0) {
+        *ranking = (ranking_t){numbers.at[0], {.at = numbers.at + 1, .count = numbers.count - 1}};
+    }
     return true;
 }
 
