@@ -15,7 +15,7 @@ nodist_libbelfry_a_SOURCES = embedded_files.c
 
 # Each part adds its sources, the files that the binary carries, and its unit tests.
 EMBEDDED =
-EXTRA_DIST = build-aux/embed conf/belfry.conf test/unit/support.h $(EMBEDDED)
+EXTRA_DIST = build-aux/embed test/unit/support.h $(EMBEDDED)
 UNIT_TESTS =
 EXTRA_PROGRAMS =
 
@@ -35,6 +35,8 @@ embedded_files.c: $(EMBEDDED) build-aux/embed Makefile
 	$(AM_V_GEN)$(srcdir)/build-aux/embed $(srcdir) $(EMBEDDED) >$@.new && mv $@.new $@
 
 CLEANFILES = embedded_files.c
+
+include install.am
 
 if HAVE_CMOCKA
 check_PROGRAMS = $(UNIT_TESTS)

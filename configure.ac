@@ -38,5 +38,11 @@ AC_ARG_ENABLE([werror],
     [AS_IF([test "$enableval" = yes], [WERROR=-Werror])])
 AC_SUBST([WERROR])
 
+AC_ARG_WITH([systemdunitdir],
+    [AS_HELP_STRING([--with-systemdunitdir=DIR], [where units go @<:@PREFIX/lib/systemd/system@:>@])],
+    [systemdunitdir=$withval],
+    [systemdunitdir='${prefix}/lib/systemd/system'])
+AC_SUBST([systemdunitdir])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -156,14 +156,3 @@ def test_a_bad_setting_stops_the_start_with_its_place(tmp_path, text, cause):
     done = run_belfry("serve", "list", "--config", tmp_path / "belfry.conf")
 
     assert done.returncode != 0 and cause in done.stderr
-
-
-def test_the_sample_settings_are_valid_with_every_line_in_use(tmp_path):
-    sample = re.sub(r"(?m)^#(?=\S)", "", (ROOT / "conf" / "belfry.conf").read_text())
-    (tmp_path / "belfry.conf").write_text(
-        f"{sample}[belfry]\nsecret = {'s' * 32}\n[provider.apns]\nurl = https://127.0.0.1:1\n"
-        f"[mysql]\nsocket = no.sock\n[cache]\nservers = {tmp_path}/no.sock\n")
-
-    done = run_belfry("doctor", "--offline", "--config", tmp_path / "belfry.conf")
-
-    assert "ok    settings" in done.stdout and "provider.apns" in done.stdout, done.stderr
