@@ -1,16 +1,20 @@
 """One push to every device, from the API call to the last arrival at the sink."""
 
+import contextlib
 import functools
 from dataclasses import dataclass
 
 from harness import Stack, wait_until
 
-from .kit import apns, servers, world
+from .kit import apns, parse, servers, world
 from .kit.measure import Contender, compare
 from .kit.options import Options
 
 # node-apn's rate does not depend on the number, and a million would take it half a minute a run.
 PEER_PUSHES = 100_000
+
+# Parse Server hands all of them to one connection at once, and of 20,000 it loses most.
+PARSE_PUSHES = 5000
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,8 @@ CASES = [
 def prepare(options: Options) -> None:
     servers.install_peers()
     world.phones(options)
+    if options.parse:
+        parse.install()
 
 
 def reset(stack: Stack, case: Case, keep: int = 0) -> None:
@@ -72,6 +78,10 @@ def run(options: Options) -> None:
                              start_afresh)
             # Under a delay, the limit of streams is everybody's ceiling.
             ceiling = [] if case.delay_ms else [apns.h2load(stack, options.devices, start_afresh)]
-            with apns.node_apn(stack, PEER_PUSHES, case.peer_connections, case.peer_in_flight,
-                               start_afresh) as peer:
-                compare(options, case.title, [ours, peer, *ceiling])
+            with contextlib.ExitStack() as started:
+                peers = [apns.node_apn(stack, PEER_PUSHES, case.peer_connections,
+                                       case.peer_in_flight, start_afresh)]
+                if options.parse and case is CASES[0]:
+                    peers.append(apns.parse_server(stack, PARSE_PUSHES, start_afresh))
+                others: list[Contender] = [started.enter_context(peer) for peer in peers]
+                compare(options, case.title, [ours, *others, *ceiling])

@@ -18,7 +18,7 @@ def prepare(options: Options) -> None:
 def run(options: Options) -> None:
     social = world.social(options)
     rng = random.Random(5)
-    _, pages, feeds = workloads(social).values()
+    _, pages, feeds = workloads(social, options.spread).values()
     posts = [Request("/v1/items", "POST", token, json.dumps({"title": "New", "body": "Hello."}))
              for token in social.tokens]
     requests = rng.choices(feeds, k=30_000) + rng.choices(pages, k=15_000) + posts

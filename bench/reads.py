@@ -22,15 +22,15 @@ def prepare(options: Options) -> None:
         parse.install()
 
 
-def workloads(social: world.Social) -> dict[str, list[Request]]:
+def workloads(social: world.Social, spread: int) -> dict[str, list[Request]]:
     rng = random.Random(2)
+    items = world.skewed(rng, social.items[:ITEMS * spread], 50_000 * spread)
+    authors = world.skewed(rng, social.authors[:AUTHORS * spread], 10_000 * spread)
+    tokens = rng.choices(social.tokens[:READERS * spread], k=10_000 * spread)
     return {
-        "Entity read": [Request(f"/v1/items/{item}")
-                        for item in world.skewed(rng, social.items[:ITEMS], 50_000)],
-        "List page of 20": [Request(f"/v1/users/{author}/items")
-                            for author in world.skewed(rng, social.authors[:AUTHORS], 10_000)],
-        "Home feed, signed in": [Request("/v1/feed", token=token)
-                                 for token in rng.choices(social.tokens[:READERS], k=10_000)],
+        "Entity read": [Request(f"/v1/items/{item}") for item in items],
+        "List page of 20": [Request(f"/v1/users/{author}/items") for author in authors],
+        "Home feed, signed in": [Request("/v1/feed", token=token) for token in tokens],
     }
 
 
@@ -39,7 +39,7 @@ def run(options: Options) -> None:
     with (servers.copy_of(options, social.folder) as stack,
           servers.fastify(options, social.folder) as fastify):
         ours = servers.belfry(stack)
-        for title, requests in workloads(social).items():
+        for title, requests in workloads(social, options.spread).items():
             if not options.wants(title):
                 continue
             web.check_same_replies(ours, fastify, requests)

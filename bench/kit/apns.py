@@ -1,17 +1,19 @@
-"""Other senders of the same pushes to the same sink: @parse/node-apn, and h2load as the ceiling."""
+"""Other senders of the same pushes to the same sink: node-apn, Parse Server, and h2load."""
 
 import configparser
 import contextlib
 import json
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 
 import jwt
 from harness import Stack
 
+from . import parse
 from .measure import Contender, Run
-from .servers import install_peers, pids
+from .servers import free_port, install_peers, pids
 from .world import device_token
 
 MESSAGE = {"title": "Live now", "body": "The morning show is on air"}
@@ -35,22 +37,40 @@ def timed(stack: Stack, count: int, send: Callable[[], object]) -> Run:
 
 
 @contextlib.contextmanager
-def node_apn(stack: Stack, count: int, connections: int, in_flight: int,
-             reset: Callable[[], None]) -> Iterator[Contender]:
-    tokens = stack.folder / "tokens.txt"
+def node_sender(name: str, program: Path, extra: Mapping[str, object], stack: Stack, count: int,
+                reset: Callable[[], None], stores: Sequence[int] = ()) -> Iterator[Contender]:
+    """The program pushes to a file of tokens for each line that it reads, and answers a line."""
+    tokens = stack.folder / f"tokens-{count}.txt"
     tokens.write_text("".join(device_token(number) + "\n" for number in range(count)))
-    settings = {**provider(stack), "connections": connections, "in_flight": in_flight,
-                "message": MESSAGE}
+    settings: dict[str, object] = {**provider(stack), **extra, "message": MESSAGE}
 
-    with subprocess.Popen(["node", install_peers() / "apn.js", json.dumps(settings), tokens],
+    with subprocess.Popen(["node", program, json.dumps(settings), tokens], cwd=stack.folder,
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as node:
         def send() -> None:
             assert node.stdin and node.stdout
             print(file=node.stdin, flush=True)
-            node.stdout.readline()
+            while node.stdout.readline() not in ["done\n", ""]:
+                pass
 
-        yield Contender("node-apn", lambda: timed(stack, count, send), [node.pid],
-                        pids(stack, "sink"), reset)
+        reset()
+        send()  # opens its connections, and warms up its compiler
+        yield Contender(name, lambda: timed(stack, count, send), [node.pid],
+                        [*pids(stack, "sink"), *stores], reset)
+
+
+def node_apn(stack: Stack, count: int, connections: int, in_flight: int,
+             reset: Callable[[], None]) -> contextlib.AbstractContextManager[Contender]:
+    return node_sender("node-apn", install_peers() / "apn.js",
+                       {"connections": connections, "in_flight": in_flight}, stack, count, reset)
+
+
+@contextlib.contextmanager
+def parse_server(stack: Stack, count: int, reset: Callable[[], None]) -> Iterator[Contender]:
+    with (parse.mongodb(stack) as (url, mongod),
+          node_sender("Parse Server", parse.install() / "push.js",
+                      {"database": url, "port": free_port()}, stack, count, reset,
+                      [mongod]) as contender):
+        yield contender
 
 
 def h2load(stack: Stack, count: int, reset: Callable[[], None]) -> Contender:

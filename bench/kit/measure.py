@@ -70,6 +70,7 @@ def sample(contender: Contender, contenders: Sequence[Contender]) -> Sample:
     wait_for_calm(contenders)
     own, helping = cpu_seconds(contender.own), cpu_seconds(contender.helping)
     run = contender.run()
+    wait_for_calm(contenders)  # work that was put off counts too
     own, helping = cpu_seconds(contender.own) - own, cpu_seconds(contender.helping) - helping
     return Sample(run.operations, run.operations / run.seconds, run.p99_ms,
                   own * 1e6 / run.operations, (own + helping) * 1e6 / run.operations)

@@ -16,6 +16,7 @@ class Options:
     devices: int
     crowd: int
     edges: Path | None
+    spread: int
     runs: int
     seconds: int
     minutes: float

@@ -52,17 +52,23 @@ def check_same_replies(our_port: int, parse_port: int, requests: Sequence[Reques
 
 
 @contextlib.contextmanager
-def server(stack: Stack, requests: Sequence[Request]) -> Iterator[servers.Server]:
-    programs = install()
+def mongodb(stack: Stack) -> Iterator[tuple[str, int]]:
+    """An empty server's URL, and its process."""
     port = servers.free_port()
-    url = f"mongodb://127.0.0.1:{port}/bench"
-    replies = fetch(stack.port, list(set(requests)))
-    items = [row for reply in replies for row in reply.get("data", [reply])]
-
     with (tempfile.TemporaryDirectory(dir=stack.folder) as data,
           servers.process([MONGOD, "--dbpath", ".", "--bind_ip", "127.0.0.1", "--port", str(port),
                            "--nounixsocket", "--quiet"], Path(data)) as mongod):
         wait_until(lambda: servers.accepts(port), timeout=60)
+        yield f"mongodb://127.0.0.1:{port}/bench", mongod
+
+
+@contextlib.contextmanager
+def server(stack: Stack, requests: Sequence[Request]) -> Iterator[servers.Server]:
+    programs = install()
+    replies = fetch(stack.port, list(set(requests)))
+    items = [row for reply in replies for row in reply.get("data", [reply])]
+
+    with mongodb(stack) as (url, mongod):
         subprocess.run(["node", programs / "load.js", url], input=json.dumps(items), text=True,
                        check=True)
         with servers.behind_nginx("Parse Server", stack, ["node", programs / "server.js", url],
