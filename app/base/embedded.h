@@ -10,6 +10,3 @@ typedef struct {
 
 /* Sorted by path. */
 extern const embedded_file_t embedded_files[];
-
-/* The file must exist. */
-str_t embedded_contents(const char *path);

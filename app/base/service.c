@@ -65,12 +65,6 @@ void service_wait(void)
     wake_sleepers();
 }
 
-void service_stop(void)
-{
-    wake_sleepers();
-    kill(getpid(), SIGTERM);
-}
-
 bool service_stopping(void)
 {
     return stopping;

@@ -11,10 +11,9 @@ void service_begin(void);
 /* Tells systemd, if it started this process, that the start is complete. */
 void service_ready(void);
 
-/* Does that, and returns once SIGINT or SIGTERM has arrived or service_stop() was called. */
+/* Does that, and returns once SIGINT or SIGTERM has arrived. */
 void service_wait(void);
 
-void service_stop(void);
 bool service_stopping(void);
 
 /* Sleeps, and returns false at once if the process is stopping. */

@@ -26,12 +26,12 @@ static bool may_enter(const sight_t *sight, const group_t *group)
                              viewer_is_server(&sight->viewer));
 }
 
-bool may_see_group(const sight_t *sight, const seen_group_t *group)
+static bool may_see_group(const sight_t *sight, const seen_group_t *group)
 {
     return may_see_user(sight, group->owner) && may_enter(sight, group->group);
 }
 
-bool may_see_item(const sight_t *sight, const seen_item_t *seen)
+static bool may_see_item(const sight_t *sight, const seen_item_t *seen)
 {
     const item_t *item = seen->item;
 

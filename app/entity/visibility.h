@@ -34,10 +34,8 @@ typedef struct {
     const item_t *item;
 } seen_comment_t;
 
-/* The rules. An absent entity, given as NULL, is seen by nobody. */
+/* An absent user, given as NULL, is seen by nobody. */
 bool may_see_user(const sight_t *sight, const user_t *user);
-bool may_see_group(const sight_t *sight, const seen_group_t *group);
-bool may_see_item(const sight_t *sight, const seen_item_t *item);
 
 /*
  * Whether every follower of an item's author, or every member of its group, may see it, blocks

@@ -101,7 +101,8 @@ bool playback_open_link(task_t *task, str_t token, uint64_t item, viewer_t *make
             playback_open(task, maker, item, playable));
 }
 
-const char *playback_key(arena_t *arena, const playable_t *playable, part_t part)
+/* The key of a part's file, or NULL if the item has none. */
+static const char *playback_key(arena_t *arena, const playable_t *playable, part_t part)
 {
     const media_t *media =
         part != PART_MEDIA && playable->cover != NULL ? playable->cover : playable->media;

@@ -25,9 +25,6 @@ MUST_CHECK bool playback_open(task_t *task, const viewer_t *viewer, uint64_t ite
 MUST_CHECK bool playback_open_link(task_t *task, str_t token, uint64_t item, viewer_t *maker,
                                    playable_t *playable);
 
-/* The key of a part's file, or NULL if the item has none. */
-const char *playback_key(arena_t *arena, const playable_t *playable, part_t part);
-
 /* Whether playback_locate() finds the part. */
 bool playback_has(arena_t *arena, const playable_t *playable, part_t part);
 

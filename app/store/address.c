@@ -1,6 +1,7 @@
 #include "store/address.h"
 
-bool address_parse(arena_t *arena, const char *text, uint16_t usual_port, address_t *address)
+/* Reads /PATH, HOST, HOST:PORT, [IPV6] or [IPV6]:PORT. `text` must outlive the address. */
+static bool address_parse(arena_t *arena, const char *text, uint16_t usual_port, address_t *address)
 {
     str_t rest = str_from(text);
     uint64_t port = usual_port;

@@ -19,9 +19,6 @@ enum {
     ADDRESSES_MAX = 16
 };
 
-/* Reads /PATH, HOST, HOST:PORT, [IPV6] or [IPV6]:PORT. `text` must outlive the address. */
-bool address_parse(arena_t *arena, const char *text, uint16_t usual_port, address_t *address);
-
 /* Adds those of the setting `key` to `addresses`, which starts out zeroed. */
 MUST_CHECK bool addresses_add(task_t *task, arena_t *arena, addresses_t *addresses, const char *key,
                               setting_list_t texts, uint16_t usual_port);
