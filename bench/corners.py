@@ -47,16 +47,23 @@ class Corner:
     warm: Cost | None  # the large one again, if it can be repeated
 
 
-def sizes_of(options: Options) -> Any:
-    return crowd_kit.Sizes(crowd=options.crowd, many=options.crowd // 10, most=5000, phones=20)
-
-
-def prepare(options: Options) -> Path:
+def crowd_of(sizes: Any) -> Path:
     def fill(stack: Stack) -> None:
-        casts = crowd_kit.populate(stack, sizes_of(options))
+        casts = crowd_kit.populate(stack, sizes)
         (stack.folder / "casts.json").write_text(json.dumps(casts))
 
-    return world.kept(f"crowd-{options.crowd}", fill, Path(crowd_kit.__file__))
+    return world.kept(f"crowd-{sizes.crowd}", fill, Path(crowd_kit.__file__))
+
+
+def prepare(options: Options) -> tuple[Path, Path]:
+    """A small world for the commands that read everything, and the large one."""
+    small = crowd_kit.Sizes(crowd=20, many=10, most=10, phones=1)
+    large = crowd_kit.Sizes(crowd=options.crowd, many=options.crowd // 10, most=5000, phones=20)
+    return crowd_of(small), crowd_of(large)
+
+
+def casts_of(folder: Path) -> Any:
+    return json.loads((folder / "casts.json").read_text())
 
 
 class Meter:
@@ -117,25 +124,27 @@ def pages(options: Options, meter: Meter, scenes: Sequence[Any]) -> Iterator[Cor
             yield meter.corner(title, opener(scenes[0], paths), opener(scenes[1], paths), True)
 
 
-def commands(options: Options, meter: Meter, scenes: Sequence[Any]) -> Iterator[Corner]:
-    stack = meter.stack
-
-    def runner(scene: Any, command: str) -> Action:
-        folder = stack.folder / scene.name
-        if not folder.exists():
-            write_inputs(folder, scene.listed)
-        words = command.format(folder=folder, user=scene.user, stack=stack.dir).split()
-        return lambda: stack.cli(*words)
-
+def time_commands(options: Options, meter: Meter, cast: Any) -> Iterator[tuple[str, Cost]]:
+    stack, folder = meter.stack, meter.stack.folder / "files"
     known = re.findall(r"^  (\w+) ", stack.cli("--help").stdout, re.MULTILINE)
     if missing := set(known) - {command.split()[0] for command in COMMANDS} - set(NOT_TIMED):
         raise RuntimeError(f"COMMANDS lacks {missing}")
+
+    # Or `doctor` would take the world that this one was copied from for another host.
+    stack.sql("DELETE FROM hosts")
     for command in COMMANDS:
         if options.wants(title := f"`belfry {command.replace('{folder}/', '')}`"):
-            large = meter.measure(runner(scenes[1], command))
-            has_input = re.search(r"\{folder\}/\w+\.csv|\{user\}", command)
-            yield Corner(title, meter.measure(runner(scenes[0], command)) if has_input else large,
-                         large, None)
+            if not folder.exists():
+                write_inputs(folder, cast["listed"])
+            words = command.format(folder=folder, stack=stack.dir).split()
+            yield title, meter.measure(lambda: stack.cli(*words))
+
+
+def commands(options: Options, small_world: Path, meter: Meter, cast: Any) -> list[Corner]:
+    with servers.copy_of(options, small_world, SETTINGS) as stack:
+        small = dict(time_commands(options, Meter(stack), casts_of(small_world)[0]))
+    return [Corner(title, small[title], cost, None)
+            for title, cost in time_commands(options, meter, cast)]
 
 
 def aftermath(options: Options, meter: Meter, call: str) -> str:
@@ -174,15 +183,15 @@ def print_corners(title: str, corners: Sequence[Corner]) -> None:
 
 
 def run(options: Options) -> None:
-    folder = prepare(options)
+    small_world, folder = prepare(options)
     with servers.copy_of(options, folder, SETTINGS) as stack:
         for name in BACKGROUND:
             stack.hold(name)
         meter = Meter(stack)
-        scenes = [tour_kit.Scene(stack, cast)
-                  for cast in json.loads((folder / "casts.json").read_text())]
-        print(f"\nA crowd of {options.crowd:,}, at a load average of {os.getloadavg()[0]:.1f}.")
-        print_corners("Commands", [*commands(options, meter, scenes)])
+        scenes = [tour_kit.Scene(stack, cast) for cast in casts_of(folder)]
+        print(f"\nA crowd of {options.crowd:,}, at a load average of {os.getloadavg()[0]:.1f}. "
+              "Here each figure is from one run.")
+        print_corners("Commands", commands(options, small_world, meter, scenes[1].cast))
         print_corners("Console pages", [*pages(options, meter, scenes)])
 
         routes, chores = [], []
@@ -192,5 +201,6 @@ def run(options: Options) -> None:
                 if stop.call in CHORES:
                     chores.append(aftermath(options, meter, stop.call))
         print_corners("Routes", routes)
-        print("\n### Left to the worker\n\n| After | Seconds | Finished | CPU, s | Rows read "
-              "| Rows deleted |\n|---|--:|---|--:|--:|--:|", *chores, sep="\n")
+        if chores:
+            print("\n### Left to the worker\n\n| After | Seconds | Finished | CPU, s | Rows read "
+                  "| Rows deleted |\n|---|--:|---|--:|--:|--:|", *chores, sep="\n")

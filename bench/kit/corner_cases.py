@@ -1,6 +1,8 @@
 """What the benchmark `corners` times beside the routes of test/tour_kit.py."""
 
+import datetime
 import hashlib
+import json
 from pathlib import Path
 
 USER = "/v1/users/{user}"
@@ -44,17 +46,31 @@ COMMANDS = [
     "backup --dir {stack} {folder}/backup",
     "restore --dir {folder}/restored {folder}/backup",
     *(f"import {kind} {{folder}}/{kind}.csv" for kind in KINDS),
-    "logs --user {user}",
-    "logs report",
+    "logs --dir {folder} --user 7",
+    "logs report --dir {folder}",
 ]
 
 # These run until they are stopped.
 NOT_TIMED = ["up", "serve", "sink"]
 
 
+def write_log(path: Path, users: int) -> None:
+    """Ten requests of each user."""
+    now = datetime.datetime.now(datetime.UTC).strftime("%Y-%m-%dT%H:%M:%S.000Z")
+    with open(path, "w") as file:
+        for number in range(10 * users):
+            line = {"time": now, "role": "list", "request_id": f"{number:032x}", "method": "GET",
+                    "route": f"/v1/route-{number % 90}", "status": 200,
+                    "user": str(1 + number % users), "address": "127.0.0.1",
+                    "client": f"app/{number % 40}", "bytes": 9000, "sql": 0, "mysql_us": 0,
+                    "memcached_us": 0, "total_us": number % 5000, "params": {"limit": 20}}
+            print(json.dumps(line, separators=(",", ":")), file=file)
+
+
 def write_inputs(folder: Path, count: int) -> None:
     """All follows are of one user, and all items by one."""
     folder.mkdir()
+    write_log(folder / "access.log", count)
     names = [f"{folder.name}-{number}" for number in range(count)]
     files = {
         "users": ["external_id,name", *(f"{name},A name" for name in names)],
