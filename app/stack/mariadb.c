@@ -49,7 +49,8 @@ bool mariadb_describe(task_t *task, const site_t *site, child_t *server)
 
 /*
  * They are made aside and then given their name, so that a crash leaves no half of them. Any server
- * that starts sweeps its tmpdir, so a shared one will not do.
+ * that starts sweeps its tmpdir, so a shared one will not do. --force only skips a look-up of the
+ * host's name, which can fail or stall and is of no use here.
  */
 static bool make_files(task_t *task)
 {
@@ -63,7 +64,7 @@ static bool make_files(task_t *task)
         .name = "mysql",
         .argv = {child_find_program(task, "mariadb-install-db", PACKAGE), "--no-defaults",
                  str_printf(&task->arena, "--datadir=%s", draft).ptr, "--skip-test-db",
-                 "--skip-name-resolve", "--tmpdir=../tmp",
+                 "--skip-name-resolve", "--force", "--tmpdir=../tmp",
                  size_option(&task->arena, "innodb-log-file-size", stack_settings.mysql_redo_log)}};
 
     if (installer.argv[0] == NULL || !child_run(task, &installer)) {

@@ -38,6 +38,15 @@ def test_from_the_package(user):
         "/usr/share/man/man1/belfry.1.gz", "/usr/share/man/man5/belfry.conf.5.gz"]
 
 
+@pytest.mark.usefixtures("package")
+def test_where_no_host_name_resolves(user):
+    sh("mv /etc/nsswitch.conf /root; echo 'hosts: files' >/etc/nsswitch.conf; mv /etc/hosts /root")
+    try:
+        try_the_demo(user, "/usr/bin/belfry")
+    finally:
+        sh("mv /root/nsswitch.conf /root/hosts /etc")
+
+
 def test_from_the_tarball(user):
     hand_over_the_tarball(user)
     sh(f"""cd belfry-{VERSION}
