@@ -6,6 +6,7 @@ import secrets
 import shutil
 import subprocess
 import tempfile
+import uuid
 from pathlib import Path
 
 import pymysql
@@ -51,11 +52,17 @@ class Server:
         assert done.returncode == 0, done.stdout + done.stderr
 
     def start(self, *options):
+        self.launch(*options)
+        self.wait_ready()
+
+    def launch(self, *options):
         port = self.address.rpartition(":")[2]
         with open(self.folder / "server.out", "a") as out:
             self.process = subprocess.Popen(
                 self.command(self.program, f"--port={port}", *OPTIONS, *options),
                 stdin=subprocess.DEVNULL, stdout=out, stderr=out)
+
+    def wait_ready(self):
         wait_until(self._answers, timeout=120, interval=0.1)
 
     def _answers(self):
@@ -125,23 +132,52 @@ def primary_and_delayed_replica():
         assert replica.status("Slave_running") == "ON", "replication broke during the run"
 
 
-def join_cluster(node, own, peers):
-    """Equal files need no state transfer, and so none of the scripts and tools that make one."""
-    node.start("--wsrep-on", "--wsrep-provider=/usr/lib/galera/libgalera_smm.so",
-               "--binlog-format=ROW", "--innodb-autoinc-lock-mode=2", "--wsrep-sst-method=skip",
-               f"--wsrep-cluster-address=gcomm://{','.join(peers)}", f"--wsrep-node-address={own}",
-               f"--wsrep-provider-options=gmcast.listen_addr=tcp://{own};gcache.size=32M;"
-               f"ist.recv_addr={node.new_address()}")
-    wait_until(lambda: node.status("wsrep_local_state_comment") == "Synced", timeout=60)
+def launch_node(node, own, peers):
+    node.launch("--wsrep-on", "--wsrep-provider=/usr/lib/galera/libgalera_smm.so",
+                "--binlog-format=ROW", "--innodb-autoinc-lock-mode=2", "--wsrep-sst-method=skip",
+                f"--wsrep-cluster-address=gcomm://{','.join(peers)}", f"--wsrep-node-address={own}",
+                f"--wsrep-provider-options=gmcast.listen_addr=tcp://{own};gcache.size=32M")
+
+
+def wait_synced(node):
+    """It takes connections, but greets none, until it is in a cluster. So its log is asked."""
+    log = node.folder / "server.out"
+    wait_until(lambda: "Synchronized with group" in log.read_text() or node.process.poll(),
+               timeout=60, interval=0.1)
+    node.wait_ready()
+    assert node.status("wsrep_local_state_comment") == "Synced"
+
+
+def save_membership(nodes):
+    """What the nodes of a cluster would have on disk if all had lost power at once."""
+    names = sorted(str(uuid.uuid4()) for _ in nodes)
+    members = "".join(f"member: {name} 0\n" for name in names)
+    for node, name in zip(nodes, names):
+        (node.data / "gvwstate.dat").write_text(
+            f"my_uuid: {name}\n#vwbeg\nview_id: 3 {names[0]} 3\nbootstrap: 0\n{members}#vwend\n")
 
 
 @contextlib.contextmanager
 def galera():
+    """
+    The nodes start from copies of one that was stopped cleanly, and form the cluster together. So
+    none needs a state transfer, or the scripts and tools that make one.
+    """
     with new_servers(3) as nodes:
-        install_mariadb(*nodes)
-        peers = []
+        first, *others = nodes
+        peers = [node.new_address() for node in nodes]
+        install_mariadb(first)
+        launch_node(first, peers[0], [])
+        wait_synced(first)
+        first.process.terminate()
+        first.process.wait(60)
+        (first.folder / "server.out").unlink()
+
+        for other in others:
+            shutil.copytree(first.data, other.data)
+        save_membership(nodes)
+        for node, own in zip(nodes, peers):
+            launch_node(node, own, peers)
         for node in nodes:
-            own = node.new_address()
-            join_cluster(node, own, peers)
-            peers.append(own)
+            wait_synced(node)
         yield nodes
