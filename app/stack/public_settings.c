@@ -1,8 +1,8 @@
 #include "stack/public_settings.h"
 
-#include <arpa/inet.h>
 #include <glib.h>
 
+#include "http/peer.h"
 #include "stack/port.h"
 
 /* These values go into nginx's files, so nothing but their own characters may pass. */
@@ -33,22 +33,10 @@ static const setting_t settings[] = {
     {0},
 };
 
-static bool is_network(task_t *task, const char *text)
-{
-    str_t prefix = str_from(text);
-    const char *address = str_copy(&task->arena, str_cut(&prefix, '/')).ptr;
-    const bool is_v6 = strchr(address, ':') != NULL;
-    struct in6_addr parsed;
-    uint64_t bits = 0;
-
-    return inet_pton(is_v6 ? AF_INET6 : AF_INET, address, &parsed) == 1 &&
-           (strchr(text, '/') == NULL || (str_to_u64(prefix, &bits) && bits <= (is_v6 ? 128 : 32)));
-}
-
 static bool check_networks(task_t *task, const char *key, setting_list_t networks)
 {
     for (size_t i = 0; i < networks.count; i++) {
-        if (!is_network(task, networks.at[i])) {
+        if (!network_parse(networks.at[i], &(network_t){0})) {
             return FAIL(task, PROBLEM_INVALID_FIELD,
                         "%s: %s is neither an address nor a network such as 192.0.2.0/24", key,
                         networks.at[i]);
