@@ -12,8 +12,7 @@
 
 #define LOOK_INTERVAL (250 * MILLISECOND)
 
-/* It reads as an anonymous caller would, so the set holds what that needs and shows nothing more.
- */
+/* It reads as an anonymous caller would, so the set holds what that needs and nothing more. */
 static bool read_content(task_t *task)
 {
     const sight_t anyone = {0};

@@ -38,8 +38,7 @@ static void add_plain_type(buf_t *out, const field_t *field)
     }
 }
 
-/* A shape with a size is input, whose fields are optional unless marked. In a reply it is the
- * reverse. */
+/* A shape with a size is input, whose fields are optional unless marked. A reply's are not. */
 static void add_properties(schema_writer_t *writer, const shape_t *shape)
 {
     buf_t *out = writer->out;

@@ -44,7 +44,7 @@ typedef struct {
 
 static registry_t *registry;
 
-/* Hashes of the names, on which two releases that run side by side agree. */
+/* Hashes of the names, which seed the keys of their series. */
 static uint64_t metric_ids[METRIC_COUNT];
 
 static uint64_t key_of(metric_t metric, const labels_t *labels)

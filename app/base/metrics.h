@@ -7,8 +7,10 @@
 
 #include "base/task.h"
 
-/* X(name here, name in Prometheus after `belfry_`, kind, labels, help). A name with `_seconds`
- * takes microseconds. */
+/*
+ * X(name here, name in Prometheus after `belfry_`, kind, labels, help). A name with `_seconds`
+ * takes microseconds.
+ */
 #define METRICS(X)                                                                                 \
     X(USERS, "concurrent_users", GAUGE, "", "Distinct signed-in users in the last five minutes.")  \
     X(RESPONSE_TIME, "response_seconds", HISTOGRAM, "kind",                                        \

@@ -1,5 +1,4 @@
-/* Everything that can go wrong, declared once. The API's replies and its reference come from here.
- */
+/* Everything that can go wrong, declared once for the API's replies and its reference. */
 #pragma once
 
 #include "base/core.h"

@@ -15,8 +15,7 @@ str_t text_truncate(str_t text, size_t size);
 /* The form in which text is compared: case folded, NFKC, without invisible characters. */
 str_t text_fold(arena_t *arena, str_t text);
 
-/* Whether a word can start or end at byte `at`. In scripts without spaces it can at any character.
- */
+/* Whether a word can start or end at byte `at`: in scripts without spaces, at any character. */
 bool text_is_word_edge(str_t text, size_t at);
 
 /* Whether it has nothing but spaces, controls and invisible characters. */

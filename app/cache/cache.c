@@ -211,8 +211,7 @@ void cache_emit_seen(buf_t *out, const task_t *task)
     crypto_seal(out, STR("seen"), STR_OF(seen));
 }
 
-/* A host knows its own writes before it answers them. The first position only stops counts lagging.
- */
+/* A host knows its own writes before it answers them. Position 1 only stops counts lagging. */
 bool cache_require_seen(task_t *task, str_t token)
 {
     seen_t seen;

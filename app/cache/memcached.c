@@ -5,8 +5,10 @@
 
 #include "cache/settings.h"
 
-/* Memcached's default limit is 1 MiB with its own overhead, and it answers a larger set even when
- * asked not to, which would put the replies out of step. */
+/*
+ * Memcached's default limit is 1 MiB with its own overhead, and it answers a larger set even when
+ * asked not to, which would put the replies out of step.
+ */
 #define MAX_VALUE (1000 * KIB)
 
 struct memcached_link {

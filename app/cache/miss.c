@@ -199,8 +199,7 @@ static bool fetch_for_riders(task_t *task, void *const *riders, size_t count)
 
     const bool ok = fetch_or_load(&batch, all);
 
-    /* The riders wait, so their arenas are free to take their values before the leader's is reset.
-     */
+    /* The riders wait, so their arenas can take their values before the leader's is reset. */
     for (size_t i = 0; i < count; i++) {
         const rider_t *rider = riders[i];
 
@@ -233,8 +232,7 @@ static combiner_t *combiner_of(const cache_kind_t *kind)
     return &combiners[place];
 }
 
-/* A round trip costs far more than a key does, so requests that each miss one or two share theirs.
- */
+/* A round trip costs far more than a key, so requests that each miss one or two share theirs. */
 static bool fetch(const batch_t *batch, records_t claimed)
 {
     if (claimed.count == 0 || claimed.count > MAX_SHARED || !batch->kind->loads_for_many ||

@@ -37,6 +37,5 @@ void record_encode(buf_t *out, const record_t *record, uint64_t layout);
  */
 bool record_decode(str_t bytes, uint64_t layout, record_t *record);
 
-/* How long to keep a record. It varies, so that what was loaded together does not expire together.
- */
+/* How long to keep a record. It varies, so that what was loaded together expires apart. */
 usec_t record_lifetime(void);

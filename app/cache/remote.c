@@ -106,8 +106,7 @@ static str_t key_name(arena_t *arena, key_use_t use, uint64_t hash)
     return buf_str(&name);
 }
 
-/* A link that sat idle while its node restarted fails at once, so a quick failure is tried again.
- */
+/* A link that sat idle while its node restarted fails at once, so a quick failure is retried. */
 static bool talk_to(size_t node, exchange_t *exchange, const share_t *share)
 {
     const usec_t began = clock_steady();

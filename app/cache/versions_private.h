@@ -18,10 +18,7 @@ typedef struct {
     uint32_t writer;
 } seat_t;
 
-/*
- * The positions only rise, so any process may die or stall at any point. Another layout must have
- * another size: releases then keep a table each, and follow each other as two hosts do.
- */
+/* The positions only rise, so any process may die or stall at any point. */
 typedef struct {
     _Atomic uint64_t position; /* the database has reached it */
     _Atomic uint64_t floor;    /* writes up to here may be missing from the slots */

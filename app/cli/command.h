@@ -29,8 +29,7 @@ typedef struct {
     size_t options_size;
     bool (*on_option)(task_t *task, void *options, int val, const char *argument);
 
-    /* On failure the task's problem is printed. The exit status is 2 for PROBLEM_MALFORMED, else 1.
-     */
+    /* A failure's problem is printed. The exit status is 2 for PROBLEM_MALFORMED, else 1. */
     bool (*run)(const invocation_t *invocation);
 } command_t;
 

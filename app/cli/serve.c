@@ -32,8 +32,7 @@ typedef struct {
     const char *name;
     pool_kind_t pool; /* or 0 */
 
-    /* A pool's stand around its requests, and may be NULL. Another role's `start` is all of its
-     * life. */
+    /* A pool's run before and after its requests, or are NULL. Other roles live in `start`. */
     bool (*start)(task_t *task);
     void (*stop)(task_t *task);
 } role_t;

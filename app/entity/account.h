@@ -34,6 +34,5 @@ extern const chore_kind_t account_erase_chore;
 /* Fails unless the user may use the API: PROBLEM_UNAUTHENTICATED if gone, or PROBLEM_BANNED. */
 MUST_CHECK bool account_require_active(task_t *task, uint64_t id);
 
-/* Fails with PROBLEM_TERMS_REQUIRED unless the user accepted the current terms, if there are any.
- */
+/* Fails with PROBLEM_TERMS_REQUIRED if there are terms that the user has not accepted. */
 MUST_CHECK bool account_require_terms(task_t *task, uint64_t id);

@@ -4,6 +4,5 @@
 #include "base/task.h"
 #include "entity/viewer.h"
 
-/* Fills in the viewer's user, who is created on first sight, or fails with PROBLEM_UNAUTHENTICATED.
- */
+/* Fills in the viewer's user, made on first sight, or fails with PROBLEM_UNAUTHENTICATED. */
 MUST_CHECK bool app_token_verify(task_t *task, str_t text, viewer_t *viewer);

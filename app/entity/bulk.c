@@ -79,8 +79,7 @@ static str_t text_at(const batch_t *batch, size_t row, size_t member)
     return ((const value_t *)(batch->rows + row * batch->shape->size + member))->text;
 }
 
-/* The user that a column names in each row, made if need be; 0 for rows at fault. NULL on failure.
- */
+/* Each row's user in this column, made if need be; 0 for rows at fault. NULL on failure. */
 static uint64_t *users_in(task_t *task, const batch_t *batch, size_t member)
 {
     str_t *names = ARENA_NEW(&task->arena, str_t, batch->count);

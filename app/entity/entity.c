@@ -51,8 +51,7 @@ static void emit_cell(buf_t *json, const field_t *field, str_t cell)
     }
 }
 
-/* While a record is stored, a string's `ptr` is unused: the strings follow in the order of fields.
- */
+/* In a stored record a string's `ptr` is unused: the strings follow in the order of fields. */
 static void store_cell(buf_t *record, const field_t *field, str_t cell)
 {
     void *member = record->ptr + field->offset;

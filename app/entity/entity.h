@@ -85,8 +85,7 @@ void entity_update(task_t *task, const entity_t *entity, uint64_t id, const sql_
 
 typedef bool entity_deletion_t(task_t *task, const viewer_t *viewer, uint64_t id);
 
-/* Runs a deletion in a transaction, so that the same caller gets success again when repeating it,
- * for a day. */
+/* Runs a deletion in a transaction. For a day, the same caller's repeat succeeds too. */
 MUST_CHECK bool entity_delete_once(task_t *task, const viewer_t *viewer, uint64_t id,
                                    entity_deletion_t *deletion);
 

@@ -43,8 +43,7 @@ MUST_CHECK bool item_set_removed(task_t *task, uint64_t id, bool removed);
 /* In the open transaction, for a bounded number: deletes a user's items. */
 MUST_CHECK bool item_clear_author(task_t *task, uint64_t author, bool *more);
 
-/* The same: turns a group's items into drafts, so that their authors lose nothing and nothing
- * leaks. */
+/* The same: turns a group's items into drafts, so that nothing is lost and nothing leaks. */
 MUST_CHECK bool item_clear_group(task_t *task, uint64_t group, bool *more);
 
 extern const chore_kind_t item_release_chore;

@@ -50,7 +50,5 @@ extern const entity_t media_entity;
  */
 const media_t *media_read(task_t *task, uint64_t id);
 
-/*
- * The same, locked after its owner, whose lock every change to it or to its attachments holds.
- */
+/* The same, locked after its owner, whose lock every change to it or to its attachments holds. */
 const media_t *media_lock(task_t *task, uint64_t id);

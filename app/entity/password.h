@@ -10,8 +10,7 @@ enum {
 
 MUST_CHECK bool password_hash(task_t *task, str_t password, str_t *stored);
 
-/* Takes as long when `stored` is empty, so that the time does not tell whether an account exists.
- */
+/* Takes as long when `stored` is empty, so the time does not tell whether an account exists. */
 MUST_CHECK bool password_verify(task_t *task, str_t password, str_t stored, bool *right);
 
 /* Whether `stored` was made at another cost than the settings have now. */

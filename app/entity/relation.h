@@ -1,5 +1,4 @@
-/* The relations, which have one form and one way to change. social.h and membership.h have rules.
- */
+/* The relations, with one form and one way to change. social.h and membership.h have the rules. */
 #pragma once
 
 #include "entity/counter.h"

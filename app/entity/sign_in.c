@@ -159,8 +159,7 @@ static bool change_password(task_t *task, void *arg)
     return confirm_and_store(task, change) && session_end_all(task, change->user, change->session);
 }
 
-/* A wrong password fails inside the transaction, so that a repeat finds the first call's receipt.
- */
+/* A wrong password fails inside the transaction, so a repeat finds the first call's receipt. */
 bool sign_in_change_password(task_t *task, const viewer_t *viewer, const credentials_t *input)
 {
     const rate_t tight = throttle(true);

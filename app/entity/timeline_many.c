@@ -54,8 +54,7 @@ static usec_t find_horizon(task_t *task, const usec_t *firsts, size_t count, con
     return nearest.count == span->limit ? nearest.entries[nearest.count - 1].time : 0;
 }
 
-/* An entry that two owners have, or one deleted meanwhile, can leave the slice short of the
- * horizon. */
+/* An entry that two owners have, or one just deleted, can leave the slice short of the horizon. */
 static void cut_at_horizon(slice_t *slice, const span_t *span, usec_t horizon)
 {
     const entry_t edge = {horizon, span->direction > 0 ? UINT64_MAX : 0};

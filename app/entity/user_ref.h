@@ -23,8 +23,7 @@ const char *external_id_check(str_t external_id);
 MUST_CHECK bool user_ref_resolve(task_t *task, const viewer_t *viewer, str_t ref, bool create,
                                  uint64_t *id);
 
-/* For a reader of a few users at once. It leaves it to the reader to find that an id names nobody.
- */
+/* For a reader of a few users at once, who is left to find that an id names nobody. */
 MUST_CHECK bool user_ref_guess_all(task_t *task, const viewer_t *viewer, const str_t *refs,
                                    size_t count, uint64_t *ids);
 

@@ -1,5 +1,4 @@
-/* Entities as a viewer gets them: JSON, with counts, related entities and the viewer's own flags.
- */
+/* Entities as a viewer gets them: JSON, with counts, related entities and the viewer's flags. */
 #pragma once
 
 #include "entity/visibility.h"

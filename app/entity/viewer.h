@@ -7,7 +7,7 @@
 typedef enum {
     SCOPE_READ = 1 << 0,     /* read anything, private or not */
     SCOPE_WRITE = 1 << 1,    /* change accounts and content */
-    SCOPE_DEVICES = 1 << 2,  /* bind, look up and retire devices */
+    SCOPE_DEVICES = 1 << 2,  /* bind, look up, count and retire devices */
     SCOPE_PUSH = 1 << 3,     /* send, follow and trace pushes */
     SCOPE_MODERATE = 1 << 4, /* reports, takedowns, bans and reset codes */
     SCOPE_METRICS = 1 << 5,

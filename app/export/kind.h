@@ -1,5 +1,4 @@
-/* What can be exported: for each kind, its rows and its columns, under the names that import reads.
- */
+/* What can be exported: each kind's rows and columns, under the names that import reads. */
 #pragma once
 
 #include "base/buf.h"

@@ -14,8 +14,7 @@ typedef struct {
 /* Called about once a second, or more often, during long work. Failing ends the work. */
 typedef bool pulse_t(task_t *task);
 
-/* Keys are plain ASCII that needs no escaping. Whatever the server refuses is PROBLEM_UNAVAILABLE.
- */
+/* Keys are plain ASCII that needs no escaping. Any refusal is PROBLEM_UNAVAILABLE. */
 MUST_CHECK bool bucket_put(task_t *task, const bucket_t *bucket, const char *key, const char *path,
                            const char *content_type, pulse_t *pulse);
 

@@ -65,8 +65,7 @@ static bool bind_to(int fd, const address_t *address)
                chmod(address->local.sun_path, 0660) == 0;
     }
 
-    /* Connections inherit these. Without keep-alive, those of a host that lost power stay for ever.
-     */
+    /* Connections inherit these. Keep-alive ends those of a host that lost power. */
     return turn_on(fd, SOL_SOCKET, SO_REUSEADDR) && turn_on(fd, SOL_SOCKET, SO_KEEPALIVE) &&
            turn_on(fd, IPPROTO_TCP, TCP_NODELAY) &&
            bind(fd, &address->any, (socklen_t)address->size) == 0;

@@ -7,8 +7,7 @@
 #include "base/pack.h"
 #include "import/sorter.h"
 
-/* A row is sorted as a line: in hex its time, file and line, and then in base64 all but its time.
- */
+/* A row is sorted as a line: its time, file and line in hex, and then the whole in base64. */
 #define KEY_SIZE (2 * sizeof(uint64_t[3]))
 
 struct replay {

@@ -1,5 +1,4 @@
-/* Recognises ids that a spreadsheet has changed. Loaded as they are, they would make false users.
- */
+/* Recognises ids that a spreadsheet has changed, which would otherwise make false users. */
 #pragma once
 
 /* Returns NULL, or what happened to the id and how to mend it. */

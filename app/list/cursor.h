@@ -1,6 +1,4 @@
-/* Cursors: a place in one list, sealed so that clients can neither read one, forge it nor use it
- * elsewhere.
- */
+/* Cursors: a place in one list, sealed so that no client can read, forge or transplant one. */
 #pragma once
 
 #include "entity/timeline.h"
@@ -31,8 +29,7 @@ static inline uint32_t cursor_mark(entry_t entry)
     return (uint32_t)str_hash(STR_OF(entry.id), 0);
 }
 
-/* `list` names the list and whose it is. These write and read the place in any kind of list; an
- * empty one is null. */
+/* A place in any kind of list; an empty one is null. `list` names the list and whose it is. */
 void cursor_emit_bytes(buf_t *out, const char *key, str_t list, str_t place);
 MUST_CHECK bool cursor_read_bytes(task_t *task, str_t list, str_t text, str_t *place);
 

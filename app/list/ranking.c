@@ -99,8 +99,7 @@ typedef struct {
     uint64_t id;
 } scored_t;
 
-/* The score does not depend on the present time, so an item rises only when something happens to
- * it. */
+/* The score does not depend on the present time, so only attention makes an item rise. */
 static void collect_score(void *scores, const str_t *cells, size_t columns UNUSED)
 {
     const scored_t scored = {log2(1 + (double)cell_u64(cells[1])) +
@@ -165,8 +164,7 @@ static bool gather_candidates(task_t *task, const ranking_t *last, ids_t *candid
     return true;
 }
 
-/* The newest ranking that is older than KEEP stays, because it was the latest until not long ago.
- */
+/* The newest ranking that is older than KEEP stays: it was the latest until not long ago. */
 static bool store(task_t *task, const ranking_t *last, ids_t best)
 {
     const usec_t now = clock_now();

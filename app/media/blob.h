@@ -36,8 +36,7 @@ typedef struct {
     str_t url;
 } blob_place_t;
 
-/* Paths are in the media folder. A file is durable once it is put, and all calls can be repeated.
- */
+/* Paths are in the media folder. A file is durable once it is put. Any call can be repeated. */
 typedef struct {
     bool (*put)(task_t *task, const char *key, const char *path, pulse_t *pulse);
     bool (*get)(task_t *task, const char *key, const char *path, pulse_t *pulse);

@@ -1,5 +1,4 @@
-/* The transcoder's chores. Small uploads have a queue of their own, so no photo waits for a film.
- */
+/* The transcoder's chores. Small uploads have their own queue, so no photo waits for a film. */
 #pragma once
 
 #include "entity/media.h"

@@ -123,8 +123,7 @@ static bool enter(task_t *task, upload_t *upload, const char *path, uint64_t *id
         return disk_failed(task, "read", path);
     }
 
-    /* If the lock is taken, nginx has sent the request again, and the first try has made the row.
-     */
+    /* If the lock is taken, nginx has sent the request again, and its first try made the row. */
     flock(fd, LOCK_SH | LOCK_NB);
     tie_key_to_file(task, fd, upload->size);
 

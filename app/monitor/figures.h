@@ -3,8 +3,7 @@
 
 #include "base/task.h"
 
-/* X(name here, name in the settings, what a value means). `$s` is the subject and `$v` the value.
- */
+/* X(name here, name in the settings, what a value means). `$s` is the subject, `$v` the value. */
 #define FIGURES(X)                                                            \
     X(USERS, "users", "there are $v concurrent users")                        \
     X(READ_MS, "read_ms", "reads take $v ms on average")                      \

@@ -18,6 +18,8 @@ typedef struct {
     const char *down[POOL_COUNT + 3]; /* pools, `mysql` and `memcached`; ends in NULL */
 } health_t;
 
-/* Of this process, or with `whole_host` of every pool too. Memcached is not needed, and neither is
- * MySQL by a pool that has a hot set to serve. */
+/*
+ * Of this process, or with `whole_host` of every pool too. Memcached is not needed, and neither is
+ * MySQL by a pool that has a hot set to serve.
+ */
 health_t health_check(task_t *task, bool whole_host);

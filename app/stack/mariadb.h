@@ -1,5 +1,4 @@
-/* The private MariaDB. It checks no accounts and has no port: the mode of run/ is what guards it.
- */
+/* The private MariaDB. It checks no accounts and has no port: the mode of run/ guards it. */
 #pragma once
 
 #include "stack/child.h"

@@ -10,8 +10,10 @@
 #include "store/driver.h"
 #include "store/sql.h"
 
-/* A whole result, in the task's arena. Cells are aligned and end in NUL. SQL NULL is a cell whose
- * `ptr` is NULL. */
+/*
+ * A whole result, in the task's arena. Cells are aligned and end in NUL. SQL NULL is a cell whose
+ * `ptr` is NULL.
+ */
 typedef struct {
     size_t count;
     size_t columns;
@@ -35,8 +37,10 @@ MUST_CHECK bool db_select_ids(task_t *task, ids_t *ids, query_t query);
 /* The first cell of the first row, or 0 if there is none. */
 MUST_CHECK bool db_select_number(task_t *task, uint64_t *number, query_t query);
 
-/* Hands over rows as they arrive, without copying them. `on_row` must not run a statement. The
- * query may be several SELECTs, separated by `;`. */
+/*
+ * Hands over rows as they arrive, without copying them. `on_row` must not run a statement. The
+ * query may be several SELECTs, separated by `;`.
+ */
 MUST_CHECK bool db_scan(task_t *task, driver_row_fn *on_row, void *arg, query_t query);
 
 /* `changed`, if not NULL, gets the rows that were changed, not merely matched. */

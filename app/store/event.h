@@ -9,8 +9,7 @@
 #include "base/pack.h"
 #include "store/txn.h"
 
-/* The one type that is not the entities': the cache tells other hosts that `subject` is hidden now.
- */
+/* The one type that is not the entities': the cache tells other hosts that `subject` is hidden. */
 enum {
     EVENT_WITHDRAWAL = 0
 };

@@ -15,8 +15,7 @@ typedef enum {
     POOL_FOR_ANALYTICS,
 } pool_set_t;
 
-/* To the primary. A request waits for a free one only while the busy ones make progress. NULL on
- * failure. */
+/* To the primary, or NULL. A request waits for one only while the busy ones make progress. */
 connection_t *pool_take(task_t *task);
 
 /* The same from any set, and to `replica` unless that is NULL. */

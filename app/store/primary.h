@@ -16,8 +16,7 @@ const address_t *primary_find(task_t *task);
 /* For a role, which must then call primary_probe() several times a second. */
 void primary_watch(void);
 
-/* Checks on the primary, renews the lease, and replaces one that is lost. Returns it, or NULL. For
- * one thread. */
+/* For one thread: renews the primary's lease, or replaces a lost one. Returns it, or NULL. */
 const address_t *primary_probe(task_t *task);
 
 void primary_close(void);

@@ -183,8 +183,7 @@ static bool ask_replica(task_t *task, replica_t *replica, progress_t *progress)
     return status == DRIVER_OK;
 }
 
-/* The beat is moved only if nobody else has done so, so a fleet writes about as often as one host.
- */
+/* The beat is moved only if nobody else has done so, so a fleet writes as often as one host. */
 static bool ask_primary(task_t *task, replica_t *replica)
 {
     connection_t *connection = pool_take(task);

@@ -38,6 +38,8 @@ connection_t *route_take(task_t *task);
 
 void route_give_back(task_t *task, connection_t *connection);
 
-/* For a statement that `failed` could not answer: one to the primary, or NULL if the route has no
- * second choice. It gives `failed` back in either case. */
+/*
+ * For a statement that `failed` could not answer: one to the primary, or NULL if the route has no
+ * second choice. It gives `failed` back in either case.
+ */
 connection_t *route_take_instead(task_t *task, connection_t *failed);

@@ -99,8 +99,7 @@ static void assert_all_received(void)
     }
 }
 
-/* Polls while entries arrive in bursts, commit late and are deleted, and then until all is quiet.
- */
+/* Polls while entries arrive in bursts, commit late and are deleted, and on until all is quiet. */
 static void poll_through_changes(cursor_t newer)
 {
     for (int round = 0; round < 60; round++) {

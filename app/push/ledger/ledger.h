@@ -1,5 +1,4 @@
-/* Reads what a job knows of its devices: final outcomes from the ledger, the rest from the queue.
- */
+/* What a job knows of its devices: final outcomes from the ledger, the rest from the queue. */
 #pragma once
 
 #include "push/job/slice.h"

@@ -47,8 +47,10 @@ typedef struct {
 typedef struct {
     str_t token; /* normalised; borrowed until the verdict */
 
-    /* Any number that is this recipient's alone within the job. With the job's id it makes the
-     * request id, which is therefore the same for each retry and after a crash. */
+    /*
+     * Any number that is this recipient's alone within the job. With the job's id it makes the
+     * request id, which is therefore the same for each retry and after a crash.
+     */
     uint64_t device;
 
     void *context; /* these two are the caller's own */

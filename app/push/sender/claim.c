@@ -220,8 +220,7 @@ static bool split(task_t *task, void *arg)
     return true;
 }
 
-/* A replica must have all that was there when the job fell due, which was before any claim of it.
- */
+/* A replica must have all that was there when the job fell due, which was before any claim. */
 static db_route_t scan_route_for(claimer_t *claimer, uint64_t job)
 {
     for (size_t i = 0; i < CLAIM_SIGHTINGS; i++) {

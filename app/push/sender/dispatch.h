@@ -1,5 +1,4 @@
-/* A lane's event loop: a thread with an outlet, and so connections of its own, for each provider.
- */
+/* A lane's event loop: a thread with an outlet, and so its own connections, for each provider. */
 #pragma once
 
 #include "push/sender/run.h"
