@@ -7,8 +7,7 @@
 #define EXTERNAL_PREFIX "ext:"
 
 enum {
-    EXTERNAL_ID_MAX = 255, /* bytes */
-    USER_REF_MAX = EXTERNAL_ID_MAX + 4,
+    EXTERNAL_ID_MAX = 255 /* bytes */
 };
 
 /* For field_t's `check`. */

@@ -1,11 +1,10 @@
 #include "import/row.h"
 
-#include <ctype.h>
-
 #include "base/emit.h"
 #include "base/text.h"
 #include "import/escape.h"
 #include "import/spoiled.h"
+#include "push/word.h"
 
 enum {
     MAX_QUOTED = 40
@@ -44,21 +43,11 @@ static const char *quote_with(arena_t *arena, str_t cell, const char *reason)
     return buf_text(&out);
 }
 
-static str_t lower_case(arena_t *arena, str_t text)
-{
-    char *lower = arena_copy(arena, text.ptr, text.len + 1);
-
-    for (size_t i = 0; i < text.len; i++) {
-        lower[i] = (char)tolower((uint8_t)lower[i]);
-    }
-    return (str_t){lower, text.len};
-}
-
 static const char *read_flag(const reader_t *reader, str_t cell, value_t *value)
 {
     static const char *const words[] = {"0",    "1", "no", "yes", "n",  "y", "false",
                                         "true", "f", "t",  "off", "on", NULL};
-    const int place = str_index(lower_case(reader->arena, cell), words);
+    const int place = str_index(word_lower(reader->arena, cell), words);
 
     *value = (value_t){.given = true, .text = cell, .flag = place % 2 == 1};
     return place >= 0 ? NULL : quote_with(reader->arena, cell, "is neither yes nor no");
@@ -94,7 +83,7 @@ static const char *read_one(const reader_t *reader, str_t cell, value_t *value)
         return quote_with(reader->arena, cell, damage);
     }
     if (field->type == FIELD_CHOICE || reader->kind == COLUMN_NAME) {
-        cell = lower_case(reader->arena, cell);
+        cell = word_lower(reader->arena, cell);
     }
     if (reader->kind == COLUMN_FILE && cell.ptr[0] != '/') {
         cell = str_printf(reader->arena, "%s/%s", reader->folder, cell.ptr);

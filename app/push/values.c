@@ -43,7 +43,7 @@ void values_emit(buf_t *out, const char *key, const shape_t *shape, const void *
 
     emit_open(out, key, '{');
     for (size_t i = 0; (field = shape_field(shape, i)) != NULL; i++) {
-        const value_t *value = values_at(values, field);
+        const value_t *value = field_value(field, values);
 
         if (!value_is_set(value)) {
             continue;

@@ -4,8 +4,3 @@
 #include "base/field.h"
 
 void values_emit(buf_t *out, const char *key, const shape_t *shape, const void *values);
-
-static inline const value_t *values_at(const void *values, const field_t *field)
-{
-    return (const value_t *)((const char *)values + field->offset);
-}

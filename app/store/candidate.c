@@ -9,10 +9,7 @@
 
 void candidate_close(candidate_t *candidate)
 {
-    if (candidate->driver != NULL) {
-        driver_close(candidate->driver);
-        candidate->driver = NULL;
-    }
+    driver_drop(&candidate->driver);
 }
 
 static driver_status_t ask(task_t *task, candidate_t *candidate, driver_answer_t *answer,
@@ -31,14 +28,8 @@ static driver_status_t ask(task_t *task, candidate_t *candidate, driver_answer_t
 
 static bool reach(task_t *task, candidate_t *candidate)
 {
-    if (candidate->driver != NULL && !driver_is_open(candidate->driver)) {
-        candidate_close(candidate);
-    }
-    if (candidate->driver == NULL) {
-        candidate->driver =
-            driver_connect(task, candidate->address, &store_settings.login, ANSWER_TIMEOUT);
-    }
-    return candidate->driver != NULL;
+    return driver_keep(task, &candidate->driver, candidate->address, &store_settings.login,
+                       ANSWER_TIMEOUT);
 }
 
 bool candidate_ping(task_t *task, candidate_t *candidate)

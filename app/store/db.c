@@ -17,6 +17,11 @@ int64_t cell_i64(str_t cell)
     return str_to_i64(cell, &number) ? number : 0;
 }
 
+void db_keep_number(void *number, const str_t *cells, size_t columns UNUSED)
+{
+    *(uint64_t *)number = cell_u64(cells[0]);
+}
+
 /* Only a statement that is asked for its rows follows the route, so no write can go astray. */
 static bool send_alone(task_t *task, query_t query, driver_answer_t *answer)
 {

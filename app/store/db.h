@@ -29,6 +29,9 @@ static inline const str_t *rows_at(const rows_t *rows, size_t index)
 uint64_t cell_u64(str_t cell);
 int64_t cell_i64(str_t cell);
 
+/* An `on_row` that leaves the first cell in `number`, a uint64_t. */
+void db_keep_number(void *number, const str_t *cells, size_t columns);
+
 MUST_CHECK bool db_select(task_t *task, rows_t *rows, query_t query);
 
 /* The first column of every row. */

@@ -196,6 +196,24 @@ void driver_close(driver_t *driver)
     free(driver);
 }
 
+void driver_drop(driver_t **driver)
+{
+    if (*driver != NULL) {
+        driver_close(*driver);
+        *driver = NULL;
+    }
+}
+
+bool driver_keep(task_t *task, driver_t **driver, const address_t *address, const login_t *login,
+                 usec_t timeout)
+{
+    if (*driver == NULL || !driver_is_open(*driver)) {
+        driver_drop(driver);
+        *driver = driver_connect(task, address, login, timeout);
+    }
+    return *driver != NULL;
+}
+
 bool driver_is_open(driver_t *driver)
 {
     return poll(&(struct pollfd){.fd = driver->socket, .events = POLLIN}, 1, 0) == 0;

@@ -37,6 +37,11 @@ driver_t *driver_connect(task_t *task, const address_t *address, const login_t *
 
 void driver_close(driver_t *driver);
 
+/* For a kept connection, which is NULL while there is none: closes it, or makes sure of it. */
+void driver_drop(driver_t **driver);
+MUST_CHECK bool driver_keep(task_t *task, driver_t **driver, const address_t *address,
+                            const login_t *login, usec_t timeout);
+
 /* False if the server has hung up on an idle connection. It costs no round trip. */
 bool driver_is_open(driver_t *driver);
 

@@ -15,15 +15,10 @@ typedef struct {
     driver_t *driver;
 } migrator_t;
 
-static void keep_number(void *number, const str_t *cells, size_t columns UNUSED)
-{
-    *(uint64_t *)number = cell_u64(cells[0]);
-}
-
 static bool ask(const migrator_t *migrator, uint64_t *number, query_t query)
 {
     sql_t sql = sql_new(&migrator->task->arena);
-    driver_answer_t answer = {.on_row = number != NULL ? keep_number : NULL, .arg = number};
+    driver_answer_t answer = {.on_row = number != NULL ? db_keep_number : NULL, .arg = number};
 
     sql_add(&sql, query);
     return driver_run(migrator->task, migrator->driver, buf_str(&sql.text), &answer) == DRIVER_OK;

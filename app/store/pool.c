@@ -143,14 +143,6 @@ static connection_t *reserve(pool_t *pool, const address_t *replica)
     return connection;
 }
 
-static void disconnect(driver_t **driver)
-{
-    if (*driver != NULL) {
-        driver_close(*driver);
-        *driver = NULL;
-    }
-}
-
 static void replace_driver(connection_t *connection, driver_t *driver, const address_t *address)
 {
     driver_t *old = connection->driver;
@@ -159,7 +151,7 @@ static void replace_driver(connection_t *connection, driver_t *driver, const add
     connection->driver = driver;
     connection->address = address;
     pthread_mutex_unlock(&connection->pool->lock);
-    disconnect(&old);
+    driver_drop(&old);
 }
 
 void pool_hang_up(connection_t *connection)
@@ -348,7 +340,7 @@ void pool_close(void)
     for (pool_t *pool = pools; pool < pools + POOLS; pool++) {
         pthread_mutex_lock(&pool->lock);
         for (connection_t *idle = pool->idle; idle != NULL; idle = idle->next) {
-            disconnect(&idle->driver);
+            driver_drop(&idle->driver);
         }
         pthread_mutex_unlock(&pool->lock);
     }

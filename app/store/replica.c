@@ -153,23 +153,9 @@ bool replica_confirm(task_t *task, replica_t *replica, connection_t *connection)
            FAIL(task, PROBLEM_UNAVAILABLE, "%s has fallen behind", replica->address->name);
 }
 
-static void hang_up(replica_t *replica)
-{
-    if (replica->driver != NULL) {
-        driver_close(replica->driver);
-        replica->driver = NULL;
-    }
-}
-
 static bool ask_replica(task_t *task, replica_t *replica, progress_t *progress)
 {
-    if (replica->driver != NULL && !driver_is_open(replica->driver)) {
-        hang_up(replica);
-    }
-    if (replica->driver == NULL) {
-        replica->driver = driver_connect(task, replica->address, replica->login, ANSWER_TIMEOUT);
-    }
-    if (replica->driver == NULL) {
+    if (!driver_keep(task, &replica->driver, replica->address, replica->login, ANSWER_TIMEOUT)) {
         return false;
     }
 
@@ -178,7 +164,7 @@ static bool ask_replica(task_t *task, replica_t *replica, progress_t *progress)
                    &(driver_answer_t){.on_row = take_progress, .arg = progress});
 
     if (status == DRIVER_LOST) {
-        hang_up(replica);
+        driver_drop(&replica->driver);
     }
     return status == DRIVER_OK;
 }
@@ -286,7 +272,7 @@ static replica_t *await_analytics_server(task_t *task)
 
     /* So that only working connections count against the account's limit. */
     pthread_mutex_lock(&server->probing);
-    hang_up(server);
+    driver_drop(&server->driver);
     pthread_mutex_unlock(&server->probing);
 
     if (!ok) {
@@ -342,6 +328,6 @@ void replicas_watch(void)
 void replicas_close(void)
 {
     for (size_t i = 0; i < replica_count(); i++) {
-        hang_up(&replicas[i]);
+        driver_drop(&replicas[i].driver);
     }
 }

@@ -44,11 +44,6 @@ static connection_t *reach_for_analytics(task_t *task)
     return pool_take_at(task, POOL_FOR_ANALYTICS, NULL);
 }
 
-static void keep_number(void *number, const str_t *cells, size_t columns UNUSED)
-{
-    *(uint64_t *)number = cell_u64(cells[0]);
-}
-
 /*
  * The limit holds for all processes and hosts, so its places are named locks on the server. Those
  * that are free are tried first, and then each is waited for in turn.
@@ -66,7 +61,7 @@ static bool take_place(task_t *task, connection_t *connection)
                           "64), ?)",
                           tries % places, (bool)(tries >= places)));
         if (pool_run(task, connection, buf_str(&sql.text),
-                     &(driver_answer_t){.on_row = keep_number, .arg = &locked}) != DRIVER_OK) {
+                     &(driver_answer_t){.on_row = db_keep_number, .arg = &locked}) != DRIVER_OK) {
             return false;
         }
     }

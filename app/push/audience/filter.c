@@ -106,7 +106,7 @@ static void require_version(sql_t *sql, const char *column, const version_range_
 
     sql_add(sql, SQL("d.?_key IS NOT NULL", sql_raw(column)));
     for (size_t i = 0; i < COUNT_OF(operators); i++) {
-        const value_t *bound = values_at(range, shape_field(&version_shape, i));
+        const value_t *bound = field_value(shape_field(&version_shape, i), range);
 
         if (bound->given) {
             const str_t key = trait_version_key(sql->text.arena, bound->text);
@@ -165,7 +165,7 @@ static void require_tags(sql_t *sql, const tag_rule_t *rule)
 sql_t filter_part_sql(arena_t *arena, const filter_t *filter, size_t part, usec_t now)
 {
     const field_t *field = &fields[part];
-    const value_t *value = filter != NULL ? values_at(filter, field) : NULL;
+    const value_t *value = filter != NULL ? field_value(field, filter) : NULL;
     sql_t sql = sql_new(arena);
 
     if (value == NULL || !value->given) {
@@ -209,8 +209,8 @@ const filter_t *filter_merge(arena_t *arena, const filter_t *under, const filter
     filter_t *merged = arena_copy(arena, under, sizeof(*under));
 
     for (const field_t *field = fields; field->name != NULL; field++) {
-        if (values_at(over, field)->given) {
-            *(value_t *)((char *)merged + field->offset) = *values_at(over, field);
+        if (field_value(field, over)->given) {
+            *(value_t *)((char *)merged + field->offset) = *field_value(field, over);
         }
     }
     return merged;

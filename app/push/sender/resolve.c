@@ -40,10 +40,7 @@ static members_t read_members(arena_t *arena, const slice_t *slice)
 
 static int compare_members(const void *left, const void *right)
 {
-    const uint64_t a = ((const member_t *)left)->entry.owner;
-    const uint64_t b = ((const member_t *)right)->entry.owner;
-
-    return (a > b) - (a < b);
+    return COMPARE(((const member_t *)left)->entry.owner, ((const member_t *)right)->entry.owner);
 }
 
 static bool lists_devices(const piece_t *piece)
