@@ -3,11 +3,8 @@
 #include "store/event_log.h"
 #include "store/txn_private.h"
 
-#define RECEIPT_LIFE DAY
-
 enum {
-    MAX_ATTEMPTS = 6,
-    PRUNE_BATCH = 500,
+    MAX_ATTEMPTS = 6
 };
 
 usec_t txn_now(task_t *task)
@@ -37,7 +34,7 @@ static bool check_on_time(task_t *task, struct txn *txn)
     return FAIL(task, PROBLEM_UNAVAILABLE, "the transaction took too long");
 }
 
-static bool see_all_commits(task_t *task)
+bool txn_see_all_commits(task_t *task)
 {
     uint64_t position = 0;
     const bool ok = event_log_position(task, &position);
@@ -56,7 +53,7 @@ static bool commit_unguarded(task_t *task)
         return db_exec(task, NULL, SQL("COMMIT"));
     }
     db_queue(task, SQL("COMMIT"));
-    return see_all_commits(task);
+    return txn_see_all_commits(task);
 }
 
 /*
@@ -149,101 +146,4 @@ bool txn_run(task_t *task, txn_body_t *body, void *arg)
         task->problem.kind = PROBLEM_NONE;
         clock_sleep((usec_t)crypto_random_below(MILLISECOND << attempts));
     }
-}
-
-typedef struct {
-    txn_body_t *body;
-    void *arg;
-    ids_t *made;
-} once_call_t;
-
-/* Half of a digest is plenty for a key, and keeps the index small. */
-static str_t shortened(const digest_t *digest)
-{
-    return (str_t){(const char *)digest->bytes, sizeof(digest->bytes) / 2};
-}
-
-static void add_receipt(sql_t *rows, const once_t *once, ids_t made)
-{
-    if (once != NULL) {
-        sql_join(rows, ",",
-                 SQL("(?,?,?,?,?)", shortened(&once->key), shortened(&once->request),
-                     ids_bytes(made), once->key.bytes[0] % 16, clock_now()));
-    }
-}
-
-static void queue_receipts(task_t *task, const sql_t *rows)
-{
-    if (!sql_is_empty(rows)) {
-        db_queue(
-            task,
-            SQL("INSERT INTO receipts (idempotency_key, request, made, shard, created_at) VALUES ?",
-                rows));
-    }
-}
-
-void txn_queue_receipts(task_t *task, const once_t *const *once, const uint64_t *made, size_t count)
-{
-    sql_t rows = sql_new(&task->arena);
-
-    for (size_t i = 0; i < count; i++) {
-        add_receipt(&rows, once[i], IDS_ONE(made[i]));
-    }
-    queue_receipts(task, &rows);
-}
-
-/* The receipt goes in last, with the commit, so that a first attempt pays no round trip for it. */
-static bool run_with_receipt(task_t *task, void *arg)
-{
-    const once_call_t *call = arg;
-    sql_t rows = sql_new(&task->arena);
-
-    *call->made = (ids_t){0};
-    if (!call->body(task, call->arg)) {
-        return false;
-    }
-    add_receipt(&rows, task->once, *call->made);
-    queue_receipts(task, &rows);
-    return true;
-}
-
-static bool replay(task_t *task, ids_t *made)
-{
-    const problem_t cause = task->problem;
-    rows_t rows;
-
-    if (!db_select(task, &rows,
-                   SQL("SELECT request, made FROM receipts WHERE idempotency_key = ?",
-                       shortened(&task->once->key))) ||
-        rows.count == 0) {
-        task->problem = cause;
-        return false;
-    }
-    if (!str_equal(rows.cells[0], shortened(&task->once->request))) {
-        return FAIL_FIELD(task, PROBLEM_KEY_REUSED, "Idempotency-Key",
-                          "this key was used for a different request");
-    }
-
-    *made = ids_from_bytes(rows.cells[1]);
-    task->problem.kind = PROBLEM_NONE;
-    return see_all_commits(task);
-}
-
-bool txn_once(task_t *task, txn_body_t *body, void *arg, ids_t *made)
-{
-    /* A repeat can fail in any way before it reaches its receipt: on its own handle, say. */
-    return txn_run(task, run_with_receipt, &(once_call_t){body, arg, made}) ||
-           (task->once != NULL && task->txn == NULL && replay(task, made));
-}
-
-bool txn_prune_receipts(task_t *task, const void *arg UNUSED, bool *more)
-{
-    uint64_t deleted = 0;
-    const bool ok = db_exec(task, &deleted,
-                            SQL("DELETE FROM receipts WHERE created_at < ? AND shard IN "
-                                "(0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15) LIMIT ?",
-                                clock_now() - RECEIPT_LIFE, PRUNE_BATCH));
-
-    *more = deleted == PRUNE_BATCH;
-    return ok;
 }
