@@ -24,7 +24,7 @@ struct cache_kind {
     /* Names the kind on every host and in every release, so that their writes outdate its keys. */
     const char *name;
 
-    /* Changes with the layout of the values, so that one release never reads another's. */
+    /* Changes with the values' layout, or with when they are empty, so no release misreads any. */
     uint64_t (*layout)(const cache_kind_t *kind); /* or NULL, to use `version` */
     uint32_t version;
 

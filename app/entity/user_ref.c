@@ -112,7 +112,7 @@ static bool load_ids(task_t *task, const cache_kind_t *kind UNUSED, const cache_
 }
 
 static const cache_kind_t external_kind = {
-    .name = "external id", .loads_for_many = true, .load = load_ids};
+    .name = "external id", .version = 1, .loads_for_many = true, .load = load_ids};
 
 void user_ref_outdate(task_t *task, str_t external_id)
 {

@@ -48,7 +48,7 @@ static bool load(task_t *task, const cache_kind_t *kind UNUSED, const cache_key_
     return true;
 }
 
-static const cache_kind_t ranking_kind = {.name = "ranking", .load = load};
+static const cache_kind_t ranking_kind = {.name = "ranking", .version = 1, .load = load};
 
 bool ranking_get(task_t *task, uint64_t id, ranking_t *ranking)
 {

@@ -20,6 +20,22 @@ def wait_for_hot_set(stack, *items):
     wait_until(holds_all)
 
 
+def memcached_records(stack):
+    """The bytes of every record in the first node."""
+    def ask(command):
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.connect(stack.socket("memcached"))
+            connection.sendall(command + b"\r\n")
+            answer = connection.makefile("rb")
+            while (line := answer.readline()) not in (b"END\r\n", b""):
+                is_value = line.startswith(b"VALUE")
+                yield answer.read(int(line.split()[3]) + 2)[:-2] if is_value else line
+
+    keys = [line.split()[0][len("key="):] for line in ask(b"lru_crawler metadump hash")
+            if line.startswith(b"key=r")]
+    return list(ask(b" ".join([b"get", *keys]))) if keys else []
+
+
 def memcached_items(stack, name="memcached"):
     """0 while the node is down."""
     with socket.socket(socket.AF_UNIX) as connection:
