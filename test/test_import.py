@@ -187,6 +187,23 @@ def test_a_hundred_dumps_in_any_order_end_as_their_binds_did_in_time(stack, load
     assert states[0] == states[1]
 
 
+def test_among_rows_of_one_time_the_last_wins_and_again_in_a_second_import(stack, load, p):
+    """Shards that keep only the day of a bind."""
+    rng, expected, rows = random.Random(6), {}, []
+    for number in range(1500):
+        device, user = str(rng.randrange(150)), rng.randrange(100)
+        taken = token(rng.randrange(200), p)
+        for other, (owner, held, switch) in expected.items():
+            expected[other] = (owner, "" if held == taken else held, switch)
+        expected[device] = (str(user), taken, 1)
+        rows.append(f"@{user},@{device},{taken},2024-05-0{1 + number // 300}\n")
+
+    for _ in range(2):
+        assert load("devices", "uid,deviceID,token,bind_time\n" + "".join(rows),
+                    options=["--provider", "apns"]) == []
+        assert bindings(stack, p) == expected
+
+
 def test_a_row_whose_token_was_bound_later_still_ends_its_devices_older_binding(stack, load, p):
     header = "user,device_id,provider,token,bound_at\n"
     load("devices", header + f"@first,@a,apns,{token(1, p)},2021-01-01\n"

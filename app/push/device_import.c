@@ -35,12 +35,16 @@ bool bulk_find_device_users(task_t *task, void *rows, size_t count)
 
 bool bulk_put_devices(task_t *task, const void *rows, size_t count, row_fault_t *faults)
 {
+    static usec_t began; /* a process makes one import */
     const device_row_t *devices = rows;
     bind_t *binds = ARENA_NEW(&task->arena, bind_t, count);
 
+    began = began != 0 ? began : clock_now();
     for (size_t i = 0; i < count; i++) {
-        binds[i] = (bind_t){
-            .id = devices[i].device_id.text, .values = &devices[i].values, .user = devices[i].user};
+        binds[i] = (bind_t){.id = devices[i].device_id.text,
+                            .values = &devices[i].values,
+                            .user = devices[i].user,
+                            .import_began = began};
     }
     if (!device_bind_all(task, binds, count)) {
         return false;

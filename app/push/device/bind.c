@@ -238,13 +238,15 @@ static bool is_later(const desk_device_t *device, usec_t time)
 /*
  * Whether an imported row is its device's newest, but a later bind has taken its token. That bind
  * may have gone on to another token since, so a device that lost one after this very row stays
- * without.
+ * without. A loss in this import came before the row, which then only shares its time with another.
  */
-static bool was_overtaken(const desk_t *desk, const desk_device_t *device, str_t token, usec_t at)
+static bool was_overtaken(const desk_t *desk, const desk_device_t *device, const bind_t *bind,
+                          str_t token, usec_t at)
 {
     return device != NULL && !is_later(device, at) &&
            (is_later(desk_find_token(desk, token), at) ||
-            (device->now.token_state == TOKEN_MOVED && device->now.bound_at == at && at != 0));
+            (device->now.token_state == TOKEN_MOVED && device->now.bound_at == at && at != 0 &&
+             device->now.token_lost_at < bind->import_began));
 }
 
 static void apply(desk_t *desk, bind_t *bind, ids_t full_users)
@@ -267,7 +269,7 @@ static void apply(desk_t *desk, bind_t *bind, ids_t full_users)
         return;
     }
 
-    if (bind->proof == NULL && was_overtaken(desk, device, token, at)) {
+    if (bind->proof == NULL && was_overtaken(desk, device, bind, token, at)) {
         desk_lose_token(desk, device);
         change(desk, device, bind, STR(""), at);
     } else if (live || !(is_later(device, at) || is_later(desk_find_token(desk, token), at))) {

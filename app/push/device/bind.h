@@ -35,6 +35,7 @@ typedef struct {
 
     /* NULL for an import, whose rows count as older than any bind unless they have a time. */
     const device_proof_t *proof;
+    usec_t import_began; /* before its first row was bound */
 
     /* The result. A bind that a later one outdates changes nothing, and has no fault. */
     struct {
