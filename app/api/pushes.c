@@ -119,12 +119,20 @@ static const shape_t trace_query_shape = {
     }},
 };
 
+static bool trace_named_user(task_t *task, const job_t *job, str_t ref, findings_t *findings)
+{
+    traced_user_t user;
+    uint64_t id = 0;
+
+    return user_ref_resolve_all(task, &ref, 1, &id) && trace_load_user(task, id, &user) &&
+           trace_user(task, job, &user, findings);
+}
+
 static bool trace_push(call_t *call)
 {
     const trace_query_t *query = call->query;
     task_t *task = call->task;
     findings_t findings;
-    uint64_t user = 0;
     job_t job;
 
     if (query->user.given + query->device.given + query->token.given != 1) {
@@ -133,8 +141,7 @@ static bool trace_push(call_t *call)
     if (!load_named(call, &job) ||
         !(query->token.given    ? trace_token(task, &job, query->token.text, &findings)
           : query->device.given ? trace_device(task, &job, query->device.text, &findings)
-                                : user_ref_resolve_all(task, &query->user.text, 1, &user) &&
-                                      trace_user(task, &job, user, &findings))) {
+                                : trace_named_user(task, &job, query->user.text, &findings))) {
         return false;
     }
 

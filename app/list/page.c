@@ -4,8 +4,7 @@
 
 /* A page that meets hidden entries reads on in steps of this size. */
 enum {
-    LATER_STEP = 100,
-    COSTLY_SHARE = 5, /* a costly list has this fraction of the step, and of the bound */
+    LATER_STEP = 100
 };
 
 /*
@@ -121,11 +120,14 @@ static bool take_slice(pass_t *pass, const slice_t *slice)
 static bool scan(pass_t *pass)
 {
     const list_t *list = pass->list;
-    const uint32_t share = list->costly ? COSTLY_SHARE : 1;
+    const size_t most = list->costly ? 1 : PAGE_MAX_EXAMINED;
 
-    pass->span.limit = (uint32_t)(pass->limit + pass->seen.count + 1);
-    for (size_t examined = 0;
-         !pass->full && !pass->ended && examined < PAGE_MAX_EXAMINED / share;) {
+    /* A poll's only step is long, or a few hidden entries would hold it up until they settle. */
+    const size_t step =
+        list->costly && pass->cursor->heading == HEADING_NEWER ? PAGE_MAX_LIMIT : pass->limit;
+
+    pass->span.limit = (uint32_t)(step + pass->seen.count + 1);
+    for (size_t examined = 0; !pass->full && !pass->ended && examined < most;) {
         slice_t slice;
 
         if (!(list->read != NULL
@@ -135,7 +137,7 @@ static bool scan(pass_t *pass)
             return false;
         }
         examined += pass->span.limit;
-        pass->span.limit = LATER_STEP / share;
+        pass->span.limit = LATER_STEP;
     }
     return true;
 }

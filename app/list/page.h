@@ -31,7 +31,7 @@ struct list {
     /* As view_t has it. */
     str_t *(*render)(task_t *task, const sight_t *sight, ids_t ids);
 
-    /* Each entry takes statements of its own, so a page examines fewer. */
+    /* Each entry takes statements of its own, so a page does not read on past hidden ones. */
     bool costly;
 };
 

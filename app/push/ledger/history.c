@@ -81,7 +81,7 @@ static bool concerns(const job_t *job, findings_t findings)
     return false;
 }
 
-static bool emit_job(task_t *task, buf_t *out, const job_t *job, uint64_t user)
+static bool emit_job(task_t *task, buf_t *out, const job_t *job, const traced_user_t *user)
 {
     findings_t findings;
 
@@ -103,14 +103,15 @@ static bool emit_job(task_t *task, buf_t *out, const job_t *job, uint64_t user)
 static str_t *render_history(task_t *task, const sight_t *sight, ids_t ids)
 {
     str_t *rows = ARENA_NEW(&task->arena, str_t, ids.count);
+    traced_user_t user;
     jobs_t jobs;
-    bool ok = job_load_all(task, ids, &jobs);
+    bool ok = job_load_all(task, ids, &jobs) && trace_load_user(task, sight->viewer.user, &user);
 
     for (size_t i = 0; ok && i < ids.count; i++) {
         const job_t *job = job_among(jobs, ids.at[i]);
         buf_t row = {.arena = &task->arena};
 
-        ok = job == NULL || emit_job(task, &row, job, sight->viewer.user);
+        ok = job == NULL || emit_job(task, &row, job, &user);
         rows[i] = buf_str(&row);
     }
     return ok ? rows : NULL;

@@ -99,19 +99,11 @@ static reason_t reason_of_move(move_kind_t kind)
 }
 
 /* `absent` is what holds for the user regardless of devices. */
-static bool add_departed(tracer_t *tracer, const evidence_t *evidence, const finding_t *absent)
+static void add_departed(tracer_t *tracer, const rows_t *moves, const evidence_t *evidence,
+                         const finding_t *absent)
 {
-    rows_t moves;
-    const bool ok =
-        db_select(tracer->task, &moves,
-                  SQL("SELECT device_id, kind, moved_at FROM (SELECT device_id, kind, moved_at "
-                      "FROM device_moves FORCE INDEX (PRIMARY) WHERE owner = ? ORDER BY moved_at "
-                      "DESC LIMIT ?) newest "
-                      "WHERE kind <> ? ORDER BY moved_at DESC LIMIT ?",
-                      evidence->owner, MAX_MOVES, MOVE_TOKEN, MAX_DEPARTED));
-
-    for (size_t i = 0; i < moves.count; i++) {
-        const str_t *move = rows_at(&moves, i);
+    for (size_t i = 0; i < moves->count; i++) {
+        const str_t *move = rows_at(moves, i);
         const finding_t *found = evidence_find(evidence, tag_of(move[0]));
         const finding_t left = {.note.reason = reason_of_move((move_kind_t)cell_u64(move[1])),
                                 .basis = BASIS_CURRENT_DATA,
@@ -122,15 +114,27 @@ static bool add_departed(tracer_t *tracer, const evidence_t *evidence, const fin
             add(tracer, found != NULL ? *found : left, move[0], evidence->owner);
         }
     }
-    return ok;
 }
 
-bool trace_user(task_t *task, const job_t *job, uint64_t user, findings_t *findings)
+bool trace_load_user(task_t *task, uint64_t user, traced_user_t *traced)
 {
+    *traced = (traced_user_t){.id = user};
+    return user == 0 ||
+           (device_find_by_user(task, user, &traced->devices) &&
+            db_select(task, &traced->departures,
+                      SQL("SELECT device_id, kind, moved_at FROM (SELECT device_id, kind, moved_at "
+                          "FROM device_moves FORCE INDEX (PRIMARY) WHERE owner = ? ORDER BY "
+                          "moved_at DESC LIMIT ?) newest "
+                          "WHERE kind <> ? ORDER BY moved_at DESC LIMIT ?",
+                          user, MAX_MOVES, MOVE_TOKEN, MAX_DEPARTED)));
+}
+
+bool trace_user(task_t *task, const job_t *job, const traced_user_t *traced, findings_t *findings)
+{
+    const uint64_t user = traced->id;
     tracer_t tracer = {task, job, {.arena = &task->arena}};
     finding_t absent = {.entry.owner = user};
     evidence_t evidence;
-    devices_t devices;
 
     if (user == 0) {
         add(&tracer, (finding_t){.note.reason = REASON_UNKNOWN_USER, .basis = BASIS_CURRENT_DATA},
@@ -139,15 +143,15 @@ bool trace_user(task_t *task, const job_t *job, uint64_t user, findings_t *findi
     }
 
     bool ok = evidence_gather(task, job, user, &evidence) &&
-              device_find_by_user(task, user, &devices) &&
               explain_absence(task, job, &evidence, NULL, &absent);
 
-    for (size_t i = 0; ok && i < devices.count; i++) {
-        ok = add_current(&tracer, &evidence, &devices.at[i]);
+    for (size_t i = 0; ok && i < traced->devices.count; i++) {
+        ok = add_current(&tracer, &evidence, &traced->devices.at[i]);
     }
-    if (!ok || !add_departed(&tracer, &evidence, &absent)) {
+    if (!ok) {
         return false;
     }
+    add_departed(&tracer, &traced->departures, &evidence, &absent);
 
     /* The ledger outlives the names of devices that are long gone. */
     for (size_t i = 0; i < evidence.found.count; i++) {

@@ -1,6 +1,7 @@
 /* Answers "what became of this push for this user?", and if need be "why did they not get it?". */
 #pragma once
 
+#include "push/device/device.h"
 #include "push/job/job.h"
 
 typedef enum {
@@ -27,8 +28,17 @@ typedef struct {
     size_t count;
 } findings_t;
 
-/* User 0 is one that does not exist. */
-MUST_CHECK bool trace_user(task_t *task, const job_t *job, uint64_t user, findings_t *findings);
+/* What is the same for a user in every job. */
+typedef struct {
+    uint64_t id; /* 0 for an unknown one */
+    devices_t devices;
+    rows_t departures; /* of devices, newest first: the id, how and when */
+} traced_user_t;
+
+MUST_CHECK bool trace_load_user(task_t *task, uint64_t user, traced_user_t *traced);
+
+MUST_CHECK bool trace_user(task_t *task, const job_t *job, const traced_user_t *traced,
+                           findings_t *findings);
 MUST_CHECK bool trace_device(task_t *task, const job_t *job, str_t device_id, findings_t *findings);
 MUST_CHECK bool trace_token(task_t *task, const job_t *job, str_t token, findings_t *findings);
 
