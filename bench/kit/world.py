@@ -23,6 +23,8 @@ FIRST_TIME = 1_700_000_000
 PASSWORD = "the same for every reader"
 WORDS = "morning live story music night talk city radio episode guest part news rain road".split()
 
+WHILE_LOADING = "[accounts]\nscrypt_cost = 10\n[stack]\nmysql_memory = 6G\n"
+
 Rows = Iterable[Sequence[object]]
 
 
@@ -61,7 +63,7 @@ def kept(name: str, fill: Callable[[Stack], None], generator: Path = Path(__file
     if not stamp.exists() or not set(stamp.read_text().split()) <= digests:
         print(f"Making the world {name}", flush=True)
         shutil.rmtree(folder, ignore_errors=True)
-        with running(folder, "[accounts]\nscrypt_cost = 10\n") as stack:
+        with running(folder, WHILE_LOADING) as stack:
             fill(stack)
         stamp.write_text("\n".join(digests))
     return folder
