@@ -7,6 +7,7 @@
 #include "base/encode.h"
 #include "base/pack.h"
 #include "cache/cache.h"
+#include "cache/seen.h"
 #include "cache/snapshot.h"
 #include "http/input.h"
 #include "http/reply.h"
@@ -87,7 +88,7 @@ static bool read_seen(const call_t *call)
 {
     const str_t seen = call->request->params[PARAM_SEEN];
 
-    return seen.len == 0 || cache_require_seen(call->task, seen) ||
+    return seen.len == 0 || seen_require(call->task, seen) ||
            FAIL_FIELD(call->task, PROBLEM_INVALID_FIELD, "Belfry-Seen",
                       "Belfry-Seen must be sent back as it was received");
 }
@@ -218,7 +219,7 @@ static void finish_reply(call_t *call)
     if (request->method != HTTP_GET) {
         buf_t seen = {.arena = &call->task->arena};
 
-        cache_emit_seen(&seen, call->task);
+        seen_emit(&seen, call->task);
         reply_header(request, "Belfry-Seen", buf_str(&seen));
     }
 }

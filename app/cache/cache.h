@@ -92,12 +92,6 @@ MUST_CHECK bool cache_open(task_t *task);
 /* Starts the duties that follow the event log and probe Memcached. For roles. */
 void cache_watch(void);
 
-/* Appends a token that stands for the task's writes, and for all that it found. */
-void cache_emit_seen(buf_t *out, const task_t *task);
-
-/* Makes the task's reads reflect what such a token stands for. False if it is none. */
-MUST_CHECK bool cache_require_seen(task_t *task, str_t token);
-
 /* Whether the host has read the event log yet. Until then nothing is cached. */
 bool cache_has_started(void);
 
