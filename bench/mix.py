@@ -15,14 +15,20 @@ def prepare(options: Options) -> None:
     world.social(options)
 
 
-def run(options: Options) -> None:
-    social = world.social(options)
+def requests_of(options: Options, social: world.Social) -> list[Request]:
     rng = random.Random(5)
     _, pages, feeds = workloads(social, options.spread).values()
     posts = [Request("/v1/items", "POST", token, json.dumps({"title": "New", "body": "Hello."}))
              for token in social.tokens]
     requests = rng.choices(feeds, k=30_000) + rng.choices(pages, k=15_000) + posts
     rng.shuffle(requests)
+    return requests
+
+
+def run(options: Options) -> None:
+    social = world.social(options)
+    requests = requests_of(options, social)
+    feeds = [request for request in requests if request.path == "/v1/feed"]
 
     with (servers.copy_of(options, social.folder) as stack,
           servers.fastify(options, social.folder) as fastify):

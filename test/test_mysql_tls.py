@@ -1,4 +1,7 @@
-"""`[mysql] ca_file` against servers with a good certificate, wrong ones and none."""
+"""
+`[mysql] ca_file` against servers with a good certificate, wrong ones and none. It runs with every
+engine, because each client library has its own way to verify.
+"""
 
 import subprocess
 
@@ -7,8 +10,6 @@ import pytest
 from harness.replication import replicated
 from harness.servers import PASSWORD
 from harness.stack import run_belfry
-
-pytestmark = pytest.mark.not_on("outside", reason="it brings a server of its own")
 
 
 def certify(folder, name, *options):
