@@ -22,8 +22,9 @@ def mariadb():
 
 
 def mysql():
-    with servers.mysql(ORACLE / "mysql" / "bin" / "mysqld") as server:
-        yield {"TEST_MYSQL": servers.setting_for(server)}
+    program = ORACLE / "mysql" / "bin" / "mysqld"
+    with servers.mysql(program) as server:
+        yield {"TEST_MYSQL": servers.setting_for(server), "TEST_MYSQLD": str(program)}
 
 
 def libmysqlclient():

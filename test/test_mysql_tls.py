@@ -3,13 +3,17 @@
 engine, because each client library has its own way to verify.
 """
 
+import os
 import subprocess
 
 import pytest
 
-from harness.replication import replicated
+from harness import servers
 from harness.servers import PASSWORD
 from harness.stack import run_belfry
+
+# Set by the MySQL engines. Oracle's library cannot sign in to MariaDB.
+MYSQLD = os.environ.get("TEST_MYSQLD")
 
 
 def certify(folder, name, *options):
@@ -34,26 +38,31 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server():
-    with replicated(0) as (server,):
+    with servers.mysql(MYSQLD) if MYSQLD else servers.mariadb() as server:
+        server.engine.sql("CREATE DATABASE belfry")
         yield server
 
 
 def serve_with(server, folder, name):
+    options = [f"--ssl-cert={folder}/{name}.pem", f"--ssl-key={folder}/{name}.key"] if name else []
+    if MYSQLD:
+        options += ["--mysqlx=OFF"] if name else ["--mysqlx=OFF", "--tls-version="]
     server.kill()
-    server.boot(*[f"--ssl-cert={folder}/{name}.pem", f"--ssl-key={folder}/{name}.key"] if name
-                else [])
+    server.start(*options)
 
 
 def migrate(server, folder, lines="ca_file = root.pem"):
     config = folder / "belfry.conf"
-    config.write_text(f"[belfry]\nsecret = {'s' * 40}\n{server.settings()}{lines}\n")
+    host, port = server.engine.primaries[0]
+    config.write_text(f"[belfry]\nsecret = {'s' * 40}\n[mysql]\nhost = {host}\nport = {port}\n"
+                      f"user = admin\npassword = {PASSWORD}\n{lines}\n")
     return run_belfry("migrate", "--config", config)
 
 
 def test_a_good_certificate_is_accepted(server, folder):
     serve_with(server, folder, "good")
-    server.sql("CREATE USER careful IDENTIFIED BY %s REQUIRE SSL", PASSWORD)
-    server.sql("GRANT ALL ON belfry.* TO careful")
+    server.engine.sql(f"CREATE USER careful IDENTIFIED BY '{PASSWORD}' REQUIRE SSL")
+    server.engine.sql("GRANT ALL ON belfry.* TO careful")
     done = migrate(server, folder, "user = careful\nca_file = root.pem")
     assert done.returncode == 0, done.stderr
 
