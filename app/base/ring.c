@@ -2,9 +2,10 @@
 
 #include <stdlib.h>
 
+/* It takes all its pages now, so that a process does not seem to grow for hours. */
 void ring_init(ring_t *ring, size_t size)
 {
-    *ring = (ring_t){.bytes = heap_resize(NULL, size), .size = size};
+    *ring = (ring_t){.bytes = memset(heap_resize(NULL, size), 0, size), .size = size};
 }
 
 void ring_free(ring_t *ring)

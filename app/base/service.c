@@ -1,5 +1,6 @@
 #include "base/service.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -10,6 +11,8 @@
 
 /* A duty that keeps failing is tried this often, and says so that often. */
 #define FAILED_INTERVAL (250 * MILLISECOND)
+
+#define TRIM_INTERVAL (2 * SECOND)
 #define COMPLAINT_INTERVAL (10 * SECOND)
 
 typedef struct running_duty {
@@ -38,6 +41,8 @@ void service_begin(void)
 {
     const sigset_t signals = stop_signals();
 
+    /* Each of malloc's heaps keeps the most that it ever held, and by default a core has eight. */
+    mallopt(M_ARENA_MAX, (int)sysconf(_SC_NPROCESSORS_ONLN));
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     signal(SIGPIPE, SIG_IGN);
 }
@@ -58,10 +63,13 @@ void service_ready(void)
 void service_wait(void)
 {
     const sigset_t signals = stop_signals();
-    int received = 0;
 
     service_ready();
-    sigwait(&signals, &received);
+
+    /* Or cache entries, scattered among what a large task freed, would keep its pages for good. */
+    while (sigtimedwait(&signals, NULL, &(struct timespec){.tv_sec = TRIM_INTERVAL / SECOND}) < 0) {
+        malloc_trim(0);
+    }
     wake_sleepers();
 }
 

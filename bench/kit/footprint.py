@@ -9,8 +9,9 @@ from harness import Stack
 
 ROLES = ["list", "entity", "push", "admin", "sender", "worker", "transcoder"]
 
-# What a process may hold beside `[cache] memory`: its threads' stacks, arenas, rings and buffers.
-BESIDE_THE_CACHE_MB = 32
+# What a process may hold beside `[cache] memory`: its threads' stacks, arenas, rings and buffers,
+# and for a moment the hot set that it is making.
+BESIDE_THE_CACHE_MB = 96
 
 
 @dataclass(frozen=True)
