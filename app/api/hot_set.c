@@ -12,36 +12,55 @@
 
 #define LOOK_INTERVAL (250 * MILLISECOND)
 
+enum {
+    ITEMS_A_STEP = 50 /* whose scratch memory is freed before the next */
+};
+
 /* It reads as an anonymous caller would, so the set holds what that needs and nothing more. */
-static bool read_content(task_t *task)
+static bool read_items(task_t *task, ids_t items)
 {
     const sight_t anyone = {0};
+    const seen_item_t *seen = see_items(task, &anyone, items);
     ids_t authors = {0};
-    ids_t items;
-    const seen_item_t *seen = trending_first(task, (size_t)hot_settings.items, &items)
-                                  ? see_items(task, &anyone, items)
-                                  : NULL;
 
     for (size_t i = 0; seen != NULL && i < items.count; i++) {
         ids_add(&task->arena, &authors, seen[i].item != NULL ? seen[i].item->author_id : 0);
     }
     ids_sort_unique(&authors);
     return seen != NULL && item_view.render(task, &anyone, items) != NULL &&
-           user_view.render(task, &anyone, authors) != NULL && media_warm(task, items) &&
-           media_keep_local(task, items);
+           user_view.render(task, &anyone, authors) != NULL && media_warm(task, items);
+}
+
+static bool read_content(task_t *task)
+{
+    ids_t items;
+    bool ok = trending_first(task, (size_t)hot_settings.items, &items);
+    const arena_t lasting = task->arena;
+
+    task->arena = (arena_t){0};
+    for (size_t first = 0; ok && first < items.count; first += ITEMS_A_STEP) {
+        ok = read_items(
+            task, (ids_t){.at = items.at + first, .count = MIN(items.count - first, ITEMS_A_STEP)});
+        arena_reset(&task->arena);
+    }
+    arena_free(&task->arena);
+    task->arena = lasting;
+    return ok && media_keep_local(task, items);
 }
 
 static bool make_anew(task_t *task)
 {
     const usec_t began = clock_now();
-    buf_t records = {.arena = &task->arena};
+    buf_t records = {0};
 
     task->hot_records = &records;
-    const bool ok =
+    bool ok =
         server_key_read_monitors(task) && (host_settings.mode == MODE_PUSH || read_content(task));
 
     task->hot_records = NULL;
-    return ok && snapshot_store(task, buf_str(&records), began);
+    ok = ok && snapshot_store(task, buf_str(&records), began);
+    buf_free(&records);
+    return ok;
 }
 
 static bool keep(task_t *task, const void *arg UNUSED, bool *more UNUSED)
