@@ -20,14 +20,7 @@ static const setting_t settings[] = {
 
 static bool check(task_t *task, const char *name UNUSED, void *values UNUSED)
 {
-    for (size_t i = 0; i < api_settings.peers.count; i++) {
-        if (!network_parse(api_settings.peers.at[i], &(network_t){0})) {
-            return FAIL(task, PROBLEM_INVALID_FIELD,
-                        "peers: %s is neither an IP address nor a network such as 10.0.1.0/24",
-                        api_settings.peers.at[i]);
-        }
-    }
-    return true;
+    return networks_check(task, "peers", api_settings.peers);
 }
 
 const settings_section_t api_section = {

@@ -54,6 +54,18 @@ bool network_parse(const char *text, network_t *network)
     return true;
 }
 
+bool networks_check(task_t *task, const char *key, setting_list_t networks)
+{
+    for (size_t i = 0; i < networks.count; i++) {
+        if (!network_parse(networks.at[i], &(network_t){0})) {
+            return FAIL(task, PROBLEM_INVALID_FIELD,
+                        "%s: %s is neither an address nor a network such as 192.0.2.0/24", key,
+                        networks.at[i]);
+        }
+    }
+    return true;
+}
+
 bool network_holds(const network_t *network, const struct in6_addr *address)
 {
     const uint8_t *ours = network->address.s6_addr;

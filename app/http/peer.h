@@ -17,6 +17,9 @@ typedef struct {
 /* Reads an IPv4 or IPv6 address, with or without `/BITS`. */
 bool network_parse(const char *text, network_t *network);
 
+/* For a setting that lists such networks. */
+MUST_CHECK bool networks_check(task_t *task, const char *key, setting_list_t networks);
+
 bool network_holds(const network_t *network, const struct in6_addr *address);
 
 typedef enum {

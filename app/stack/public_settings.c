@@ -33,18 +33,6 @@ static const setting_t settings[] = {
     {0},
 };
 
-static bool check_networks(task_t *task, const char *key, setting_list_t networks)
-{
-    for (size_t i = 0; i < networks.count; i++) {
-        if (!network_parse(networks.at[i], &(network_t){0})) {
-            return FAIL(task, PROBLEM_INVALID_FIELD,
-                        "%s: %s is neither an address nor a network such as 192.0.2.0/24", key,
-                        networks.at[i]);
-        }
-    }
-    return true;
-}
-
 static bool check_addresses(task_t *task, const char *key, setting_list_t addresses)
 {
     for (size_t i = 0; i < addresses.count; i++) {
@@ -76,8 +64,8 @@ static bool check(task_t *task, const char *name UNUSED, void *values)
 {
     public_settings_t *site = values;
 
-    if (!check_networks(task, "operators", site->operators) ||
-        !check_networks(task, "proxies", site->proxies)) {
+    if (!networks_check(task, "operators", site->operators) ||
+        !networks_check(task, "proxies", site->proxies)) {
         return false;
     }
     if (site->url == NULL && site->listen.count == 0 && site->listen_http.count == 0) {
