@@ -9,7 +9,10 @@ from harness.stack import run_belfry
 
 
 @pytest.fixture
-def doctor(stack, tmp_path):
+def doctor(stack, engine, tmp_path):
+    if engine:
+        engine.await_replicas(stack.database)
+
     def run(settings="", *options):
         config = tmp_path / "doctor.conf"
         config.write_text(f"include = {stack.env['BELFRY_CONFIG']}\n{settings}\n")

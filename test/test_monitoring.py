@@ -37,8 +37,10 @@ def front():
 
 @pytest.fixture(scope="module")
 def stack(receiver, front, new_module_stack):
-    """The default rules and timing, and one more rule."""
+    """The default rules and timing, and one more rule. A replica would die with `mysql`."""
     return new_module_stack(f"""
+        [mysql]
+        replicas =
         [push]
         halt_time = 500ms
         [log]

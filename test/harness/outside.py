@@ -12,6 +12,7 @@ import pymysql
 
 from .line import Line
 from .stack import Stack, unique
+from .wait import wait_until
 
 
 def parse_addresses(text):
@@ -36,8 +37,8 @@ class Engine:
         setting = os.environ.get("TEST_MYSQL")
         return cls(setting, os.environ.get("TEST_MYSQL_REPLICAS", "")) if setting else None
 
-    def connect(self, database=None):
-        host, port = self.primaries[0]
+    def connect(self, database=None, address=None):
+        host, port = address or self.primaries[0]
         return pymysql.connect(host=host, port=port, user=self.admin, password=self.admin_password,
                                database=database, charset="utf8mb4", autocommit=True,
                                binary_prefix=True)
@@ -46,6 +47,17 @@ class Engine:
         with self.connect() as connection, connection.cursor() as cursor:
             cursor.execute(statement)
             return list(cursor.fetchall())
+
+    def await_replicas(self, database):
+        """Returns once each has all the migrations that the primary has."""
+        def migrations(address):
+            with (contextlib.suppress(pymysql.MySQLError),
+                  self.connect(database, address) as connection, connection.cursor() as cursor):
+                cursor.execute("SELECT * FROM migrations")
+                return cursor.fetchall()
+
+        for replica in self.replicas:
+            wait_until(lambda: migrations(replica) == migrations(self.primaries[0]))
 
     @functools.cached_property
     def version(self):
