@@ -54,15 +54,27 @@ def fill_content(stack, host, fan):
                   f"/v1/users/{host.id}/followers", *(f"/v1/users/me{rest}" for rest in mine)]
 
 
+def fill_departure(host, fan):
+    """Returns the path by which `fan` can no longer add `host` to a group."""
+    group = fan.post("/v1/groups", {"name": "A circle", "visibility": "private"})["id"]
+    path = f"/v1/groups/{group}/members/{host.id}"
+    fan.put(path).expect()
+    host.delete(path).expect()
+    fan.put(path).expect(403)
+    return path
+
+
 def fill_push(stack, fan):
     """Returns the paths that show it to the server key."""
     bind(fan, "a-phone", locale="zh-CN", tags=["beta"])
     fan.patch("/v1/users/me/push-preferences", {"quiet_hours": "22:00-07:00"}).expect()
     stack.server.put("/v1/audiences/news", {"topic": "news"}).expect()
     job = send(stack, {"topic": "news"}, category="transactional")["id"]
-    return ["/v1/devices/a-phone", "/v1/audiences", "/v1/topics/news", f"/v1/pushes/{job}",
-            f"/v1/pushes/{job}/trace?user={fan.id}", f"/v1/users/{fan.id}/pushes",
-            f"/v1/users/{fan.id}/push-preferences"]
+    stack.server.post("/v1/devices/reports").expect(202)
+    wait_until(lambda: stack.server.get("/v1/devices/reports/latest")["finished"])
+    return ["/v1/devices/reports/latest", "/v1/devices/a-phone", "/v1/audiences",
+            "/v1/topics/news", f"/v1/pushes/{job}", f"/v1/pushes/{job}/trace?user={fan.id}",
+            f"/v1/users/{fan.id}/pushes", f"/v1/users/{fan.id}/push-preferences"]
 
 
 def literal(connection, value):
@@ -91,6 +103,7 @@ def record(stack):
         "user": {"handle": "fan", "password": PASSWORD},
         "admin_password": sign_in(stack).password,
         "playable": item,
+        "forbidden_puts": {fan.token: fill_departure(host, fan)},
         "replies": {token: {path: stack.client(token).get(path).expect(200).json for path in each}
                     for token, each in paths.items()},
         "files": {str(path.relative_to(media)): base64.b64encode(path.read_bytes()).decode()

@@ -105,7 +105,6 @@ PUBLIC = 200, 200, 404, 200  # but hidden by a block
 USERS = 401, 200, 200, 200
 VISIBLE = 401, 200, 404, 200
 OWNED = 401, 403, 404, 200
-OWNED_OPENLY = 401, 403, 403, 200
 OWNED_SECRETLY = 401, 404, 404, 200
 KEYS = 401, 403, 403, 403
 
@@ -196,11 +195,11 @@ RULES = [
     Rule("POST /v1/devices/retire", KEYS, "devices", {"tokens": ["a"]}),
     Rule("POST /v1/pushes/{push}/opens", (404, 404, 404, 200), "devices",
          lambda world: {"device_id": world.device}),
-    *(Rule(f"{method} /v1/users/{{user}}/topics/news", OWNED_OPENLY, "devices")
+    *(Rule(f"{method} /v1/users/{{user}}/topics/news", OWNED, "devices")
       for method in ("PUT", "DELETE")),
-    read("/v1/users/{user}/topics", OWNED_OPENLY, "devices"),
-    read("/v1/users/{user}/push-preferences", OWNED_OPENLY, "devices"),
-    Rule("PATCH /v1/users/{user}/push-preferences", OWNED_OPENLY, "devices", {}),
+    read("/v1/users/{user}/topics", OWNED, "devices"),
+    read("/v1/users/{user}/push-preferences", OWNED, "devices"),
+    Rule("PATCH /v1/users/{user}/push-preferences", OWNED, "devices", {}),
 
     Rule("POST /v1/pushes", KEYS, "push", PUSH),
     Rule("POST /v1/pushes/batch", KEYS, "push", {"pushes": [PUSH]}),

@@ -77,6 +77,8 @@ def test_changing_the_password_ends_the_other_sessions(stack):
         401, "wrong_password", "current_password")
     for _ in range(2):
         user.post("/v1/password-changes", change, headers={"Idempotency-Key": "k"}).expect(204)
+    user.post("/v1/password-changes", {"current_password": NEW_PASSWORD, "password": "a third one"},
+              headers={"Idempotency-Key": "k"}).expect(422)
 
     assert is_signed_in(user) and not is_signed_in(other)
     sign_in(stack, user.handle, user.password).expect(401)

@@ -231,7 +231,8 @@ DAMAGE = {
     "SHA256SUMS is cut short": lambda at: rewrite(at / "SHA256SUMS", lambda old: old[:-3]),
     "number of files": lambda at: rewrite(at / "SHA256SUMS", lambda old: old.split(b"\n", 1)[1]),
     "bad line": lambda at: rewrite(at / "SHA256SUMS", lambda old: old.replace(b" env", b" ../e")),
-    "newer format": lambda at: set_in_manifest(at, b"format", b"2"),
+    "restore it with that": lambda at: set_in_manifest(at, b"format", b"2"),
+    "Belfry, 0.100.0": lambda at: set_in_manifest(at, b"belfry", b"0.100.0"),
     "newer release": lambda at: set_in_manifest(at, b"schema", b"9999"),
     "newer MariaDB": lambda at: set_in_manifest(at, b"mariadb", b"9901"),
 }

@@ -122,6 +122,21 @@ def test_memcached_is_warmed_from_the_hot_set_when_it_comes_back_empty(own):
     wait_until(lambda: memcached_items(own) >= 50)
 
 
+def test_a_change_by_hand_to_a_hot_item_shows_once_its_records_expire(new_stack):
+    stack = new_stack(QUICK_HOT_SET + "[cache]\nttl = 3s\n")
+    item = post(stack.user())
+    wait_for_hot_set(stack, item)
+
+    stack.sql("UPDATE items SET title = 'By hand' WHERE id = %s", item)
+    wait_until(lambda: b"By hand" in (stack.dir / "run" / "hot.snapshot").read_bytes())
+
+
+def test_a_folder_for_the_hot_set_that_is_missing_is_told(new_stack):
+    stack = new_stack("[hot]\ndir = missing\n")
+    [line, *_] = wait_until(lambda: stack.log("error", event="hot_set"))
+    assert "missing/: No such file" in line["message"]
+
+
 def test_no_hot_read_fails_and_no_write_is_lost_in_any_outage(new_stack):
     stack = new_stack(QUICK_HOT_SET)
     traffic = Traffic(stack, writers=8)

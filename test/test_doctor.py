@@ -81,6 +81,9 @@ def test_stores_that_do_not_answer_are_named(doctor, tmp_path):
     ("[provider.apns]\ncertificate_file = a.p12", "either key_file"),
     ("[provider.jpush]\nurl = http://127.0.0.1", "url must start with https://"),
     ("[provider.xiaomi]\ncallback_url = https://a.example", "go together"),
+    ("[provider.xiaomi]\ncallback_url = a.example", "http or https URL"),
+    ("[provider.fcm]\nenvironment = sandbox", "type fcm does not take environment"),
+    ("[provider.xiaomi]\ncustom_callback = yes", "does not take custom_callback"),
 ])
 def test_a_wrong_provider_section_stops_the_start(doctor, settings, words):
     done = doctor(settings, "--offline")

@@ -91,6 +91,7 @@ def test_an_id_that_a_spreadsheet_spoiled_makes_no_user(stack, load, p):
     ("", "has no header"),
     ("id,name\n@1,A\n", "use --map external_id=COLUMN"),
     ("external_id,name,Name\n@1,A,B\n", "two columns for name"),
+    ("external_id\n@1\nexternal_id,name\n@3,C\n", "two different headers, on lines 1 and 3"),
     ("external_id\n1\n".encode("utf-16"), "UTF-8"),
 ])
 def test_a_bad_file_is_refused_with_its_cause_and_the_others_are_loaded(stack, load, p, content,

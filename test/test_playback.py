@@ -3,7 +3,7 @@
 import datetime
 
 import pytest
-from harness import wait_until
+from harness import unique, wait_until
 from harness.media import playable_item
 
 
@@ -97,6 +97,16 @@ def test_a_link_plays_for_as_long_as_its_maker_may(stack, host, new_item):
     host.put(f"/v1/users/{fan.id}/block").expect(204)
     stack.anonymous.get(links["play"]).expect(404)
     stack.anonymous.get(stack.server.get(f"{path}/links")["play"]).expect(200)
+
+
+def test_a_link_ends_with_the_key_that_made_it(stack, new_item):
+    name, path = unique(), new_item(draft=True)
+    key = stack.client(stack.cli("keys", "create", name, "--scopes", "read").stdout.strip())
+    link = key.get(f"{path}/links")["play"]
+    stack.anonymous.get(link).expect(200)
+
+    stack.cli("keys", "revoke", stack.sql_value("SELECT id FROM server_keys WHERE name = %s", name))
+    stack.anonymous.get(link).expect(401)
 
 
 def test_a_listener_counts_once_an_hour_however_many_ranges(stack, host, new_item):

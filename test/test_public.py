@@ -12,7 +12,8 @@ import pytest
 
 from harness import unique, wait_until
 from harness.media import playable_item, tone
-from harness.public import HOST, Pair, ask, connect, hold_port, make_pair
+from harness.line import reserve_port
+from harness.public import HOST, Pair, ask, connect, make_pair
 from harness.stack import BELFRY, ENVIRONMENT
 from monitor_kit import metrics, status
 
@@ -67,7 +68,7 @@ def bearer(client):
 @pytest.fixture(scope="module")
 def site(new_module_stack):
     """It starts without a certificate, and gets its first one as it would from certbot."""
-    with hold_port() as https, hold_port() as http:
+    with reserve_port() as https, reserve_port() as http:
         site = as_plain_user(new_module_stack(start=False))
         site.https, site.http, site.pairs = https.getsockname()[1], http.getsockname()[1], []
         site.start(f"[stack]\ncopies = 1\nsink = auto\n{public_section(site.https)}"
@@ -177,6 +178,10 @@ def test_a_wrong_renewal_is_logged_and_even_a_new_nginx_keeps_the_old_certificat
     deliver(site, good)
 
 
+def test_a_renewal_that_comes_early_is_taken_once_it_is_valid(site):
+    renew(site, make_pair(days=(4 / 86400, 90)))
+
+
 def test_a_certificate_near_its_end_raises_an_alert(site):
     renew(site, make_pair(days=(-80, 10)))
     wait_until(lambda: metrics(site)[f'certificate_due{{site="{HOST}"}}'] == 1)
@@ -185,7 +190,7 @@ def test_a_certificate_near_its_end_raises_an_alert(site):
 
 @pytest.fixture(scope="module")
 def unstarted(new_module_stack):
-    with hold_port() as holder:
+    with reserve_port() as holder:
         stack = as_plain_user(new_module_stack(start=False, from_scratch=True))
         stack.https = holder.getsockname()[1]
         yield stack

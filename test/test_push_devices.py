@@ -1,6 +1,7 @@
 """Binding devices: who may change them, and what becomes of their tokens and users."""
 
 import concurrent.futures
+import hashlib
 
 import pytest
 
@@ -73,7 +74,10 @@ def test_changing_a_known_device_takes_a_proof(stack):
 
 def test_an_earlier_holder_of_the_secret_cannot_divert_a_users_pushes(stack):
     first, user = bind(stack.anonymous), stack.user()
-    bind(user, first["device_id"])
+    bind(user, first["device_id"], tags=["private"])
+    told = stack.anonymous.put(f"/v1/devices/{first['device_id']}", {"secret": first["secret"]})
+    assert (told["user"], told["token"], told["tags"]) == (None, None, [])
+    assert current(stack, first)["user"] == user.id
     assert bind(stack.anonymous, first["device_id"], secret=first["secret"])["user"] is None
 
 
@@ -118,6 +122,35 @@ def test_a_client_can_bind_only_so_many_devices(stack):
     user.put(f"/v1/devices/{own['device_id']}", {"locale": "en"}).expect(200)
     rows = stack.server.scroll("/v1/devices", user=user.id, limit=100, check=False)
     assert len({row["device_id"] for row in rows}) == len(rows) == 1000
+
+
+def test_a_token_is_found_and_retired_in_any_spelling_that_binds_it(stack):
+    token = new_token()
+    spelled = f"<{token[:8].upper()} {token[8:]}>"
+    device = bind(stack.server, token=spelled)
+    assert [found["device_id"] for found in find(stack, token=spelled)] == [device["device_id"]]
+    assert stack.server.post("/v1/devices/retire", {"tokens": [spelled]})["retired"] == 1
+
+
+def test_a_cursor_of_devices_or_topics_works_only_for_its_user(stack):
+    user, other = stack.user(), stack.user()
+    for topic in "a", "b":
+        bind(user)
+        user.put(f"/v1/users/me/topics/{topic}").expect(204)
+
+    cursor = stack.server.get("/v1/devices", user=user.id, limit=1)["next"]
+    stack.server.get("/v1/devices", user=other.id, cursor=cursor).expect(400)
+    cursor = user.get("/v1/users/me/topics", limit=1)["next"]
+    assert [row["topic"] for row in user.get("/v1/users/me/topics", cursor=cursor)["data"]] == ["b"]
+    other.get("/v1/users/me/topics", cursor=cursor).expect(400)
+
+
+def test_a_topic_that_was_left_leaves_no_row(stack):
+    user, topic = stack.user(), unique()
+    key = int.from_bytes(hashlib.sha256(topic.encode()).digest()[:8], "little") | 1 << 63
+    for method, rows in ("PUT", 1), ("DELETE", 0):
+        user.request(method, f"/v1/users/me/topics/{topic}").expect(204)
+        assert stack.sql_value("SELECT COUNT(*) FROM push_tallies WHERE subject = %s", key) == rows
 
 
 def test_a_retired_token_is_dead_until_bound_again(stack):

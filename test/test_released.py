@@ -46,6 +46,8 @@ def test_a_releases_data_opens_and_takes_new_writes(new_stack, path):
         for target, reply in replies.items():
             then = without_cursors(reply)
             assert as_then(stack.client(token).get(target).expect(200).json, then) == then, target
+    for token, target in release.get("forbidden_puts", {}).items():
+        stack.client(token).put(target).expect(403)
     sound = stack.anonymous.get(f"/v1/items/{release['playable']}/play").expect(200).body
     assert base64.b64encode(sound).decode() in release["files"].values()
     sign_in(stack, "admin", release["admin_password"])

@@ -25,6 +25,18 @@ def test_reports_queue_oldest_first_until_they_are_filed(stack):
     reporter.post("/v1/reports", {"item": post(pest, draft=True)}).expect(404)
 
 
+def test_what_followers_see_can_be_reported_after_a_block_has_ended_the_follow(stack):
+    pest, reporter = stack.user(), stack.user()
+    item = post(pest, visibility="followers")
+    comment = pest.post(f"/v1/items/{item}/comments", {"body": "c"})["id"]
+    for tie in "follow", "block":
+        reporter.put(f"/v1/users/{pest.id}/{tie}").expect(204)
+
+    for subject in {"item": item}, {"comment": comment}:
+        reporter.post("/v1/reports", subject).expect(201)
+    reporter.get(f"/v1/items/{item}").expect(404)
+
+
 def test_a_takedown_hides_an_item_and_its_author_cannot_undo_it(stack):
     host = stack.user()
     items = [post(host) for _ in range(3)][::-1]

@@ -83,6 +83,9 @@ def test_a_folder_or_a_port_in_use_is_refused(own, tmp_path):
     ("[api]\n\nthreds = 4\n", "mine.conf:3: unknown key threds"),
     ("[stack]\ncopies = many\n", "mine.conf:2: copies in [stack] must be"),
     ("[provider.apns]\ntype = apns\n", "provider.apns"),
+    ("[push]\nwebhook_url = htps://a.example\n", "webhook_url must be an http"),
+    ("[belfry]\nrun_dir =\n", "run_dir must not be empty"),
+    ("[monitor]\nnginx = ::1\n", "nginx must be"),
 ])
 def test_bad_settings_stop_the_start_and_are_named(tmp_path, settings, complaint):
     config = tmp_path / "mine.conf"
@@ -112,6 +115,24 @@ def test_a_held_child_stays_down_until_it_is_released(own):
         wait_until(lambda: own.pid("sender"))
     assert own.pid("worker") is None
     own.release("worker")
+
+
+@PRIVATE_MARIADB
+def test_a_start_with_mysql_held_names_the_hold(tmp_path):
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run" / "mysql.hold").touch()
+    done = run_belfry("up", "--dir", tmp_path, "--port", 0)
+    assert done.returncode == 1 and "run/mysql.hold" in done.stderr
+
+
+@pytest.mark.parametrize("command", ["migrate", "check", "doctor", "up", "sink"])
+def test_a_stray_argument_is_refused(command):
+    done = run_belfry(command, "staging.conf")
+    assert done.returncode == 2 and "staging.conf is not an option" in done.stderr
+
+
+def test_a_pool_does_not_listen_without_a_port(own):
+    assert "neither IP:PORT" in own.cli("serve", "push.9", "--listen", "127.0.0.1", status=1).stderr
 
 
 def test_data_and_secrets_outlive_a_stop_and_a_kill(own):

@@ -132,7 +132,7 @@ def test_a_jpush_batch_without_a_match_may_be_another_apps(sink, lasting_links):
 def test_a_messages_own_topic_harms_no_token_or_provider(sink, lasting_links, headers, blamed):
     message = {"body": "Hi", "overrides": {"apns": {"headers": headers}}}
     for code, kind in [("DeviceTokenNotForTopic", "maybe_dead"), ("BadDeviceToken", "maybe_dead"),
-                       ("TopicDisallowed", "config")]:
+                       ("Unregistered", "dead"), ("TopicDisallowed", "config")]:
         sink.fault(code, times=1)
         assert lasting_links.kinds("apns", [TOKEN], message) == [kind if blamed else "payload"]
 

@@ -5,10 +5,6 @@
 #include "push/receipt.h"
 #include "store/txn.h"
 
-enum {
-    RECEIPTS_AT_ONCE = 1000
-};
-
 static const shape_t reply_shape = {
     .name = "CallbackReply",
     .parts = {(const field_t[]){
@@ -40,31 +36,6 @@ static bool use_nonce(task_t *task, const callback_t *callback)
     return used || (task_excuse(task, PROBLEM_KEY_REUSED) && callback_refuse(task));
 }
 
-static bool take_receipts(task_t *task, const provider_t *provider, const callback_t *callback)
-{
-    push_receipt_t *receipts = ARENA_NEW(&task->arena, push_receipt_t, callback->count);
-    size_t count = 0;
-    bool ok = true;
-
-    for (size_t i = 0; i < callback->count; i++) {
-        const callback_receipt_t *read = &callback->receipts[i];
-
-        receipts[count] = (push_receipt_t){
-            .kind = read->dead ? RECEIPT_DEAD : RECEIPT_DELIVERED,
-            .token = read->token,
-            .job = read->job,
-            .time = read->time,
-            .reason = read->dead ? STR("reported by the vendor's callback") : STR(""),
-        };
-        count += provider_normalize_token(&task->arena, provider, &receipts[count].token) == NULL;
-    }
-    for (size_t start = 0; ok && start < count; start += RECEIPTS_AT_ONCE) {
-        ok = push_take_receipts(task, provider, receipts + start,
-                                MIN(count - start, RECEIPTS_AT_ONCE));
-    }
-    return ok;
-}
-
 static bool receive(call_t *call)
 {
     task_t *task = call->task;
@@ -75,7 +46,7 @@ static bool receive(call_t *call)
 
     if (!callback_read(task, provider, &callback) ||
         (callback.nonce.len > 0 && !use_nonce(task, &callback)) ||
-        !take_receipts(task, provider, &callback)) {
+        !push_take_receipts(task, provider, &callback)) {
         return false;
     }
     buf_add(call->out, STR("{\"code\":\"0\",\"message\":\"success\",\"errno\":0,"

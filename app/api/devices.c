@@ -4,7 +4,6 @@
 #include "push/device/unbind.h"
 #include "push/provider/provider.h"
 #include "push/receipt.h"
-#include "push/word.h"
 
 enum {
     MAX_SECRET = 64,
@@ -167,9 +166,7 @@ static bool get_device(call_t *call)
     if (found.count == 0 || !viewer_owns(&call->viewer, found.at->user)) {
         return FAIL(call->task, PROBLEM_NOT_FOUND, "there is no such device");
     }
-    emit_open(call->out, NULL, '{');
-    device_emit_members(call->out, found.at);
-    emit_close(call->out, '}');
+    device_emit(call->out, found.at);
     return true;
 }
 
@@ -192,44 +189,39 @@ static const shape_t device_query_shape = {
               }},
 };
 
-static bool find_page(call_t *call, size_t limit, devices_t *found)
+static bool find_page(call_t *call, named_page_t *page, devices_t *found)
 {
     const device_query_t *query = call->query;
-    const str_t cursor = query->page.cursor.text;
     task_t *task = call->task;
-    str_t after = STR("");
     uint64_t user = 0;
 
     if (query->user.given + query->token.given + query->device.given != 1) {
         return FAIL(task, PROBLEM_MISSING_FIELD, "give exactly one of user, token and device");
     }
-    if (!query->user.given) {
-        return query->token.given ? device_find_by_token(task, query->token.text, found)
-                                  : device_find(task, query->device.text, found);
+    if ((query->user.given && !user_ref_resolve_all(task, &query->user.text, 1, &user)) ||
+        !named_page_open(call, user, page)) {
+        return false;
     }
-    return (cursor.len == 0 || cursor_read_bytes(task, STR("devices"), cursor, &after)) &&
-           user_ref_resolve_all(task, &query->user.text, 1, &user) &&
-           device_page_by_user(task, user, after, limit, found);
+    if (query->user.given) {
+        return device_page_by_user(task, user, page->after, page->limit + 1, found);
+    }
+    return query->token.given ? device_find_by_token(task, query->token.text, found)
+                              : device_find(task, query->device.text, found);
 }
 
 static bool find_devices(call_t *call)
 {
-    const size_t limit = paging_limit(call);
+    named_page_t page;
     devices_t found;
 
-    if (!find_page(call, limit + 1, &found)) {
+    if (!find_page(call, &page, &found)) {
         return false;
     }
-
-    const str_t last = found.count > limit ? found.at[limit - 1].id : STR("");
-
-    found.count = MIN(found.count, limit);
-    call->rows = (int64_t)found.count;
-    emit_open(call->out, NULL, '{');
-    device_emit_all(call->out, "data", found);
-    cursor_emit_bytes(call->out, "next", STR("devices"), last);
-    emit_null(call->out, "newer");
-    emit_close(call->out, '}');
+    for (size_t i = 0; i < MIN(found.count, page.limit); i++) {
+        page.after = found.at[i].id;
+        device_emit(call->out, &found.at[i]);
+    }
+    named_page_close(call, &page, found.count);
     return true;
 }
 
@@ -258,11 +250,10 @@ static bool retire_tokens(call_t *call)
     dead_token_t *dead = ARENA_NEW(arena, dead_token_t, 2 * tokens->count);
     size_t retired = 0;
 
-    /* Some providers' tokens are kept in lower case. */
     for (size_t i = 0; i < 2 * tokens->count; i++) {
         const str_t token = tokens->items[i / 2].text;
 
-        dead[i] = (dead_token_t){.token = i % 2 == 0 ? token : word_lower(arena, token),
+        dead[i] = (dead_token_t){.token = i % 2 == 0 ? token : provider_respell_token(arena, token),
                                  .dead_since = clock_now()};
     }
     if (!device_retire_tokens(call->task, dead, 2 * tokens->count, &retired)) {

@@ -7,7 +7,6 @@
 #include "entity/view.h"
 #include "list/trending.h"
 #include "media/hot.h"
-#include "media/playback.h"
 #include "store/pool.h"
 
 #define LOOK_INTERVAL (250 * MILLISECOND)
@@ -28,7 +27,7 @@ static bool read_items(task_t *task, ids_t items)
     }
     ids_sort_unique(&authors);
     return seen != NULL && item_view.render(task, &anyone, items) != NULL &&
-           user_view.render(task, &anyone, authors) != NULL && media_warm(task, items);
+           user_view.render(task, &anyone, authors) != NULL;
 }
 
 static bool read_content(task_t *task)
@@ -51,16 +50,13 @@ static bool read_content(task_t *task)
 static bool make_anew(task_t *task)
 {
     const usec_t began = clock_now();
-    buf_t records = {0};
 
-    task->hot_records = &records;
-    bool ok =
+    task->makes_hot_set = true;
+    const bool ok =
         server_key_read_monitors(task) && (host_settings.mode == MODE_PUSH || read_content(task));
 
-    task->hot_records = NULL;
-    ok = ok && snapshot_store(task, buf_str(&records), began);
-    buf_free(&records);
-    return ok;
+    task->makes_hot_set = false;
+    return ok && snapshot_store(task, began);
 }
 
 static bool keep(task_t *task, const void *arg UNUSED, bool *more UNUSED)

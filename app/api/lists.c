@@ -17,12 +17,12 @@ typedef struct {
 
 static bool of_user(call_t *call, uint64_t *owner)
 {
-    return call_user(call, 0, owner) && see_user(call->task, &call->viewer, *owner) != NULL;
+    return call_seen_user(call, 0, owner);
 }
 
 static bool of_self(call_t *call, uint64_t *owner)
 {
-    return of_user(call, owner) && require_owner(call->task, &call->viewer, *owner);
+    return call_own_user(call, 0, owner);
 }
 
 static bool of_own_drafts(call_t *call, uint64_t *owner)

@@ -10,6 +10,7 @@ const field_t start_inputs[] = {
     {0},
 };
 
+const shape_t named_query_shape = {.size = sizeof(list_query_t), .parts = {paging_inputs}};
 const shape_t timed_query_shape = {.size = sizeof(list_query_t),
                                    .parts = {paging_inputs, start_inputs}};
 
@@ -44,17 +45,23 @@ static bool find_start(task_t *task, const list_query_t *query, heading_t headin
     return true;
 }
 
-bool paging_begin(call_t *call, list_t *list, uint64_t owner, heading_t heading)
+/* A cursor is sealed under this, and so works on no other list. */
+static str_t list_name(const call_t *call, uint64_t owner)
 {
-    const list_query_t *query = call->query;
     buf_t name = {.arena = &call->task->arena};
-    cursor_t cursor;
-    page_t page;
 
     buf_add_text(&name, call->route->name);
     buf_add(&name, STR_OF(owner));
-    list->name = buf_str(&name);
+    return buf_str(&name);
+}
 
+bool paging_begin(call_t *call, list_t *list, uint64_t owner, heading_t heading)
+{
+    const list_query_t *query = call->query;
+    cursor_t cursor;
+    page_t page;
+
+    list->name = list_name(call, owner);
     if (!(query->cursor.text.len > 0
               ? cursor_read(call->task, list->name, query->cursor.text, &cursor)
               : find_start(call->task, query, heading, &cursor)) ||
@@ -78,4 +85,23 @@ bool paging_respond(call_t *call, const timeline_t *timeline, ids_t owners, cons
 
     emit_close(call->out, '}');
     return ok;
+}
+
+bool named_page_open(call_t *call, uint64_t owner, named_page_t *page)
+{
+    const str_t cursor = ((const list_query_t *)call->query)->cursor.text;
+
+    *page = (named_page_t){list_name(call, owner), STR(""), paging_limit(call)};
+    emit_open(call->out, NULL, '{');
+    emit_open(call->out, "data", '[');
+    return cursor.len == 0 || cursor_read_bytes(call->task, page->list, cursor, &page->after);
+}
+
+void named_page_close(call_t *call, const named_page_t *page, size_t found)
+{
+    call->rows = (int64_t)MIN(found, page->limit);
+    emit_close(call->out, ']');
+    cursor_emit_bytes(call->out, "next", page->list, found > page->limit ? page->after : STR(""));
+    emit_null(call->out, "newer");
+    emit_close(call->out, '}');
 }

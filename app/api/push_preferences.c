@@ -1,5 +1,4 @@
 #include "api/resources.h"
-#include "entity/visibility.h"
 #include "push/preference.h"
 
 static bool respond(call_t *call)
@@ -8,7 +7,7 @@ static bool respond(call_t *call)
     preference_t preference;
     uint64_t user = 0;
 
-    if (!call_user(call, 0, &user) || !require_owner(task, &call->viewer, user) ||
+    if (!call_own_user(call, 0, &user) ||
         !(call->route->method == HTTP_GET
               ? preference_load(task, user, &preference)
               : preference_change(task, user, call->body, &preference))) {

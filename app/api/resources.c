@@ -16,7 +16,8 @@ static const resource_t resources[] = {
     {"Sending pushes", push_send_routes},
     {"Push status", push_status_routes}, /* before the route that would take it for an id */
     {"Following pushes", push_routes},
-    {"Audiences and topics", audience_routes},
+    {"Saved audiences", audience_routes},
+    {"Topics", topic_routes},
     {"Push preferences", push_preference_routes},
     {"gorush", gorush_routes},
     {"Callbacks", callback_routes},

@@ -19,6 +19,7 @@ extern const route_t push_send_routes[];
 extern const route_t push_status_routes[];
 extern const route_t push_routes[];
 extern const route_t audience_routes[];
+extern const route_t topic_routes[];
 extern const route_t push_preference_routes[];
 extern const route_t gorush_routes[];
 extern const route_t callback_routes[];

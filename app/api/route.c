@@ -1,6 +1,7 @@
 #include "api/route.h"
 
 #include "entity/user_ref.h"
+#include "entity/visibility.h"
 
 bool call_id(call_t *call, size_t arg, uint64_t *id)
 {
@@ -14,6 +15,16 @@ bool call_user(call_t *call, size_t arg, uint64_t *id)
 
     return user_ref_resolve(call->task, &call->viewer, call->args[arg],
                             method != HTTP_GET && method != HTTP_DELETE, id);
+}
+
+bool call_seen_user(call_t *call, size_t arg, uint64_t *id)
+{
+    return call_user(call, arg, id) && see_user(call->task, &call->viewer, *id) != NULL;
+}
+
+bool call_own_user(call_t *call, size_t arg, uint64_t *id)
+{
+    return call_seen_user(call, arg, id) && require_owner(call->task, &call->viewer, *id);
 }
 
 scope_t route_scope(const route_t *route)

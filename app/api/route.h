@@ -22,7 +22,7 @@ typedef enum {
     ACCESS_SIGNED_IN, /* any credential */
     ACCESS_USER,      /* a user's credential, or a server key that acts as a user */
     ACCESS_ANYONE,    /* a credential is optional, but one that is sent must be valid */
-    ACCESS_OPEN,      /* credentials are not looked at */
+    ACCESS_OPEN,      /* no credential is needed or used, but a false server key is refused */
 } access_t;
 
 typedef enum {
@@ -84,6 +84,10 @@ MUST_CHECK bool call_id(call_t *call, size_t arg, uint64_t *id);
 
 /* Reads a path argument as a user. A server key's PUT, POST or PATCH creates an `ext:` user. */
 MUST_CHECK bool call_user(call_t *call, size_t arg, uint64_t *id);
+
+/* The same for a user whom the caller can see, and for one whom the caller may act for. */
+MUST_CHECK bool call_seen_user(call_t *call, size_t arg, uint64_t *id);
+MUST_CHECK bool call_own_user(call_t *call, size_t arg, uint64_t *id);
 
 /* A row's values, with the defaults filled in. */
 scope_t route_scope(const route_t *route);

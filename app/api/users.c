@@ -41,8 +41,7 @@ static bool export_user(call_t *call)
     const str_t cursor = ((const list_query_t *)call->query)->cursor.text;
     uint64_t id = 0;
 
-    if (!call_user(call, 0, &id) || see_user(call->task, &call->viewer, id) == NULL ||
-        !require_owner(call->task, &call->viewer, id)) {
+    if (!call_own_user(call, 0, &id)) {
         return false;
     }
 

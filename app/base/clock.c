@@ -2,8 +2,6 @@
 
 #include <errno.h>
 
-#define YEAR_10000 (253402300800 * SECOND)
-
 static usec_t read_clock(clockid_t which)
 {
     struct timespec now;

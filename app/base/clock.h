@@ -13,6 +13,9 @@ typedef int64_t usec_t;
 #define HOUR (60 * MINUTE)
 #define DAY (24 * HOUR)
 
+/* No time that is read may reach it. */
+#define YEAR_10000 (253402300800 * SECOND)
+
 /* Since 1970 in UTC. It can step back: use it for stored times only. */
 usec_t clock_now(void);
 

@@ -3,14 +3,21 @@
 #include <errno.h>
 #include <glib.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 bool file_read(task_t *task, const char *path, size_t most, str_t *contents)
 {
     FILE *file = fopen(path, "re");
     buf_t bytes = {.arena = &task->arena};
+    struct stat status;
 
     if (file == NULL) {
         return FAIL(task, PROBLEM_NOT_FOUND, "cannot read %s: %s", path, strerror(errno));
+    }
+
+    /* In an arena, a buffer that grows keeps all its smaller selves. */
+    if (fstat(fileno(file), &status) == 0) {
+        buf_reserve(&bytes, MIN((size_t)status.st_size, most) + BUFSIZ);
     }
     while (bytes.len <= most && !feof(file) && !ferror(file)) {
         bytes.len += fread(buf_reserve(&bytes, BUFSIZ), 1, BUFSIZ, file);

@@ -24,11 +24,18 @@ static const setting_t keys[] = {
     {0},
 };
 
+static bool check(task_t *task, const char *name UNUSED, void *values UNUSED)
+{
+    return host_settings.run_dir != NULL ||
+           FAIL(task, PROBLEM_MISSING_FIELD, "run_dir must not be empty");
+}
+
 const settings_section_t host_section = {
     .name = "belfry",
     .doc = "The deployment as a whole.",
     .values = &host_settings,
     .settings = keys,
+    .check = check,
 };
 
 /*

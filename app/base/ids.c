@@ -63,3 +63,13 @@ ptrdiff_t ids_find(ids_t sorted, uint64_t id)
 
     return found != NULL ? found - sorted.at : -1;
 }
+
+ids_t ids_below(arena_t *arena, size_t count)
+{
+    ids_t numbers = {0};
+
+    while (numbers.count < count) {
+        ids_add(arena, &numbers, numbers.count);
+    }
+    return numbers;
+}

@@ -17,6 +17,9 @@ void ids_add(arena_t *arena, ids_t *ids, uint64_t id);
 
 ids_t ids_copy(arena_t *arena, ids_t ids);
 
+/* The numbers from 0 up, such as all the shards of an index. */
+ids_t ids_below(arena_t *arena, size_t count);
+
 void ids_sort(ids_t *ids);
 
 /* Sorts and drops repeats. */

@@ -1,7 +1,9 @@
 #include "base/log.h"
 
+#include <glib.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/emit.h"
 #include "base/log_routes.h"
@@ -12,41 +14,38 @@
 #define DRAIN_INTERVAL (20 * MILLISECOND)
 #define REPORT_INTERVAL SECOND
 
-/* A thread's rings only bridge the time between two drains. */
-#define ACCESS_RING_SIZE (512 * KIB)
-#define ERROR_RING_SIZE (64 * KIB)
+/* The rings only bridge the time between two drains. */
+#define ACCESS_RING_SIZE_A_CORE MIB
+#define LEAST_ACCESS_RING_SIZE (4 * MIB)
+#define ERROR_RING_SIZE (512 * KIB)
 
-/* One for each thread that has ever logged. They last as long as the process. */
-typedef struct writer {
-    struct writer *next;
-    ring_t rings[LOG_CHANNELS];
-    buf_t line;
-} writer_t;
-
-static writer_t *_Atomic writers;
-static _Thread_local writer_t *own_writer;
+/* They last as long as the process, since a thread may be logging as it stops. */
+static ring_t rings[LOG_CHANNELS];
 
 static const char *role_name;
 static atomic_bool running;
 static pthread_t drainer;
 
-static writer_t *get_writer(void)
+static void free_line(void *line)
 {
-    if (own_writer == NULL) {
-        own_writer = heap_zeroed(1, sizeof(*own_writer));
-        ring_init(&own_writer->rings[LOG_ACCESS], ACCESS_RING_SIZE);
-        ring_init(&own_writer->rings[LOG_ERRORS], ERROR_RING_SIZE);
+    buf_free(line);
+    free(line);
+}
 
-        own_writer->next = writers;
-        while (!atomic_compare_exchange_weak(&writers, &own_writer->next, own_writer)) {
-        }
+/* The one that this thread is writing. */
+static buf_t *own_line(void)
+{
+    static GPrivate key = G_PRIVATE_INIT(free_line);
+
+    if (g_private_get(&key) == NULL) {
+        g_private_set(&key, heap_zeroed(1, sizeof(buf_t)));
     }
-    return own_writer;
+    return g_private_get(&key);
 }
 
 buf_t *log_begin(void)
 {
-    buf_t *line = &get_writer()->line;
+    buf_t *line = own_line();
 
     line->len = 0;
     emit_open(line, NULL, '{');
@@ -57,8 +56,10 @@ buf_t *log_begin(void)
 
 void log_end(log_channel_t channel)
 {
-    buf_add(&own_writer->line, STR("}\n"));
-    if (running && !ring_put(&own_writer->rings[channel], buf_str(&own_writer->line))) {
+    buf_t *line = own_line();
+
+    buf_add(line, STR("}\n"));
+    if (running && !ring_put(&rings[channel], buf_str(line))) {
         log_routes_count_lost(channel);
     }
 }
@@ -108,9 +109,7 @@ void log_problem(const char *event, const problem_t *problem)
 static void drain(log_channel_t channel, buf_t *batch)
 {
     batch->len = 0;
-    for (writer_t *writer = writers; writer != NULL; writer = writer->next) {
-        ring_drain(&writer->rings[channel], batch);
-    }
+    ring_drain(&rings[channel], batch);
     if (batch->len > 0) {
         log_routes_put(channel, buf_str(batch));
     }
@@ -141,12 +140,17 @@ static void complain(const char *destination, int error)
     log_error("log_failing", "cannot write to the %s log: %s", destination, strerror(error));
 }
 
-bool log_start(task_t *task, const char *role)
+bool log_start(task_t *task, const char *role, bool serves_requests)
 {
     if (!metrics_open(task) || !log_routes_open(task, complain)) {
         return false;
     }
 
+    ring_init(&rings[LOG_ERRORS], ERROR_RING_SIZE);
+    if (serves_requests) {
+        ring_init(&rings[LOG_ACCESS],
+                  MAX(LEAST_ACCESS_RING_SIZE, ACCESS_RING_SIZE_A_CORE * g_get_num_processors()));
+    }
     role_name = role;
     running = true;
 

@@ -1,7 +1,7 @@
 /*
  * JSON lines that never make their writer wait.
  *
- * Each thread appends to rings of its own, one a channel, and one thread drains them into the
+ * Threads append to a ring, one a channel, without a lock. One thread drains the rings into the
  * queue of each destination. A line that does not fit is dropped and counted. Before log_start(),
  * as in a command, messages go to standard error as plain text.
  */
@@ -11,7 +11,7 @@
 #include "base/log_settings.h"
 
 /* It also opens the host's metrics, where dropped lines are counted. */
-MUST_CHECK bool log_start(task_t *task, const char *role);
+MUST_CHECK bool log_start(task_t *task, const char *role, bool serves_requests);
 
 /* Writes what is waiting. Call it when no other thread logs any more. */
 void log_stop(void);

@@ -2,12 +2,14 @@
 
 #include <errno.h>
 #include <netdb.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <syslog.h>
 #include <unistd.h>
 
 #include "base/emit.h"
+#include "base/endpoint.h"
 #include "base/log_line.h"
 #include "base/log_settings.h"
 
@@ -15,33 +17,12 @@
 #define SEND_TIMEOUT (30 * SECOND)
 #define PIECE_SIZE (64 * KIB)
 
-typedef struct {
-    char host[NI_MAXHOST];
-    const char *port;
-} endpoint_t;
-
-/* An IPv6 address stands in brackets. */
-static bool split_address(const char *text, endpoint_t *endpoint)
-{
-    const char *colon = strrchr(text, ':');
-    str_t host = {text, colon != NULL ? (size_t)(colon - text) : 0};
-    uint64_t port = 0;
-
-    if (str_take_prefix(&host, "[")) {
-        host = str_cut(&host, ']');
-    }
-    if (host.len == 0 || host.len >= sizeof(endpoint->host) || str_contains(host, STR("/"))) {
-        return false;
-    }
-    *endpoint = (endpoint_t){.port = colon + 1};
-    memcpy(endpoint->host, host.ptr, host.len);
-    return str_to_u64(str_from(endpoint->port), &port) && port > 0 && port <= UINT16_MAX;
-}
-
 bool log_remote_is_address(const char *text)
 {
-    return text[0] == '/' ? strlen(text) < sizeof((struct sockaddr_un){0}.sun_path)
-                          : split_address(text, &(endpoint_t){0});
+    endpoint_t endpoint;
+
+    return endpoint_parse(text, 0, &endpoint) &&
+           (endpoint.port != 0 || endpoint.host.len < sizeof((struct sockaddr_un){0}.sun_path));
 }
 
 static int connect_to(const struct sockaddr *address, socklen_t size, int type)
@@ -60,12 +41,15 @@ static int connect_to(const struct sockaddr *address, socklen_t size, int type)
 static int connect_by_name(const char *text, int type)
 {
     struct addrinfo *found = NULL;
-    endpoint_t endpoint;
+    endpoint_t endpoint = {0};
+    char host[NI_MAXHOST];
+    char port[NI_MAXSERV];
     int fd = -1;
 
-    if (!split_address(text, &endpoint) ||
-        getaddrinfo(endpoint.host, endpoint.port, &(struct addrinfo){.ai_socktype = type},
-                    &found) != 0) {
+    endpoint_parse(text, 0, &endpoint);
+    snprintf(host, sizeof(host), "%.*s", STR_ARG(endpoint.host));
+    snprintf(port, sizeof(port), "%u", endpoint.port);
+    if (getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = type}, &found) != 0) {
         errno = EHOSTUNREACH;
         return -1;
     }

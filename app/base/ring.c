@@ -2,44 +2,79 @@
 
 #include <stdlib.h>
 
+/* Stands before each message. It is 0 until the message is whole, and then its length plus 1. */
+typedef _Atomic uint64_t header_t;
+
+/* Some bytes of the ring, which may wrap around its end. */
+typedef struct {
+    char *start;
+    size_t before_wrap;
+    size_t after_wrap;
+} span_t;
+
 /* It takes all its pages now, so that a process does not seem to grow for hours. */
 void ring_init(ring_t *ring, size_t size)
 {
-    *ring = (ring_t){.bytes = memset(heap_resize(NULL, size), 0, size), .size = size};
+    ENSURE(size % sizeof(header_t) == 0);
+    *ring = (ring_t){.bytes = heap_resize(NULL, size), .size = size};
+    explicit_bzero(ring->bytes, size);
 }
 
-void ring_free(ring_t *ring)
+size_t ring_room_for(size_t len)
 {
-    free(ring->bytes);
-    ring->bytes = NULL;
+    return sizeof(header_t) + roundup(len, sizeof(header_t));
 }
 
-bool ring_put(ring_t *ring, str_t bytes)
+static header_t *header_at(const ring_t *ring, uint64_t place)
 {
-    const uint64_t written = atomic_load_explicit(&ring->written, memory_order_relaxed);
-    const uint64_t taken = atomic_load_explicit(&ring->taken, memory_order_acquire);
-    const size_t start = written % ring->size;
-    const size_t before_wrap = MIN(bytes.len, ring->size - start);
+    return (header_t *)(ring->bytes + place % ring->size);
+}
 
-    if (bytes.len > ring->size - (written - taken)) {
-        return false;
-    }
+static span_t message_at(const ring_t *ring, uint64_t place, size_t len)
+{
+    const size_t start = (place + sizeof(header_t)) % ring->size;
+    const size_t before_wrap = MIN(len, ring->size - start);
 
-    memcpy(ring->bytes + start, bytes.ptr, before_wrap);
-    memcpy(ring->bytes, bytes.ptr + before_wrap, bytes.len - before_wrap);
-    atomic_store_explicit(&ring->written, written + bytes.len, memory_order_release);
+    return (span_t){ring->bytes + start, before_wrap, len - before_wrap};
+}
+
+bool ring_put(ring_t *ring, str_t message)
+{
+    const size_t room = ring_room_for(message.len);
+    uint64_t place = ring->reserved;
+
+    do {
+        if (place + room > ring->taken + ring->size) {
+            return false;
+        }
+    } while (!atomic_compare_exchange_weak(&ring->reserved, &place, place + room));
+
+    const span_t span = message_at(ring, place, message.len);
+
+    memcpy(span.start, message.ptr, span.before_wrap);
+    memcpy(ring->bytes, message.ptr + span.before_wrap, span.after_wrap);
+    atomic_store_explicit(header_at(ring, place), message.len + 1, memory_order_release);
     return true;
+}
+
+/* It leaves zeros behind, because any word may be a header on the next lap. */
+static void take(ring_t *ring, span_t span, buf_t *out)
+{
+    buf_add(out, (str_t){span.start, span.before_wrap});
+    buf_add(out, (str_t){ring->bytes, span.after_wrap});
+    memset(span.start, 0, span.before_wrap);
+    memset(ring->bytes, 0, span.after_wrap);
 }
 
 void ring_drain(ring_t *ring, buf_t *out)
 {
-    const uint64_t written = atomic_load_explicit(&ring->written, memory_order_acquire);
-    const uint64_t taken = atomic_load_explicit(&ring->taken, memory_order_relaxed);
-    const size_t start = taken % ring->size;
-    const size_t len = written - taken;
-    const size_t before_wrap = MIN(len, ring->size - start);
+    const uint64_t end = ring->reserved;
+    uint64_t place = ring->taken;
 
-    buf_add(out, (str_t){ring->bytes + start, before_wrap});
-    buf_add(out, (str_t){ring->bytes, len - before_wrap});
-    atomic_store_explicit(&ring->taken, written, memory_order_release);
+    for (uint64_t header; place < end && (header = *header_at(ring, place)) != 0;) {
+        take(ring, message_at(ring, place, header - 1), out);
+        atomic_store_explicit(header_at(ring, place), 0, memory_order_relaxed);
+        place += ring_room_for(header - 1);
+    }
+    ring->taken = place;
 }

@@ -1,4 +1,4 @@
-/* A bounded queue of bytes from one thread to one other. Neither side ever waits. */
+/* A bounded queue of messages from any number of threads to one. Nobody ever waits. */
 #pragma once
 
 #include <stdatomic.h>
@@ -8,15 +8,18 @@
 typedef struct {
     char *bytes;
     size_t size;
-    _Atomic uint64_t written; /* totals, which only grow */
+    _Atomic uint64_t reserved; /* totals, which only grow */
     _Atomic uint64_t taken;
 } ring_t;
 
+/* `size` is a multiple of 8. It lasts as long as the process. */
 void ring_init(ring_t *ring, size_t size);
-void ring_free(ring_t *ring);
 
-/* Adds all of `bytes`, or nothing if they do not fit. */
-bool ring_put(ring_t *ring, str_t bytes);
+/* The room that a message of this length takes. */
+size_t ring_room_for(size_t len);
 
-/* Moves everything that is waiting to the end of `out`. */
+/* Adds all of `message`, or nothing if it does not fit. */
+bool ring_put(ring_t *ring, str_t message);
+
+/* Moves messages to the end of `out`, up to the first that its thread is still writing. */
 void ring_drain(ring_t *ring, buf_t *out);

@@ -37,12 +37,22 @@ static sigset_t stop_signals(void)
     return signals;
 }
 
+/*
+ * By default a core has eight heaps, and each keeps free memory at its end, which malloc_trim()
+ * leaves alone: up to twice the largest buffer that the process ever freed.
+ */
+static void keep_heaps_small(void)
+{
+    mallopt(M_ARENA_MAX, (int)sysconf(_SC_NPROCESSORS_ONLN));
+    mallopt(M_MMAP_THRESHOLD, MIB);
+    mallopt(M_TRIM_THRESHOLD, MIB / 2);
+}
+
 void service_begin(void)
 {
     const sigset_t signals = stop_signals();
 
-    /* Each of malloc's heaps keeps the most that it ever held, and by default a core has eight. */
-    mallopt(M_ARENA_MAX, (int)sysconf(_SC_NPROCESSORS_ONLN));
+    keep_heaps_small();
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     signal(SIGPIPE, SIG_IGN);
 }

@@ -44,7 +44,7 @@ typedef struct {
     const once_t *once; /* or NULL */
 
     bool degraded;      /* cached reads are answered from the hot set alone */
-    buf_t *hot_records; /* if not NULL, cached reads are copied here for the hot set */
+    bool makes_hot_set; /* cached reads are copied to the next one */
 
     const struct pin *pins; /* see cache/pin.h */
 

@@ -60,7 +60,7 @@ static bool get_fresh(task_t *task, const cache_kind_t *kind, const cache_key_t 
     const uint64_t followed = versions_followed();
     const uint64_t floor = versions_floor(now, task->must_see);
     const bool may_lag = kind->may_lag && floor != VERSION_NEVER && task->must_see == 0 &&
-                         task->wrote == 0 && task->hot_records == NULL;
+                         task->wrote == 0 && !task->makes_hot_set;
     record_t *records = start_records(task, kind, keys, count);
     size_t misses = 0;
 
@@ -98,7 +98,6 @@ static bool get_from_hot_set(task_t *task, const cache_kind_t *kind, const cache
     return true;
 }
 
-/* A fresh value has reached at least the position that its key needed before the read. */
 static bool get_for_hot_set(task_t *task, const cache_kind_t *kind, const cache_key_t *keys,
                             size_t count, str_t *values)
 {
@@ -107,7 +106,7 @@ static bool get_for_hot_set(task_t *task, const cache_kind_t *kind, const cache_
     record_t *records = start_records(task, kind, keys, count);
 
     for (size_t i = 0; i < count; i++) {
-        records[i].position = records[i].needs = MAX(floor, versions_needed(records[i].dated_by));
+        records[i].needs = MAX(floor, versions_needed(records[i].dated_by));
     }
     if (!get_fresh(task, kind, keys, count, values)) {
         return false;
@@ -115,13 +114,9 @@ static bool get_for_hot_set(task_t *task, const cache_kind_t *kind, const cache_
 
     for (size_t i = 0; i < count; i++) {
         records[i].value = values[i];
-        records[i].found = values[i].len > 0;
-        if (records[i].found) {
-            snapshot_add(task->hot_records, &records[i], layout);
-        }
+        records[i].found = values[i].len > 0 && snapshot_add(&records[i], layout);
     }
-    miss_warm(task, kind, records, count);
-    return true;
+    return miss_warm(task, kind, records, count);
 }
 
 bool cache_get(task_t *task, const cache_kind_t *kind, const cache_key_t *keys, size_t count,
@@ -130,8 +125,7 @@ bool cache_get(task_t *task, const cache_kind_t *kind, const cache_key_t *keys, 
     if (task->degraded) {
         return get_from_hot_set(task, kind, keys, count, values);
     }
-    return (task->hot_records != NULL ? get_for_hot_set : get_fresh)(task, kind, keys, count,
-                                                                     values);
+    return (task->makes_hot_set ? get_for_hot_set : get_fresh)(task, kind, keys, count, values);
 }
 
 str_t *cache_get_ids(task_t *task, const cache_kind_t *kind, ids_t ids)

@@ -1,7 +1,7 @@
 /*
  * Reads through three tiers: process memory, Memcached and MySQL. A read never returns a value
- * older than a write that was answered on this host, and a miss is loaded once however many ask for
- * it. docs/architecture.md explains how.
+ * older than a write that was answered on this host, unless its kind `may_lag`. A miss is loaded
+ * once however many ask for it. docs/architecture.md explains how.
  */
 #pragma once
 

@@ -7,7 +7,8 @@
 enum {
     SHARDS = 128,
     BYTES_A_BUCKET = 256,
-    MALLOC_OVERHEAD = 16,
+    MALLOC_OVERHEAD = 8,
+    SIZE_STEP = 64,
     CLAIMS = 1 << 14,
     BUSY_CHANGES = 64, /* in one window; a key with more may lag for the rest of it */
 };
@@ -118,9 +119,10 @@ bool local_get(arena_t *arena, record_t *record, usec_t now, bool may_lag)
     return record->found;
 }
 
+/* malloc keeps seven freed blocks of each small size for every thread, so there are few sizes. */
 static size_t size_of(size_t len)
 {
-    return sizeof(entry_t) + len + MALLOC_OVERHEAD;
+    return roundup(sizeof(entry_t) + len + MALLOC_OVERHEAD, SIZE_STEP);
 }
 
 static void remove_entry(shard_t *shard, link_t *link)
@@ -158,7 +160,7 @@ static void count_change(entry_t *entry, const entry_t *old, usec_t now)
 
 static entry_t *new_entry(const record_t *record, usec_t now, uint64_t last_write)
 {
-    entry_t *entry = heap_resize(NULL, sizeof(*entry) + record->value.len);
+    entry_t *entry = heap_resize(NULL, size_of(record->value.len) - MALLOC_OVERHEAD);
 
     *entry = (entry_t){.key = record->key,
                        .position = record->position,

@@ -3,7 +3,7 @@
 #include <libmemcached/memcached.h>
 #include <stdlib.h>
 
-#include "cache/settings.h"
+#include "base/endpoint.h"
 
 /*
  * Memcached's default limit is 1 MiB with its own overhead, and it answers a larger set even when
@@ -21,21 +21,20 @@ memcached_link_t *memcached_link_new(const char *address, usec_t timeout)
 {
     memcached_link_t *link = heap_zeroed(1, sizeof(*link));
     memcached_st *handle = memcached_create(NULL);
-    str_t host;
-    uint16_t port = 0;
+    endpoint_t node = {0};
+    const bool parsed = endpoint_parse(address, 0, &node);
 
-    ENSURE(handle != NULL);
-    cache_server_parse(address, &host, &port);
+    ENSURE(handle != NULL && parsed);
     memcached_behavior_set(handle, MEMCACHED_BEHAVIOR_NOREPLY, 1);
     memcached_behavior_set(handle, MEMCACHED_BEHAVIOR_BUFFER_REQUESTS, 1);
-    memcached_behavior_set(handle, MEMCACHED_BEHAVIOR_TCP_NODELAY, port != 0);
+    memcached_behavior_set(handle, MEMCACHED_BEHAVIOR_TCP_NODELAY, node.port != 0);
     memcached_behavior_set(handle, MEMCACHED_BEHAVIOR_CONNECT_TIMEOUT, timeout / MILLISECOND);
     memcached_behavior_set(handle, MEMCACHED_BEHAVIOR_POLL_TIMEOUT, timeout / MILLISECOND);
 
-    char *name = strndup(host.ptr, host.len);
+    char *name = strndup(node.host.ptr, node.host.len);
 
-    link->failure = port != 0 ? memcached_server_add(handle, name, port)
-                              : memcached_server_add_unix_socket(handle, name);
+    link->failure = node.port != 0 ? memcached_server_add(handle, name, node.port)
+                                   : memcached_server_add_unix_socket(handle, name);
     free(name);
     link->handle = handle;
     memcached_result_create(handle, &link->result);

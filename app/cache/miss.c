@@ -333,24 +333,23 @@ bool miss_resolve(task_t *task, const cache_kind_t *kind, record_t *misses, size
     return true;
 }
 
-void miss_warm(task_t *task, const cache_kind_t *kind, record_t *records, size_t count)
+bool miss_warm(task_t *task, const cache_kind_t *kind, record_t *records, size_t count)
 {
     const batch_t batch = {task, kind, cache_layout(kind)};
-    record_t *probes = arena_copy(&task->arena, records, count * sizeof(*records));
     records_t chosen = room_for(&batch, count);
 
+    qsort(records, count, sizeof(*records), compare_records);
     for (size_t i = 0; i < count; i++) {
-        probes[i].found = false;
         if (records[i].found && !kind->local_only && !is_unshareable(&records[i])) {
-            chosen.at[chosen.count++] = &probes[i];
+            records[i].found = false;
+            chosen.at[chosen.count++] = &records[i];
         }
     }
     remote_get(task, chosen, batch.layout);
 
     const records_t missing = select_records(&batch, chosen, is_missing);
+    const bool ok = load_and_keep(&batch, missing);
 
-    for (size_t i = 0; i < missing.count; i++) {
-        missing.at[i] = &records[missing.at[i] - probes];
-    }
     remote_put(task, missing, batch.layout, false);
+    return ok;
 }

@@ -8,5 +8,8 @@
 MUST_CHECK bool miss_resolve(task_t *task, const cache_kind_t *kind, record_t *misses, size_t count,
                              str_t *values);
 
-/* Puts back those that Memcached lacks, so that a node that came back empty spares MySQL. */
-void miss_warm(task_t *task, const cache_kind_t *kind, record_t *records, size_t count);
+/*
+ * Loads the found records that Memcached lacks, so that a node that came back empty spares MySQL.
+ * Were they copied from the process tier, the two would renew each other for ever.
+ */
+MUST_CHECK bool miss_warm(task_t *task, const cache_kind_t *kind, record_t *records, size_t count);

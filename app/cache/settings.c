@@ -1,33 +1,16 @@
 #include "cache/settings.h"
 
+#include "base/endpoint.h"
+
 cache_settings_t cache_settings;
 hot_settings_t hot_settings;
-
-bool cache_server_parse(const char *address, str_t *host, uint16_t *port)
-{
-    const char *colon = strrchr(address, ':');
-    uint64_t number = 0;
-
-    *host = str_from(address);
-    *port = 0;
-    if (address[0] == '/') {
-        return true;
-    }
-    if (colon == NULL || !str_to_u64(str_from(colon + 1), &number) || number > UINT16_MAX) {
-        return false;
-    }
-
-    host->len = (size_t)(colon - address);
-    *port = (uint16_t)number;
-    return host->len > 0 && number > 0;
-}
 
 static bool check(task_t *task, const char *name UNUSED, void *values UNUSED)
 {
     const setting_list_t *servers = &cache_settings.servers;
 
     for (size_t i = 0; i < servers->count; i++) {
-        if (!cache_server_parse(servers->at[i], &(str_t){0}, &(uint16_t){0})) {
+        if (!endpoint_parse(servers->at[i], 0, &(endpoint_t){0})) {
             return FAIL(task, PROBLEM_INVALID_FIELD,
                         "servers: %s is neither HOST:PORT nor an absolute path", servers->at[i]);
         }

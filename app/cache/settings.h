@@ -27,6 +27,3 @@ extern hot_settings_t hot_settings;
 
 extern const settings_section_t cache_section;
 extern const settings_section_t hot_section;
-
-/* Splits a server's address. The port is 0 for a Unix socket. False if it is neither form. */
-bool cache_server_parse(const char *address, str_t *host, uint16_t *port);

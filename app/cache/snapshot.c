@@ -1,6 +1,8 @@
 #include "cache/snapshot.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -51,7 +53,10 @@ static copy_t tombstone_copy = {.name = TOMBSTONE_FILE};
 static index_t records;
 static ids_t buried;
 
-static int turn_fd = -1; /* of the one duty that makes snapshots */
+/* These belong to the one duty that makes snapshots, for the length of its turn. */
+static int turn_fd;
+static buf_t draft;
+static GHashTable *drafted; /* the hashes of its records */
 
 static const char *path_of(task_t *task, const char *name)
 {
@@ -98,26 +103,41 @@ static bool is_due(task_t *task)
 bool snapshot_take_turn(task_t *task)
 {
     turn_fd = open_locked(task, TURN_FILE, LOCK_EX | LOCK_NB);
-    if (turn_fd >= 0 && !(ensure_tombstone_file(task) && is_due(task))) {
-        snapshot_end_turn();
+    if (turn_fd < 0) {
+        if (errno != EWOULDBLOCK) {
+            task_set_problem(task, PROBLEM_INTERNAL, NULL, "cannot keep the hot set in %s: %s",
+                             path_of(task, ""), strerror(errno));
+        }
+        return false;
     }
-    return turn_fd >= 0;
+    if (!ensure_tombstone_file(task) || !is_due(task)) {
+        close(turn_fd);
+        return false;
+    }
+    drafted = g_hash_table_new(NULL, NULL);
+    return true;
 }
 
 void snapshot_end_turn(void)
 {
+    g_hash_table_destroy(drafted);
+    buf_free(&draft);
     close(turn_fd);
-    turn_fd = -1;
 }
 
-void snapshot_add(buf_t *contents, const record_t *record, uint64_t layout)
+bool snapshot_add(const record_t *record, uint64_t layout)
 {
     buf_t encoded = {0};
 
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the set holds numbers in place of pointers. */
+    if (!g_hash_table_add(drafted, GSIZE_TO_POINTER(record->key.hash))) {
+        return false;
+    }
     record_encode(&encoded, record, layout);
-    pack_number(contents, record->key.hash);
-    pack_bytes(contents, buf_str(&encoded));
+    pack_number(&draft, record->key.hash);
+    pack_bytes(&draft, buf_str(&encoded));
     buf_free(&encoded);
+    return true;
 }
 
 static bool append_tombstones(task_t *task, ids_t ids)
@@ -171,12 +191,18 @@ static bool prune_tombstones(task_t *task, usec_t before)
     return ok;
 }
 
+bool snapshot_store(task_t *task, usec_t began)
+{
+    return file_replace(task, path_of(task, SNAPSHOT_FILE), buf_str(&draft)) &&
+           prune_tombstones(task, began - TOMBSTONE_GRACE);
+}
+
 static int compare_entries(const void *left, const void *right)
 {
     return COMPARE(((const entry_t *)left)->hash, ((const entry_t *)right)->hash);
 }
 
-static index_t make_index(arena_t *arena, str_t contents)
+static void index_snapshot(arena_t *arena, str_t contents)
 {
     buf_t index = {.arena = arena};
 
@@ -187,31 +213,8 @@ static index_t make_index(arena_t *arena, str_t contents)
         buf_add(&index, STR_OF(entry));
     }
 
-    const index_t sorted = {(entry_t *)buf_text(&index), index.len / sizeof(entry_t)};
-
-    qsort(sorted.entries, sorted.count, sizeof(entry_t), compare_entries);
-    return sorted;
-}
-
-/* Many reads add the same record, and it is stored once. */
-bool snapshot_store(task_t *task, str_t contents, usec_t began)
-{
-    const index_t all = make_index(&task->arena, contents);
-    buf_t file = {.arena = &task->arena};
-
-    for (const entry_t *entry = all.entries; entry < all.entries + all.count; entry++) {
-        if (entry == all.entries || entry->hash != entry[-1].hash) {
-            pack_number(&file, entry->hash);
-            pack_bytes(&file, entry->encoded);
-        }
-    }
-    return file_replace(task, path_of(task, SNAPSHOT_FILE), buf_str(&file)) &&
-           prune_tombstones(task, began - TOMBSTONE_GRACE);
-}
-
-static void index_snapshot(arena_t *arena, str_t contents)
-{
-    records = make_index(arena, contents);
+    records = (index_t){(entry_t *)buf_text(&index), index.len / sizeof(entry_t)};
+    qsort(records.entries, records.count, sizeof(entry_t), compare_entries);
 }
 
 static void index_tombstones(arena_t *arena, str_t contents)

@@ -12,14 +12,18 @@
 #include "base/task.h"
 #include "cache/record.h"
 
-/* Whether this process should make the next one. If so, it must call snapshot_end_turn(). */
+/*
+ * Whether this process should make the next one. If so, it must call snapshot_end_turn(). A folder
+ * that cannot be used becomes the task's problem.
+ */
 bool snapshot_take_turn(task_t *task);
 void snapshot_end_turn(void);
 
-void snapshot_add(buf_t *contents, const record_t *record, uint64_t layout);
+/* In a turn, adds to the next snapshot. False if that has the key already. */
+bool snapshot_add(const record_t *record, uint64_t layout);
 
 /* Replaces the host's snapshot. `began` is a time from before any record in it was read. */
-MUST_CHECK bool snapshot_store(task_t *task, str_t contents, usec_t began);
+MUST_CHECK bool snapshot_store(task_t *task, usec_t began);
 
 /* Reads the files if they have changed. False if there is no snapshot that is young enough. */
 bool snapshot_refresh(task_t *task);

@@ -75,5 +75,6 @@ const command_t backup_command = {
     .options = (const struct option[]){{"dir", required_argument, NULL, 'd'}, {0}},
     .options_size = sizeof(const char *),
     .on_option = on_option,
+    .takes_args = true,
     .run = run,
 };

@@ -23,6 +23,7 @@ typedef struct {
     const char *name;
     const char *summary; /* one line */
     const char *usage;   /* the arguments, then a line an option */
+    bool takes_args;     /* besides its options */
 
     /* Its options besides --config and --help. Each `val` is its own letter or number above 1. */
     const struct option *options; /* ends in a zeroed row; or NULL */
@@ -32,6 +33,8 @@ typedef struct {
     /* A failure's problem is printed. The exit status is 2 for PROBLEM_MALFORMED, else 1. */
     bool (*run)(const invocation_t *invocation);
 } command_t;
+
+MUST_CHECK bool command_read_port(task_t *task, const char *argument, uint16_t *port);
 
 /* Reads every section from the invocation's settings file. */
 MUST_CHECK bool command_load_settings(const invocation_t *invocation);

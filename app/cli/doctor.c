@@ -1,4 +1,3 @@
-#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 
@@ -15,7 +14,7 @@
 #include "store/route.h"
 
 #define MEMCACHED_PATIENCE (2 * SECOND)
-#define MOST_CLOCK_SKEW (5 * SECOND)
+#define MOST_CLOCK_SKEW SECOND /* as for the alert */
 #define CERTIFICATE_NOTICE (30 * DAY)
 
 typedef struct {
@@ -28,26 +27,23 @@ typedef bool check_t(task_t *task, const void *subject, const char **finding);
 static bool check_mysql(task_t *task, UNUSED const void *subject, const char **finding)
 {
     uint64_t tables = 0;
+    usec_t skew = 0;
     rows_t rows;
 
     if (!db_select_number(task, &tables,
                           SQL("SELECT COUNT(*) FROM information_schema.tables "
                               "WHERE table_schema = DATABASE() AND table_name = 'migrations'")) ||
-        !db_select(task, &rows, SQL("SELECT VERSION(), UNIX_TIMESTAMP()"))) {
+        !db_select(task, &rows, SQL("SELECT VERSION()")) || !hosts_clock_skew(task, &skew)) {
         return false;
     }
-
-    const str_t *row = rows_at(&rows, 0);
-    const usec_t skew = cell_i64(row[1]) * SECOND - clock_now();
-
     if (tables == 0) {
         return FAIL(task, PROBLEM_CONFLICT, "the database has no tables: run `belfry migrate`");
     }
-    if (skew > MOST_CLOCK_SKEW || skew < -MOST_CLOCK_SKEW) {
-        return FAIL(task, PROBLEM_CONFLICT, "its clock and this host's differ by %" PRId64 " s",
-                    skew / SECOND);
+    if (skew > MOST_CLOCK_SKEW) {
+        return FAIL(task, PROBLEM_CONFLICT, "its clock and this host's differ by %.1f s",
+                    (double)skew / SECOND);
     }
-    *finding = row[0].ptr;
+    *finding = rows.cells[0].ptr;
     return migrate_require_done(task);
 }
 

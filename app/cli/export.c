@@ -36,5 +36,6 @@ const command_t export_command = {
     .summary = "Writes users, follows, devices or items as CSV that import reads back.",
     .usage = "users|follows|devices|items [FILE]\n"
              "Without a FILE, or with -, it writes to standard output.",
+    .takes_args = true,
     .run = run,
 };

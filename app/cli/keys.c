@@ -98,5 +98,6 @@ const command_t keys_command = {
     .options = (const struct option[]){{"scopes", required_argument, NULL, 's'}, {0}},
     .options_size = sizeof(options_t),
     .on_option = on_option,
+    .takes_args = true,
     .run = run,
 };

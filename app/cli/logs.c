@@ -288,5 +288,6 @@ const command_t logs_command = {
     .options = long_options,
     .options_size = sizeof(options_t),
     .on_option = on_option,
+    .takes_args = true,
     .run = run,
 };

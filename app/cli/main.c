@@ -63,7 +63,8 @@ static bool parse_options(const command_t *command, int argc, char **argv, invoc
 
     invocation->args = argv + optind;
     invocation->arg_count = (size_t)(argc - optind);
-    return true;
+    return command->takes_args || invocation->arg_count == 0 ||
+           FAIL(task, PROBLEM_MALFORMED, "%s is not an option of this command", argv[optind]);
 }
 
 static int run_command(task_t *task, const command_t *command, int argc, char **argv)

@@ -68,5 +68,6 @@ const command_t operators_command = {
     .summary = "Lists the console's operators, and lets one in again.",
     .usage = "list | reset NAME\n"
              "  reset  prints a new password for NAME, who is made as an admin if unknown",
+    .takes_args = true,
     .run = run,
 };

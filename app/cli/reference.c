@@ -65,7 +65,7 @@ static void print_routes(task_t *task UNUSED)
            "conventions are in [the API guide](api.md).\n\n"
            "A route for a *user* also takes a server key with `Belfry-User`. *Scope* is what a key "
            "needs. An\n"
-           "*open* route looks at no credential.\n");
+           "*open* route needs no credential.\n");
 
     for (route_walk_t walk = {0}; route_walk(&walk); last = walk.resource) {
         if (walk.resource != last) {
@@ -110,5 +110,6 @@ const command_t reference_command = {
     .name = "reference",
     .summary = "Prints a reference page.",
     .usage = "settings|routes|openapi|belfry.1|belfry.conf.5",
+    .takes_args = true,
     .run = run,
 };

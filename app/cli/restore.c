@@ -78,5 +78,6 @@ const command_t restore_command = {
                                        {0}},
     .options_size = sizeof(given_t),
     .on_option = on_option,
+    .takes_args = true,
     .run = run,
 };

@@ -136,7 +136,7 @@ static bool run(const invocation_t *invocation)
     }
 
     service_begin();
-    if (!command_open(invocation) || !log_start(task, role->name) ||
+    if (!command_open(invocation) || !log_start(task, role->name, role->pool != 0) ||
         !monitor_start(task, role->name)) {
         return false;
     }
@@ -170,5 +170,6 @@ const command_t serve_command = {
     .options = (const struct option[]){{"listen", required_argument, NULL, 'l'}, {0}},
     .options_size = sizeof(options_t),
     .on_option = on_option,
+    .takes_args = true,
     .run = run,
 };

@@ -11,16 +11,13 @@ typedef struct {
 static bool on_option(task_t *task, void *data, int val, const char *argument)
 {
     options_t *options = data;
-    uint64_t port = 0;
 
     if (val == 'd') {
         options->folder = argument;
     } else if (val == 'q') {
         options->quiet = true;
-    } else if (str_to_u64(str_from(argument), &port) && port <= UINT16_MAX) {
-        options->port = (uint16_t)port;
     } else {
-        return FAIL(task, PROBLEM_MALFORMED, "--port needs a number from 0 to 65535");
+        return command_read_port(task, argument, &options->port);
     }
     return true;
 }
@@ -29,10 +26,6 @@ static bool run(const invocation_t *invocation)
 {
     const options_t *options = invocation->options;
 
-    if (invocation->arg_count > 0) {
-        return FAIL(invocation->task, PROBLEM_MALFORMED, "%s is not an option",
-                    invocation->args[0]);
-    }
     return sink_run(invocation->task, options->folder != NULL ? options->folder : ".belfry-sink",
                     options->port, options->quiet);
 }

@@ -15,17 +15,14 @@ typedef struct {
 static bool on_option(task_t *task, void *data, int val, const char *argument)
 {
     up_options_t *options = data;
-    uint64_t port = 0;
 
     if (val == 'd') {
         options->stack.dir = argument;
     } else if (val == 'D') {
         options->stack.demo = true;
-    } else if (str_to_u64(str_from(argument), &port) && port <= UINT16_MAX) {
-        options->stack.port = (uint16_t)port;
-        options->port_given = true;
     } else {
-        return FAIL(task, PROBLEM_MALFORMED, "--port must be a number from 0 to 65535");
+        options->port_given = true;
+        return command_read_port(task, argument, &options->stack.port);
     }
     return true;
 }
@@ -34,11 +31,6 @@ static bool run(const invocation_t *invocation)
 {
     const up_options_t *options = invocation->options;
     stack_options_t stack = options->stack;
-
-    if (invocation->arg_count > 0) {
-        return FAIL(invocation->task, PROBLEM_MALFORMED, "%s is not an option of this command",
-                    invocation->args[0]);
-    }
 
     stack.config = invocation->config;
     stack.dir = stack.dir != NULL ? stack.dir : SITE_DEFAULT_DIR;

@@ -152,7 +152,7 @@ bool account_require_active(task_t *task, uint64_t id)
                    ? FAIL(task, PROBLEM_UNAUTHENTICATED, "the account no longer exists")
                    : false;
     }
-    return user->state == USER_ACTIVE || FAIL(task, PROBLEM_BANNED, "the account is banned");
+    return user_require_unbanned(task, user);
 }
 
 bool account_require_terms(task_t *task, uint64_t id)

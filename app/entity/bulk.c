@@ -293,11 +293,8 @@ bool bulk_put_follows(task_t *task, const void *rows, size_t count, row_fault_t 
 
 static item_visibility_t visibility_of(const item_row_t *row, const group_t *group)
 {
-    if (row->visibility.given) {
-        return (item_visibility_t)row->visibility.number;
-    }
-    return group != NULL && group->visibility == GROUP_PRIVATE ? VISIBILITY_GROUP
-                                                               : VISIBILITY_PUBLIC;
+    return row->visibility.given ? (item_visibility_t)row->visibility.number
+                                 : item_usual_visibility(group);
 }
 
 /* Locks each row's author and group, and finds fault with those that lack one. NULL on failure. */

@@ -18,6 +18,6 @@ typedef enum {
     EVENT_COMMENT_DELETED = 10, /* author    comment    item     */
     EVENT_SESSION_ENDED = 11,   /* user       session             */
     EVENT_USER_DELETED = 12,    /* user       user                */
-    EVENT_BLOCKED = 13,         /* blocker    blocked             */
-    EVENT_MEDIA_DETACHED = 14,  /* author     media      item     */
+    /* 13 can be in a log, and means nothing. */
+    EVENT_MEDIA_DETACHED = 14, /* author     media      item     */
 } event_type_t;

@@ -1,4 +1,4 @@
-/* Writing groups. Membership is in social.h. */
+/* Writing groups. Membership is in membership.h. */
 #pragma once
 
 #include "entity/group.h"

@@ -1,7 +1,7 @@
 /* Items: posts, episodes and streams. */
 #pragma once
 
-#include "entity/entity.h"
+#include "entity/group.h"
 
 enum {
     TITLE_MAX = 300,
@@ -53,3 +53,10 @@ extern const entity_t item_counts_entity;
 
 /* What a title is searched by. */
 str_t item_title_key(arena_t *arena, str_t title);
+
+/* Of an item that names none. `group` is NULL for one that is in no group. */
+static inline item_visibility_t item_usual_visibility(const group_t *group)
+{
+    return group != NULL && group->visibility == GROUP_PRIVATE ? VISIBILITY_GROUP
+                                                               : VISIBILITY_PUBLIC;
+}

@@ -126,7 +126,7 @@ static bool enter_group(task_t *task, const viewer_t *viewer, item_t *item)
                    ? FAIL_FIELD(task, PROBLEM_NOT_FOUND, "group", "%s", task->problem.detail)
                    : false;
     }
-    item->visibility = group->visibility == GROUP_PRIVATE ? VISIBILITY_GROUP : VISIBILITY_PUBLIC;
+    item->visibility = item_usual_visibility(group);
     return true;
 }
 

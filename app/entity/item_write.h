@@ -37,7 +37,7 @@ MUST_CHECK bool item_follow_media(task_t *task, uint64_t media, txn_body_t *sett
 /* By its author, the owner of its group, or a server. */
 MUST_CHECK bool item_delete(task_t *task, const viewer_t *viewer, uint64_t id);
 
-/* Hides an item from all but its author, or puts it back where it was. */
+/* Hides an item from all but its author, or puts it back: as a draft, if never published. */
 MUST_CHECK bool item_set_removed(task_t *task, uint64_t id, bool removed);
 
 /* In the open transaction, for a bounded number: deletes a user's items. */

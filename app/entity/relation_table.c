@@ -33,7 +33,6 @@ const relation_t blocks = {
     RELATION_TABLE(blocks),
     .target = &user_entity,
     .actor_count = {&user_counts_entity, "block_count"},
-    .added = EVENT_BLOCKED,
     .in_actor_circle = true,
     .in_target_circle = true,
 };

@@ -79,10 +79,28 @@ static void outdate(task_t *task, uint64_t id)
     }
 }
 
-/* People often block first and report after, so a block does not hide the subject here. */
+/* The author of the item, or of the item that the comment is on. 0 if there is none. */
+static bool find_author(task_t *task, const write_t *write, uint64_t *author)
+{
+    const comment_t *comment =
+        write->kind == ABOUT_COMMENT ? entity_get(task, &comment_entity, write->subject) : NULL;
+
+    if (write->kind == ABOUT_COMMENT && comment == NULL) {
+        return false;
+    }
+
+    const item_t *item =
+        entity_get(task, &item_entity, comment != NULL ? comment->item_id : write->subject);
+
+    *author = item != NULL ? item->author_id : 0;
+    return item != NULL || task_excuse(task, PROBLEM_NOT_FOUND);
+}
+
+/* People often block first and report after, so neither a block nor the end of a follow hides. */
 static bool find_subject(task_t *task, const viewer_t *viewer, const report_input_t *input,
                          write_t *write)
 {
+    uint64_t author = 0;
     sight_t sight;
 
     if (input->user.given + input->item.given + input->comment.given != 1) {
@@ -93,14 +111,16 @@ static bool find_subject(task_t *task, const viewer_t *viewer, const report_inpu
         write->kind = ABOUT_USER;
         return user_ref_resolve(task, viewer, input->user.text, false, &write->subject);
     }
-    if (!sight_open(task, viewer, &sight)) {
+
+    write->kind = input->item.given ? ABOUT_ITEM : ABOUT_COMMENT;
+    write->subject = input->item.given ? input->item.id : input->comment.id;
+    if (!sight_open(task, viewer, &sight) || !find_author(task, write, &author)) {
         return false;
     }
 
     sight.circle.blocked = (ids_t){0};
     sight.circle.unlisted_blockers_of = 0;
-    write->kind = input->item.given ? ABOUT_ITEM : ABOUT_COMMENT;
-    write->subject = input->item.given ? input->item.id : input->comment.id;
+    sight.circle.following = (ids_t){.at = &author, .count = 1};
     if (input->item.given) {
         const seen_item_t *seen = see_items(task, &sight, IDS_ONE(write->subject));
 

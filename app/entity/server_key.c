@@ -107,6 +107,14 @@ bool server_key_is_genuine(task_t *task, str_t token)
     return token_read(task, SERVER_KEY_PREFIX, token, &(token_t){0}) || refuse(task);
 }
 
+bool server_key_require_unrevoked(task_t *task, uint64_t id)
+{
+    const void **found = entity_get_all(task, &key_entity, IDS_ONE(id));
+    const server_key_t *key = found != NULL ? found[0] : NULL;
+
+    return found != NULL && (key == NULL || key->revoked_at == 0 || refuse(task));
+}
+
 bool server_key_verify(task_t *task, str_t text, viewer_t *viewer)
 {
     token_t token;

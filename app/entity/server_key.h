@@ -30,5 +30,8 @@ MUST_CHECK bool server_key_read_monitors(task_t *task);
 /* Whether the token was made here at all. It costs no look-up. */
 MUST_CHECK bool server_key_is_genuine(task_t *task, str_t token);
 
+/* An id that is no key's passes: the console acts under its operators' ids. */
+MUST_CHECK bool server_key_require_unrevoked(task_t *task, uint64_t id);
+
 /* Fills in the viewer's key and scopes, or fails with PROBLEM_UNAUTHENTICATED. */
 MUST_CHECK bool server_key_verify(task_t *task, str_t token, viewer_t *viewer);

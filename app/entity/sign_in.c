@@ -93,7 +93,7 @@ static bool confirm_and_store(task_t *task, const change_t *change)
         db_queue(task, SQL("UPDATE passwords SET hash = ?, reset_hash = NULL WHERE user_id = ?",
                            change->new_hash, change->user));
     }
-    return user->state == USER_ACTIVE || FAIL(task, PROBLEM_BANNED, "the account is banned");
+    return user_require_unbanned(task, user);
 }
 
 static bool start_session(task_t *task, void *arg)
@@ -159,23 +159,47 @@ static bool change_password(task_t *task, void *arg)
     return confirm_and_store(task, change) && session_end_all(task, change->user, change->session);
 }
 
+/* A receipt holds no password, so only the stored one can tell a repeat from another change. */
+static bool check_is_stored(task_t *task, const change_t *change, str_t password)
+{
+    change_t stored = {.user = change->user};
+    uint64_t ours = 0;
+
+    return db_select_number(task, &ours,
+                            SQL("SELECT 1 FROM passwords WHERE user_id = ? AND hash = ?",
+                                change->user, change->new_hash)) &&
+           (ours != 0 || (check_password(task, password, &stored) &&
+                          (stored.checked_hash.len > 0 ||
+                           FAIL_FIELD(task, PROBLEM_KEY_REUSED, "Idempotency-Key",
+                                      "this key was used for a different request"))));
+}
+
 /* A wrong password fails inside the transaction, so a repeat finds the first call's receipt. */
 bool sign_in_change_password(task_t *task, const viewer_t *viewer, const credentials_t *input)
 {
     const rate_t tight = throttle(true);
     change_t change = {.user = viewer->user, .session = viewer->session};
 
-    if (!rate_take(task, &tight, STR_OF(viewer->user)) ||
-        !check_password(task, input->current_password.text, &change) ||
-        !password_hash(task, input->password.text, &change.new_hash) ||
-        !txn_once(task, change_password, &change, &(ids_t){0})) {
-        return task->problem.kind == PROBLEM_WRONG_PASSWORD
-                   ? FAIL_FIELD(task, PROBLEM_WRONG_PASSWORD, "current_password",
-                                "the current password is wrong")
-                   : false;
+    if (!rate_take(task, &tight, STR_OF(viewer->user))) {
+        return false;
     }
-    rate_give_back(&tight, STR_OF(viewer->user));
-    return true;
+
+    const bool changed = check_password(task, input->current_password.text, &change) &&
+                         password_hash(task, input->password.text, &change.new_hash) &&
+                         txn_once(task, change_password, &change, &(ids_t){0});
+
+    if (!changed && task->problem.kind == PROBLEM_WRONG_PASSWORD) {
+        return FAIL_FIELD(task, PROBLEM_WRONG_PASSWORD, "current_password",
+                          "the current password is wrong");
+    }
+
+    /* A refusal here says that the password is another, so it counts as a guess. */
+    const bool ok = changed && check_is_stored(task, &change, input->password.text);
+
+    if (ok || task->problem.kind != PROBLEM_KEY_REUSED) {
+        rate_give_back(&tight, STR_OF(viewer->user));
+    }
+    return ok;
 }
 
 static bool store_code(task_t *task, void *arg)

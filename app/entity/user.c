@@ -72,3 +72,8 @@ const char *handle_check(str_t handle)
     }
     return NULL;
 }
+
+bool user_require_unbanned(task_t *task, const user_t *user)
+{
+    return user->state == USER_ACTIVE || FAIL(task, PROBLEM_BANNED, "the account is banned");
+}

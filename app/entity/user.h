@@ -46,3 +46,5 @@ void user_outdate(task_t *task, uint64_t id);
 
 /* For field_t's `check`. */
 const char *handle_check(str_t handle);
+
+MUST_CHECK bool user_require_unbanned(task_t *task, const user_t *user);

@@ -1,11 +1,11 @@
 #include "http/bucket.h"
 
-#include <curl/curl.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 
 #include "base/encode.h"
+#include "http/easy.h"
 
 #define ALGORITHM "AWS4-HMAC-SHA256"
 #define UNSIGNED_BODY "UNSIGNED-PAYLOAD"
@@ -58,23 +58,15 @@ static int on_progress(void *data, UNUSED curl_off_t to_get, UNUSED curl_off_t g
     return exchange->pulse != NULL && !exchange->pulse(exchange->task);
 }
 
-static void set_route(CURL *easy, arena_t *arena, const bucket_t *bucket, const char *key)
+static void set_route(CURL *easy, arena_t *arena, const bucket_t *bucket)
 {
-    curl_easy_setopt(easy, CURLOPT_URL, object_url(arena, bucket, key).ptr);
     curl_easy_setopt(easy, CURLOPT_AWS_SIGV4,
                      str_printf(arena, "aws:amz:%s:s3", bucket->region).ptr);
     curl_easy_setopt(easy, CURLOPT_USERNAME, bucket->access_key);
     curl_easy_setopt(easy, CURLOPT_PASSWORD, bucket->secret_key);
-    curl_easy_setopt(easy, CURLOPT_PROXY, "");
-    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, (long)STALL_BYTES);
-    if (bucket->ca_file != NULL) {
-        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
-        curl_easy_setopt(easy, CURLOPT_CAINFO, bucket->ca_file);
-    }
 }
 
 static void set_content(CURL *easy, exchange_t *exchange)
@@ -113,12 +105,11 @@ static bool perform(const bucket_t *bucket, exchange_t *exchange)
 {
     task_t *task = exchange->task;
     struct curl_slist *headers = curl_slist_append(NULL, "x-amz-content-sha256: " UNSIGNED_BODY);
-    CURL *easy = curl_easy_init();
+    CURL *easy = easy_new(object_url(&task->arena, bucket, exchange->key).ptr, bucket->ca_file);
 
-    ENSURE(easy != NULL);
     exchange->easy = easy;
     exchange->refusal.arena = &task->arena;
-    set_route(easy, &task->arena, bucket, exchange->key);
+    set_route(easy, &task->arena, bucket);
     set_content(easy, exchange);
     if (exchange->source != NULL) {
         curl_slist_append(headers,

@@ -1,15 +1,14 @@
 #include "http/client.h"
 
-#include <curl/curl.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 
 #include "config.h"
+#include "http/easy.h"
 
 #define DEFAULT_TIMEOUT (10 * SECOND)
-#define DEFAULT_MAX_REPLY MIB
+#define MAX_REPLY MIB
 #define MAX_HEADER_BYTES (64 * KIB)
 
 enum {
@@ -48,20 +47,6 @@ typedef struct watch {
     struct event *event;
 } watch_t;
 
-static void start_library(void)
-{
-    const CURLcode code = curl_global_init(CURL_GLOBAL_DEFAULT);
-
-    ENSURE(code == CURLE_OK);
-}
-
-static void need_library(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-    pthread_once(&once, start_library);
-}
-
 static size_t on_bytes(char *bytes, UNUSED size_t one, size_t size, void *data)
 {
     capture_t *capture = data;
@@ -84,21 +69,11 @@ static void set_route(CURL *easy, const client_request_t *request)
 {
     const usec_t timeout = request->timeout > 0 ? request->timeout : DEFAULT_TIMEOUT;
 
-    curl_easy_setopt(easy, CURLOPT_URL, request->url);
-    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
-    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)howmany(timeout, MILLISECOND));
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
-    curl_easy_setopt(easy, CURLOPT_PROXY, request->proxy != NULL ? request->proxy : "");
-    curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
-
-    /* Before 8.0, libcurl's HTTP/2 can report a reset stream as complete. */
-    curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-
-    /* With a folder of roots set, each new connection would parse the whole bundle again. */
-    curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
-    if (request->ca_file != NULL) {
-        curl_easy_setopt(easy, CURLOPT_CAINFO, request->ca_file);
+    if (request->proxy != NULL) {
+        curl_easy_setopt(easy, CURLOPT_PROXY, request->proxy);
+        curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
     }
 }
 
@@ -124,15 +99,11 @@ static void set_content(transfer_t *transfer, const client_request_t *request)
 static transfer_t *transfer_new(const client_request_t *request)
 {
     transfer_t *transfer = heap_zeroed(1, sizeof(*transfer));
+    CURL *easy = easy_new(request->url, request->ca_file);
 
-    need_library();
-
-    CURL *easy = curl_easy_init();
-
-    ENSURE(easy != NULL);
     transfer->easy = easy;
     transfer->headers.limit = MAX_HEADER_BYTES;
-    transfer->body.limit = request->max_reply > 0 ? request->max_reply : DEFAULT_MAX_REPLY;
+    transfer->body.limit = MAX_REPLY;
 
     set_route(easy, request);
     set_content(transfer, request);
@@ -302,7 +273,7 @@ client_t *client_open(struct event_base *base)
 {
     client_t *client = heap_zeroed(1, sizeof(*client));
 
-    need_library();
+    easy_prepare();
     client->base = base;
     client->multi = curl_multi_init();
     client->timer = evtimer_new(base, on_timer, client);

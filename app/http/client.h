@@ -1,8 +1,8 @@
 /*
- * Outbound HTTP/1.1. This is the only module that knows libcurl.
+ * Outbound HTTP/1.1.
  *
- * Every call is bounded in time and size, checks certificates, follows no redirect and ignores
- * proxy variables. A request on a kept connection that breaks may be sent twice.
+ * Every call is bounded in time and to a reply of 1 MiB, checks certificates, follows no redirect
+ * and ignores proxy variables. A request on a kept connection that breaks may be sent twice.
  */
 #pragma once
 
@@ -21,7 +21,6 @@ typedef struct {
     const char *headers[CLIENT_MAX_HEADERS]; /* each `Name: value`, or NULL */
     str_t body;
     usec_t timeout;      /* of the whole call; 10 s by default */
-    size_t max_reply;    /* bytes; 1 MiB by default */
     const char *ca_file; /* or NULL for the system's roots */
     const char *proxy;   /* or NULL */
 } client_request_t;

@@ -3,8 +3,6 @@
 #include <ctype.h>
 #include <strings.h>
 
-#define YEAR_10000 (253402300800 * SECOND)
-
 /*
  * For strptime(), where a space stands for any white space or none, and %b for a month's full or
  * short name in any letter case. Each table ends in NULL.

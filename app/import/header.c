@@ -98,6 +98,46 @@ static void find_best_row(arena_t *arena, const import_options_t *options, str_t
     }
 }
 
+static bool names_all_needed(const import_options_t *options, const header_t *header)
+{
+    bool all = header->row.broken == NULL;
+
+    for (size_t i = 0; all && i < header->count; i++) {
+        const header_column_t *column = &header->columns[i];
+
+        all = !is_needed(options, header, i) ||
+              (column->cell != HEADER_NO_CELL &&
+               fit(options, i, column->field, column->heading) == 2);
+    }
+    return all;
+}
+
+/* In files that were joined, the rows under a poorer first header would pass for a title. */
+static bool check_rows_above(task_t *task, const import_options_t *options, str_t text,
+                             const header_t *header)
+{
+    record_parser_t *parser = record_parser_new(&task->arena, header->separator);
+    header_t *above = ARENA_NEW(&task->arena, header_t, 1);
+    uint64_t first_header = 0;
+
+    while (text.len > 0) {
+        record_take(parser, &task->arena, &text, &above->row);
+        if (above->row.line >= header->row.line) {
+            break;
+        }
+        if (above->row.filled > 0 && first_header != 0) {
+            return FAIL(task, PROBLEM_INVALID_FIELD,
+                        "has two different headers, on lines %" PRIu64 " and %" PRIu64
+                        ": put each part in a file of its own",
+                        first_header, header->row.line);
+        }
+        if (match_columns(options, above) > 0 && names_all_needed(options, above)) {
+            first_header = above->row.line;
+        }
+    }
+    return true;
+}
+
 static bool check_column(task_t *task, const import_options_t *options, const header_t *header,
                          size_t index)
 {
@@ -158,7 +198,7 @@ bool header_find(task_t *task, const import_options_t *options, str_t text, head
             return false;
         }
     }
-    return true;
+    return check_rows_above(task, options, text, header);
 }
 
 bool header_uses_cell(const header_t *header, size_t cell)

@@ -72,20 +72,6 @@ static void on_end(int terminator UNUSED, void *data)
     ((record_parser_t *)data)->ended = true;
 }
 
-/* A line ends in LF, CRLF or CR. */
-static str_t take_line(str_t *text)
-{
-    str_t line = {text->ptr, 0};
-
-    while (line.len < text->len && line.ptr[line.len] != '\n' && line.ptr[line.len] != '\r') {
-        line.len++;
-    }
-    *text = (str_t){text->ptr + line.len, text->len - line.len};
-    str_take_prefix(text, "\r");
-    str_take_prefix(text, "\n");
-    return line;
-}
-
 /* Every line end is passed on as LF, so a quoted text is the same whatever system saved it. */
 static bool feed_line(record_parser_t *parser, str_t line)
 {
@@ -109,7 +95,7 @@ static bool take_strictly(record_parser_t *parser, str_t *text)
 
     begin_record(parser);
     while (!parser->ended && rest.len > 0) {
-        const str_t line = take_line(&rest);
+        const str_t line = str_cut_line(&rest);
 
         lines++;
         if (text->len - rest.len > RECORD_MAX_SIZE || !feed_line(parser, line)) {
@@ -127,7 +113,7 @@ static bool take_strictly(record_parser_t *parser, str_t *text)
 static void take_leniently(record_parser_t *parser, str_t *text)
 {
     const size_t size_before = text->len;
-    const str_t line = take_line(text);
+    const str_t line = str_cut_line(text);
 
     parser->lines++;
     begin_record(parser);

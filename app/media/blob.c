@@ -21,6 +21,16 @@ const char *blob_key(arena_t *arena, uint64_t media, blob_t blob)
     return str_printf(arena, "%02x/%" PRIu64 ".%s", (uint8_t)media, media, extensions[blob]).ptr;
 }
 
+const char *blob_content_type(const char *key)
+{
+    for (blob_t result = BLOB_M4A; result <= BLOB_PNG; result++) {
+        if (strcmp(strrchr(key, '.') + 1, extensions[result]) == 0) {
+            return media_content_types[result];
+        }
+    }
+    return "application/octet-stream";
+}
+
 const blob_store_t *blob_store(void)
 {
     return media_settings.store == STORE_S3 ? &blob_s3_store : &blob_local_store;

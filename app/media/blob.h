@@ -29,6 +29,7 @@ static inline blob_t blob_thumbnail(const media_t *media)
 
 /* The same in every store, such as `3f/4503599627370559.m4a`. */
 const char *blob_key(arena_t *arena, uint64_t media, blob_t blob);
+const char *blob_content_type(const char *key);
 
 /* Where a player gets a file: one of the two is set. */
 typedef struct {

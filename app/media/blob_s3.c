@@ -5,21 +5,9 @@
 #include "media/disk.h"
 #include "media/settings.h"
 
-static const char *content_type(const char *key)
-{
-    static const char *const extensions[] = {[FORMAT_M4A] = ".m4a",
-                                             [FORMAT_MP4] = ".mp4",
-                                             [FORMAT_JPEG] = ".jpg",
-                                             [FORMAT_PNG] = ".png",
-                                             NULL};
-    const int format = str_index(str_from(strrchr(key, '.')), extensions);
-
-    return format >= 0 ? media_content_types[format] : "application/octet-stream";
-}
-
 static bool put(task_t *task, const char *key, const char *path, pulse_t *pulse)
 {
-    return bucket_put(task, &s3_settings.bucket, key, path, content_type(key), pulse);
+    return bucket_put(task, &s3_settings.bucket, key, path, blob_content_type(key), pulse);
 }
 
 static bool get(task_t *task, const char *key, const char *path, pulse_t *pulse)

@@ -3,6 +3,7 @@
 #include "base/pack.h"
 #include "entity/account.h"
 #include "entity/attachment.h"
+#include "entity/server_key.h"
 #include "media/disk.h"
 #include "media/settings.h"
 
@@ -40,11 +41,6 @@ playable_t *playback_open_public(task_t *task, ids_t items)
     return open_seen(task, see_items(task, &(sight_t){0}, items), items.count);
 }
 
-bool media_warm(task_t *task, ids_t items)
-{
-    return playback_open_public(task, items) != NULL;
-}
-
 /* Time to play it all at half speed, and to pause. */
 static usec_t link_lifetime(const playable_t *playable)
 {
@@ -63,11 +59,12 @@ str_t playback_sign(arena_t *arena, const viewer_t *viewer, const playable_t *pl
     pack_number(&grant, (uint64_t)(*expires_at / SECOND));
     pack_number(&grant, viewer->user);
     pack_number(&grant, viewer_is_server(viewer));
+    pack_number(&grant, viewer->key);
     crypto_seal(&token, LINK_PURPOSE, buf_str(&grant));
     return buf_str(&token);
 }
 
-static bool read_link(task_t *task, str_t token, uint64_t item, viewer_t *maker)
+static bool read_link(task_t *task, str_t token, uint64_t item, viewer_t *maker, uint64_t *key)
 {
     unpack_t grant = {0};
 
@@ -82,6 +79,7 @@ static bool read_link(task_t *task, str_t token, uint64_t item, viewer_t *maker)
     const uint64_t user = unpack_number(&grant);
 
     *maker = unpack_number(&grant) != 0 ? server_sight.viewer : (viewer_t){.user = user};
+    *key = unpack_number(&grant);
     return true;
 }
 
@@ -92,11 +90,13 @@ static bool read_link(task_t *task, str_t token, uint64_t item, viewer_t *maker)
 bool playback_open_link(task_t *task, str_t token, uint64_t item, viewer_t *maker,
                         playable_t *playable)
 {
-    if (!read_link(task, token, item, maker)) {
+    uint64_t key = 0;
+
+    if (!read_link(task, token, item, maker, &key)) {
         return false;
     }
     return playback_open(task, &(viewer_t){0}, item, playable) ||
-           (task_excuse(task, PROBLEM_NOT_FOUND) &&
+           (task_excuse(task, PROBLEM_NOT_FOUND) && server_key_require_unrevoked(task, key) &&
             (maker->user == 0 || account_require_active(task, maker->user)) &&
             playback_open(task, maker, item, playable));
 }

@@ -38,6 +38,3 @@ str_t playback_sign(arena_t *arena, const viewer_t *viewer, const playable_t *pl
 
 /* What these items play for an anonymous viewer; `item` is NULL where hidden. NULL on failure. */
 playable_t *playback_open_public(task_t *task, ids_t items);
-
-/* Makes every cache look-up that playing these items takes. */
-MUST_CHECK bool media_warm(task_t *task, ids_t items);

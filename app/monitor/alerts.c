@@ -132,9 +132,6 @@ str_t notice_message(arena_t *arena, const notice_t *notice)
 {
     buf_t message = {.arena = arena};
 
-    /* Another release may have written the notice. */
-    if (notice->figure < FIGURE_COUNT) {
-        figure_describe(&message, &(reading_t){notice->figure, notice->subject, notice->value});
-    }
+    figure_describe(&message, &(reading_t){notice->figure, notice->subject, notice->value});
     return buf_str(&message);
 }

@@ -5,10 +5,8 @@
 
 #include "base/clock.h"
 
-bool front_is_address(const char *text);
-
 /*
  * Connects to IP:PORT, and shows `nginx` as out of service after some seconds without success.
- * `seen_at`, which starts as 0, is the host's record of the last one.
+ * `due_by`, which starts as 0, is the host's record of when the next is due.
  */
-void front_probe(const char *address, _Atomic usec_t *seen_at);
+void front_probe(const char *address, _Atomic usec_t *due_by);

@@ -1,8 +1,8 @@
 #include "monitor/settings.h"
 
 #include "http/client.h"
+#include "http/socket_address.h"
 #include "monitor/census.h"
-#include "monitor/front.h"
 
 monitor_settings_t monitor_settings;
 settings_instance_t *alert_rules;
@@ -40,7 +40,7 @@ static bool check_monitor(task_t *task, const char *name UNUSED, void *values)
             return FAIL(task, PROBLEM_INVALID_FIELD, "disks must be absolute paths");
         }
     }
-    return settings->nginx == NULL || front_is_address(settings->nginx) ||
+    return settings->nginx == NULL || socket_address_is_ip(settings->nginx) ||
            FAIL(task, PROBLEM_INVALID_FIELD, "nginx must be IP:PORT");
 }
 

@@ -36,7 +36,7 @@ static struct {
     turn_t judging;
     turn_t measuring_machine;
     turn_t measuring_queues;
-    _Atomic usec_t nginx_seen_at;
+    _Atomic usec_t nginx_due_by;
     outbox_t outboxes[OUTBOXES];
     _Atomic uint64_t notice_count; /* as on the board, but cheap to poll */
     board_t board;
@@ -110,7 +110,7 @@ static bool measure(task_t *task, const void *arg UNUSED, bool *more UNUSED)
 {
     if (turn_take(&shared->measuring_machine, SECOND)) {
         if (monitor_settings.nginx != NULL) {
-            front_probe(monitor_settings.nginx, &shared->nginx_seen_at);
+            front_probe(monitor_settings.nginx, &shared->nginx_due_by);
         }
         machine_measure();
     }

@@ -10,9 +10,9 @@ bool push_backlog(task_t *task, push_backlog_t lanes[PUSH_BACKLOG_LANES])
     rows_t rows;
     const bool ok = db_select(task, &rows,
                               SQL("SELECT lane, SUM(size), MIN(due_at) FROM push_slices "
-                                  "FORCE INDEX (by_due) WHERE lane IN (0,1,2) AND due_at <= ? "
+                                  "FORCE INDEX (by_due) WHERE lane IN (?) AND due_at <= ? "
                                   "AND provider = '' GROUP BY lane",
-                                  now));
+                                  ids_below(&task->arena, LANES), now));
 
     for (size_t lane = 0; lane < LANES; lane++) {
         lanes[lane] = (push_backlog_t){.lane = lane_names[lane]};

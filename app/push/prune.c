@@ -77,11 +77,11 @@ bool push_prune(task_t *task, const void *arg UNUSED, bool *more)
 {
     const usec_t before = clock_now() - push_settings.keep;
 
-    return prune_jobs(
-               task,
-               SQL("push_jobs FORCE INDEX (by_age) WHERE origin IN (0,1,2) AND shard IN (0,1,2,3) "
-                   "AND created_at < ? AND finished_at BETWEEN 1 AND ?",
-                   before, before),
-               more) &&
+    return prune_jobs(task,
+                      SQL("push_jobs FORCE INDEX (by_age) WHERE origin IN (?) AND shard IN (?) "
+                          "AND created_at < ? AND finished_at BETWEEN 1 AND ?",
+                          ids_below(&task->arena, ORIGINS), ids_below(&task->arena, JOB_SHARDS),
+                          before, before),
+                      more) &&
            desk_prune_moves(task, before, more) && purse_prune(task, more) && presence_prune(task);
 }

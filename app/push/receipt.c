@@ -3,31 +3,35 @@
 #include "push/device/unbind.h"
 #include "push/ledger/mark.h"
 #include "push/lookup.h"
+#include "push/provider/provider.h"
 
-static bool retire_dead(task_t *task, const provider_t *provider, const push_receipt_t *receipts,
-                        size_t count)
+enum {
+    RECEIPTS_AT_ONCE = 1000
+};
+
+static bool retire_dead(task_t *task, const provider_t *provider,
+                        const callback_receipt_t *receipts, size_t count)
 {
     dead_token_t *dead = ARENA_NEW(&task->arena, dead_token_t, count);
     size_t dead_count = 0;
 
-    for (const push_receipt_t *each = receipts; each < receipts + count; each++) {
-        if (each->kind == RECEIPT_DEAD) {
-            dead[dead_count++] =
-                (dead_token_t){each->token, str_from(provider->name),
-                               each->time != 0 ? each->time : clock_now(), each->reason};
+    for (const callback_receipt_t *each = receipts; each < receipts + count; each++) {
+        if (each->dead) {
+            dead[dead_count++] = (dead_token_t){each->token, str_from(provider->name), each->time,
+                                                STR("reported by the vendor's callback")};
         }
     }
     return device_retire_tokens(task, dead, dead_count, NULL);
 }
 
-static bool mark_job(task_t *task, const job_t *job, const push_receipt_t *receipts, size_t count,
-                     const lookup_t *by_token)
+static bool mark_job(task_t *task, const job_t *job, const callback_receipt_t *receipts,
+                     size_t count, const lookup_t *by_token)
 {
     roster_entry_t *entries = ARENA_NEW(&task->arena, roster_entry_t, count);
     size_t found = 0;
 
-    for (const push_receipt_t *each = receipts; each < receipts + count; each++) {
-        if (each->kind != RECEIPT_DELIVERED || each->job != job->id) {
+    for (const callback_receipt_t *each = receipts; each < receipts + count; each++) {
+        if (each->dead || each->job != job->id) {
             continue;
         }
 
@@ -43,7 +47,7 @@ static bool mark_job(task_t *task, const job_t *job, const push_receipt_t *recei
     return mark_add(task, job->id, MARK_DELIVERED, entries, found);
 }
 
-static bool mark_delivered(task_t *task, const push_receipt_t *receipts, size_t count)
+static bool mark_delivered(task_t *task, const callback_receipt_t *receipts, size_t count)
 {
     lookup_t by_token = {.arena = &task->arena};
     sql_t keys = sql_new(&task->arena);
@@ -51,8 +55,8 @@ static bool mark_delivered(task_t *task, const push_receipt_t *receipts, size_t 
     devices_t devices = {0};
     jobs_t jobs = {0};
 
-    for (const push_receipt_t *each = receipts; each < receipts + count; each++) {
-        if (each->kind == RECEIPT_DELIVERED && each->job != 0) {
+    for (const callback_receipt_t *each = receipts; each < receipts + count; each++) {
+        if (!each->dead && each->job != 0) {
             const str_t key = device_token_key(&task->arena, each->token);
 
             sql_join(&keys, ",", SQL("?", key));
@@ -72,10 +76,23 @@ static bool mark_delivered(task_t *task, const push_receipt_t *receipts, size_t 
     return ok;
 }
 
-bool push_take_receipts(task_t *task, const provider_t *provider, const push_receipt_t *receipts,
-                        size_t count)
+bool push_take_receipts(task_t *task, const provider_t *provider, callback_t *callback)
 {
-    return retire_dead(task, provider, receipts, count) && mark_delivered(task, receipts, count);
+    callback_receipt_t *receipts = callback->receipts;
+    size_t count = 0;
+    bool ok = true;
+
+    for (size_t i = 0; i < callback->count; i++) {
+        receipts[count] = receipts[i];
+        count += provider_normalize_token(&task->arena, provider, &receipts[count].token) == NULL;
+    }
+    for (size_t start = 0; ok && start < count; start += RECEIPTS_AT_ONCE) {
+        const size_t some = MIN(count - start, RECEIPTS_AT_ONCE);
+
+        ok = retire_dead(task, provider, receipts + start, some) &&
+             mark_delivered(task, receipts + start, some);
+    }
+    return ok;
 }
 
 bool push_take_open(task_t *task, uint64_t job_id, str_t device_id, const device_proof_t *proof)

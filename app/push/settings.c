@@ -1,5 +1,6 @@
 #include "push/settings.h"
 
+#include "entity/entity.h"
 #include "push/quiet.h"
 #include "push/word.h"
 
@@ -64,6 +65,9 @@ static bool check_push(task_t *task, const char *name UNUSED, void *values)
 
     if (form != NULL) {
         return FAIL(task, PROBLEM_INVALID_FIELD, "quiet_hours must be %s", form);
+    }
+    if (push->webhook_url != NULL && (form = url_check(str_from(push->webhook_url))) != NULL) {
+        return FAIL(task, PROBLEM_INVALID_FIELD, "webhook_url must be %s", form);
     }
     return push->webhook_url == NULL || push->webhook_secret != NULL ||
            FAIL(task, PROBLEM_MISSING_FIELD, "webhook_url needs a webhook_secret");

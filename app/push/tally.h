@@ -5,7 +5,10 @@
 
 #define TALLY_DEVICES ((uint64_t)0) /* any other subject is a topic's key */
 
-/* In the open transaction. */
-void tally_add(task_t *task, uint64_t subject, int64_t change);
+/*
+ * In the open transaction. `who` picks one of the subject's rows, so changes that undo each other
+ * under the same `who` leave nothing behind.
+ */
+void tally_add(task_t *task, uint64_t subject, uint64_t who, int64_t change);
 
 MUST_CHECK bool tally_read(task_t *task, uint64_t subject, uint64_t *total);

@@ -23,6 +23,14 @@ const char *word_name_check(str_t name)
                : "1 to 100 letters, digits or characters of _-.:~";
 }
 
+bool word_require_name(task_t *task, const char *field, str_t name)
+{
+    const char *form = word_name_check(name);
+
+    return form == NULL ||
+           FAIL_FIELD(task, PROBLEM_INVALID_FIELD, field, "%s must be %s", field, form);
+}
+
 str_t word_lower(arena_t *arena, str_t word)
 {
     char *lower = arena_alloc(arena, word.len + 1);

@@ -130,17 +130,17 @@ static void accept_pushes(sink_call_t *call, const tokens_t *tokens, json_object
     buf_add(out, STR("}}"));
 }
 
-static void push(sink_call_t *call, bool is_batch)
+static void push(sink_call_t *call)
 {
     json_object *request = call_json(call);
     json_object *list = json_member(request, "msg_list");
-    const tokens_t tokens = tokens_new(call, is_batch ? vendor_length(list) : 1);
+    const tokens_t tokens = tokens_new(call, vendor_length(list));
     json_object **pushes = ARENA_NEW(&call->task->arena, json_object *, tokens.count);
     const fault_t *fault = NULL;
     bool valid = tokens.count >= 1 && tokens.count <= 200;
 
     for (size_t i = 0; valid && i < tokens.count; i++) {
-        pushes[i] = is_batch ? json_object_array_get_idx(list, i) : request;
+        pushes[i] = json_object_array_get_idx(list, i);
         valid = is_valid_push(pushes[i]);
         if (valid) {
             json_object *cids = json_member(json_member(pushes[i], "audience"), "cid");
@@ -168,8 +168,8 @@ void getui_answer(sink_call_t *call, str_t rest)
         sign_in(call);
     } else if (!identity_honours(call, call->headers[SINK_TOKEN])) {
         refuse_for(call, "10001", "token is invalid");
-    } else if (str_is(rest, "push/single/cid") || str_is(rest, "push/single/batch/cid")) {
-        push(call, !str_is(rest, "push/single/cid"));
+    } else if (str_is(rest, "push/single/batch/cid")) {
+        push(call);
     } else {
         refuse_for(call, "404", "no such call");
     }

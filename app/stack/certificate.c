@@ -66,6 +66,16 @@ static bool is_valid_now(const X509 *leaf)
     return X509_cmp_timeframe(NULL, X509_get0_notBefore(leaf), X509_get0_notAfter(leaf)) == 0;
 }
 
+/* 0 if that has come. */
+static usec_t start_of(const X509 *leaf)
+{
+    int days = 0;
+    int seconds = 0;
+
+    ASN1_TIME_diff(&days, &seconds, NULL, X509_get0_notBefore(leaf));
+    return days >= 0 && seconds >= 0 ? clock_now() + days * DAY + (seconds + 1) * SECOND : 0;
+}
+
 static usec_t time_to_warn(const SSL_CTX *context)
 {
     const X509 *leaf = SSL_CTX_get0_certificate(context);
@@ -78,7 +88,7 @@ static usec_t time_to_warn(const SSL_CTX *context)
 }
 
 /* An expired one is good enough to start with, since renewing it may need the site to be up. */
-static bool check_draft(task_t *task, const certificate_t *current, usec_t *warn_from)
+static bool check_draft(task_t *task, certificate_t *current, usec_t *warn_from)
 {
     SSL_CTX *context = SSL_CTX_new(TLS_server_method());
 
@@ -88,6 +98,7 @@ static bool check_draft(task_t *task, const certificate_t *current, usec_t *warn
 
     if (flaw == NULL && current->in_use && !is_valid_now(SSL_CTX_get0_certificate(context))) {
         flaw = "has expired, or is not valid yet";
+        current->retry_at = start_of(SSL_CTX_get0_certificate(context));
     }
     if (flaw == NULL) {
         *warn_from = time_to_warn(context);
@@ -154,9 +165,11 @@ bool certificate_watch(task_t *task, certificate_t *certificate)
     const bool readable = read_pair(task, &pair);
     const digest_t now = crypto_sha256(pair);
 
-    if (str_equal(STR_OF(now), STR_OF(certificate->seen))) {
+    if (str_equal(STR_OF(now), STR_OF(certificate->seen)) &&
+        (certificate->retry_at == 0 || clock_now() < certificate->retry_at)) {
         return false;
     }
+    certificate->retry_at = 0;
     if (!readable) {
         certificate->seen = now;
     } else if (take(task, certificate, pair)) {

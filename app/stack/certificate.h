@@ -10,6 +10,7 @@ typedef struct {
     bool in_use;      /* false until an ACME client has fetched the first */
     digest_t seen;    /* of the user's files at the last look */
     usec_t warn_from; /* by then it should have been renewed */
+    usec_t retry_at;  /* when the files that were seen become valid, or 0 */
 } certificate_t;
 
 /* Takes the user's files for nginx's start. */

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "http/socket_address.h"
 #include "stack/folder.h"
 
 enum {
@@ -152,9 +153,12 @@ bool child_is_up(const child_t *child)
         return false;
     }
     if (child->socket != NULL) {
-        return port_socket_accepts(child->socket);
+        return socket_address_accepts(child->socket);
     }
-    return child->port == 0 || port_accepts(child->port);
+
+    g_autofree char *address = g_strdup_printf("127.0.0.1:%u", child->port);
+
+    return child->port == 0 || socket_address_accepts(address);
 }
 
 bool child_is_held(arena_t *arena, const child_t *child)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "admin/settings.h"
+#include "base/file.h"
 #include "entity/server_key.h"
 #include "stack/plan.h"
 #include "stack/settings.h"
@@ -32,9 +33,9 @@ static bool write_secrets(task_t *task)
     arena_t *arena = &task->arena;
 
     return folder_has(SITE_SECRETS) ||
-           folder_keep(task, SITE_SECRETS,
-                       str_printf(arena, "[belfry]\nsecret = %s\n\n[admin]\nfirst_password = %s\n",
-                                  crypto_token(arena, "").ptr, crypto_token(arena, "").ptr));
+           file_replace(task, SITE_SECRETS,
+                        str_printf(arena, "[belfry]\nsecret = %s\n\n[admin]\nfirst_password = %s\n",
+                                   crypto_token(arena, "").ptr, crypto_token(arena, "").ptr));
 }
 
 static bool write_generated(task_t *task, const site_t *site)
@@ -121,5 +122,5 @@ bool config_write_env(task_t *task, site_t *site)
     buf_add_text(&out, "\nBELFRY_CONFIG=");
     config_add_shell_word(&out, str_printf(arena, "%s/" SITE_CONFIG, site->folder.path));
     buf_add_char(&out, '\n');
-    return folder_keep(task, SITE_ENV, buf_str(&out));
+    return file_replace(task, SITE_ENV, buf_str(&out));
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/file.h>
@@ -17,18 +18,8 @@ enum {
 
 bool folder_make(task_t *task, const char *path)
 {
-    return mkdir(path, 0700) == 0 || errno == EEXIST ||
+    return g_mkdir_with_parents(path, 0700) == 0 ||
            FAIL(task, PROBLEM_INTERNAL, "cannot create %s: %s", path, strerror(errno));
-}
-
-static bool make_parents(task_t *task, const char *path)
-{
-    for (const char *slash = path; (slash = strchr(slash + 1, '/')) != NULL;) {
-        if (!folder_make(task, str_copy(&task->arena, (str_t){path, (size_t)(slash - path)}).ptr)) {
-            return false;
-        }
-    }
-    return true;
 }
 
 /* Whoever reaches a socket in run/ has the whole database, whatever mode the folder came with. */
@@ -62,7 +53,7 @@ bool folder_enter(task_t *task, const char *path, folder_t *folder)
     if (path[0] == '\0' || strchr(path, '\n') != NULL) {
         return FAIL(task, PROBLEM_MALFORMED, "--dir needs a name of one line");
     }
-    if (!make_parents(task, path) || !folder_make(task, path)) {
+    if (!folder_make(task, path)) {
         return false;
     }
     if (chdir(path) != 0 || getcwd(absolute, sizeof(absolute)) == NULL) {
@@ -78,10 +69,10 @@ bool folder_enter(task_t *task, const char *path, folder_t *folder)
     return make_private_folders(task) && lock(task, folder->path);
 }
 
-static bool replace(task_t *task, const char *path, str_t contents, int flags)
+bool folder_write(task_t *task, const char *path, str_t contents)
 {
     const char *draft = str_printf(&task->arena, "%s.new", path).ptr;
-    const int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | flags, 0600);
+    const int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     const bool ok = fd >= 0 && write(fd, contents.ptr, contents.len) == (ssize_t)contents.len &&
                     rename(draft, path) == 0;
 
@@ -93,16 +84,6 @@ static bool replace(task_t *task, const char *path, str_t contents, int flags)
         close(fd);
     }
     return ok;
-}
-
-bool folder_write(task_t *task, const char *path, str_t contents)
-{
-    return replace(task, path, contents, 0);
-}
-
-bool folder_keep(task_t *task, const char *path, str_t contents)
-{
-    return replace(task, path, contents, O_SYNC);
 }
 
 str_t folder_read(arena_t *arena, const char *path, size_t limit)

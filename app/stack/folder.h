@@ -16,9 +16,6 @@ MUST_CHECK bool folder_make(task_t *task, const char *path);
 /* Replaces a file in one step, readable by its owner alone. */
 MUST_CHECK bool folder_write(task_t *task, const char *path, str_t contents);
 
-/* The same for what cannot be made again: it is on disk when this returns. */
-MUST_CHECK bool folder_keep(task_t *task, const char *path, str_t contents);
-
 /* The last `limit` bytes of a file. One that cannot be read is empty. */
 str_t folder_read(arena_t *arena, const char *path, size_t limit);
 

@@ -1,4 +1,4 @@
-/* Ports and local sockets, as the supervisor holds them or sees them from outside. */
+/* Ports that the supervisor holds for its children. */
 #pragma once
 
 #include "base/task.h"
@@ -15,11 +15,5 @@ typedef struct {
  */
 MUST_CHECK bool port_reserve(task_t *task, uint16_t *port);
 
-/* Whether it is IP:PORT, with an IPv6 address in brackets. */
-bool port_is_address(const char *text);
-
-/* Listens there for as long as this process lives, for a child to accept. */
+/* Listens on IP:PORT for as long as this process lives, for a child to accept. */
 MUST_CHECK bool port_listen(task_t *task, const char *address, int *fd);
-
-bool port_accepts(uint16_t port);
-bool port_socket_accepts(const char *path);

@@ -3,7 +3,7 @@
 #include <glib.h>
 
 #include "http/peer.h"
-#include "stack/port.h"
+#include "http/socket_address.h"
 
 /* These values go into nginx's files, so nothing but their own characters may pass. */
 #define URL_PATTERN "^https://(?:[a-z0-9.-]{1,253}|\\[[0-9a-f:]{2,39}\\])(?::[0-9]{1,5})?/?$"
@@ -36,7 +36,7 @@ static const setting_t settings[] = {
 static bool check_addresses(task_t *task, const char *key, setting_list_t addresses)
 {
     for (size_t i = 0; i < addresses.count; i++) {
-        if (!port_is_address(addresses.at[i])) {
+        if (!socket_address_is_ip(addresses.at[i])) {
             return FAIL(task, PROBLEM_INVALID_FIELD, "%s: %s is not IP:PORT", key, addresses.at[i]);
         }
     }

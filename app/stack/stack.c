@@ -71,6 +71,9 @@ static bool start_stores(task_t *task, supervisor_t *supervisor, site_t *site)
 {
     size_t applied = 0;
 
+    if (stack_settings.mysql && folder_has("run/mysql.hold")) {
+        return FAIL(task, PROBLEM_CONFLICT, "a stack cannot start while run/mysql.hold exists");
+    }
     return (!stack_settings.mysql || mariadb_prepare(task)) &&
            supervisor_start(task, supervisor, STAGE_STORES) && migrate_run(task, &applied) &&
            restore_finish(task) && config_write_env(task, site);
@@ -130,7 +133,7 @@ static bool start(task_t *task, const stack_options_t *options, site_t *site,
            config_refresh(task, site, options->sections) &&
            public_open(task, site, options->demo) &&
            (public_settings.url == NULL || certificate_open(task, &site->certificate)) &&
-           log_start(task, "up") && start_stores(task, supervisor, site) &&
+           log_start(task, "up", false) && start_stores(task, supervisor, site) &&
            supervisor_start(task, supervisor, STAGE_ROLES) && nginx_write_config(task, site) &&
            supervisor_start(task, supervisor, STAGE_FRONT) && await_pools(task, supervisor, site);
 }

@@ -1,28 +1,20 @@
 #include "store/address.h"
 
-/* Reads /PATH, HOST, HOST:PORT, [IPV6] or [IPV6]:PORT. `text` must outlive the address. */
+#include "base/endpoint.h"
+
+/* `text` must outlive the address. */
 static bool address_parse(arena_t *arena, const char *text, uint16_t usual_port, address_t *address)
 {
-    str_t rest = str_from(text);
-    uint64_t port = usual_port;
+    endpoint_t endpoint;
 
-    if (text[0] == '/') {
-        *address = (address_t){.name = text, .socket = text};
-        return true;
-    }
-
-    const bool bracketed = str_take_prefix(&rest, "[");
-    const str_t host = {rest.ptr, strcspn(rest.ptr, bracketed ? "]" : ":/ \t")};
-
-    rest = str_from(host.ptr + host.len);
-    if (bracketed && !str_take_prefix(&rest, "]")) {
+    if (!endpoint_parse(text, usual_port, &endpoint)) {
         return false;
     }
-    if (rest.len > 0 && !(str_take_prefix(&rest, ":") && str_to_u64(rest, &port))) {
-        return false;
-    }
-    *address = (address_t){.name = text, .host = str_copy(arena, host).ptr, .port = (uint16_t)port};
-    return host.len > 0 && port > 0 && port <= UINT16_MAX;
+    *address = endpoint.port == 0 ? (address_t){.name = text, .socket = text}
+                                  : (address_t){.name = text,
+                                                .host = str_copy(arena, endpoint.host).ptr,
+                                                .port = endpoint.port};
+    return true;
 }
 
 bool addresses_add(task_t *task, arena_t *arena, addresses_t *addresses, const char *key,

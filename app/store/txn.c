@@ -78,6 +78,10 @@ static bool commit_logged(task_t *task, struct txn *txn)
     if (!guard->before(task, txn->stale, writer)) {
         return false;
     }
+    if (!check_on_time(task, txn)) { /* the guard may have waited long for Memcached */
+        guard->after(txn->stale, 0);
+        return false;
+    }
 
     db_queue(task, SQL("COMMIT"));
     const bool ok = event_log_position(task, &position);

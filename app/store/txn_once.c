@@ -7,7 +7,8 @@
 #define RECEIPT_LIFE DAY
 
 enum {
-    PRUNE_BATCH = 500
+    PRUNE_BATCH = 500,
+    SHARDS = 16, /* of the index by age */
 };
 
 typedef struct {
@@ -27,7 +28,7 @@ static void add_receipt(sql_t *rows, const once_t *once, ids_t made)
     if (once != NULL) {
         sql_join(rows, ",",
                  SQL("(?,?,?,?,?)", shortened(&once->key), shortened(&once->request),
-                     ids_bytes(made), once->key.bytes[0] % 16, clock_now()));
+                     ids_bytes(made), once->key.bytes[0] % SHARDS, clock_now()));
     }
 }
 
@@ -98,10 +99,10 @@ bool txn_once(task_t *task, txn_body_t *body, void *arg, ids_t *made)
 bool txn_prune_receipts(task_t *task, const void *arg UNUSED, bool *more)
 {
     uint64_t deleted = 0;
-    const bool ok = db_exec(task, &deleted,
-                            SQL("DELETE FROM receipts WHERE created_at < ? AND shard IN "
-                                "(0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15) LIMIT ?",
-                                clock_now() - RECEIPT_LIFE, PRUNE_BATCH));
+    const bool ok =
+        db_exec(task, &deleted,
+                SQL("DELETE FROM receipts WHERE created_at < ? AND shard IN (?) LIMIT ?",
+                    clock_now() - RECEIPT_LIFE, ids_below(&task->arena, SHARDS), PRUNE_BATCH));
 
     *more = deleted == PRUNE_BATCH;
     return ok;

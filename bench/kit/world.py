@@ -17,7 +17,8 @@ from .load import Request, fetch
 from .options import KEPT, ROOT, Options
 from .servers import running
 
-READERS = 5000
+LEAST_READERS = 5000
+USERS_A_READER = 50
 ITEMS_AN_AUTHOR = 30
 FIRST_TIME = 1_700_000_000
 PASSWORD = "the same for every reader"
@@ -54,7 +55,7 @@ def load(stack: Stack, kind: str, header: str, rows: Rows) -> None:
 
 
 def kept(name: str, fill: Callable[[Stack], None], generator: Path = Path(__file__)) -> Path:
-    """The world's folder. It is made again when a migration or its generator is edited."""
+    """The world's folder. It is made again when a migration or `generator` is edited."""
     sources = [*sorted((ROOT / "sql").glob("*.sql")), generator]
     digests = {hashlib.sha256(path.read_bytes()).hexdigest() for path in sources}
     folder = KEPT / name
@@ -113,7 +114,8 @@ def fill_social(options: Options, stack: Stack) -> None:
     load(stack, "follows", "follower,followee", edges)
     load(stack, "items", "external_id,author,title,body,created_at", made_up_items(rng, authors))
 
-    readers = rng.sample(range(len(users)), min(READERS, len(users)))
+    signed_in = min(max(LEAST_READERS, len(users) // USERS_A_READER), len(users))
+    readers = rng.sample(range(len(users)), signed_in)
     rows = stack.sql("SELECT external_id, id FROM users WHERE external_id IS NOT NULL")
     ids = {external_id.decode(): str(id) for external_id, id in rows}
     items = [str(id) for id, in stack.sql("SELECT id FROM items ORDER BY external_id")]

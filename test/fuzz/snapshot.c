@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/pack.h"
 #include "cache/settings.h"
 #include "cache/snapshot.h"
@@ -28,6 +29,8 @@ static void remove_files(void)
 
     unlinkat(fd, "hot.snapshot", 0);
     unlinkat(fd, "hot.tombstones", 0);
+    unlinkat(fd, "hot.turn", 0);
+    unlinkat(fd, "hot.lock", 0);
     close(fd);
     rmdir(folder);
 }
@@ -45,13 +48,29 @@ static void put(task_t *task, const char *name, str_t contents)
 
 static void load(task_t *task, str_t snapshot, str_t tombstones)
 {
+    put(task, "hot.snapshot", snapshot);
+    put(task, "hot.tombstones", tombstones);
+    ENSURE(snapshot_refresh(task));
+}
+
+static void begin_snapshot(task_t *task)
+{
     if (hot_settings.dir == NULL) {
         hot_settings = (hot_settings_t){.dir = mkdtemp(folder), .max_age = HOUR};
         atexit(remove_files);
     }
-    put(task, "hot.snapshot", snapshot);
-    put(task, "hot.tombstones", tombstones);
-    ENSURE(snapshot_refresh(task));
+    put(task, "hot.tombstones", STR(""));
+    ENSURE(snapshot_take_turn(task));
+}
+
+static void end_snapshot(task_t *task, buf_t *out)
+{
+    const char *path = str_printf(&task->arena, "%s/hot.snapshot", folder).ptr;
+    str_t stored = {0};
+
+    ENSURE(snapshot_store(task, clock_now()) && file_read(task, path, SIZE_MAX - 1, &stored));
+    snapshot_end_turn();
+    buf_add(out, stored);
 }
 
 static record_t record_of(uint64_t id)
@@ -66,6 +85,7 @@ static void check(task_t *task, str_t input)
     str_t values[IDS] = {0};
     bool buried[IDS] = {0};
 
+    begin_snapshot(task);
     for (unpack_t in = {.rest = input}; unpack_has_more(&in);) {
         record_t record = record_of(unpack_number(&in) % IDS);
         const uint64_t tombstone[] = {record.key.id, 0};
@@ -74,11 +94,12 @@ static void check(task_t *task, str_t input)
         if (record.value.len == 0) {
             buried[record.key.id] = true;
             buf_add(&tombstones, STR_OF(tombstone));
-        } else if (values[record.key.id].len == 0) {
+        } else if (snapshot_add(&record, LAYOUT)) {
+            ENSURE(values[record.key.id].len == 0);
             values[record.key.id] = record.value;
-            snapshot_add(&snapshot, &record, LAYOUT);
         }
     }
+    end_snapshot(task, &snapshot);
 
     load(task, buf_str(&snapshot), buf_str(&tombstones));
     for (uint64_t id = 0; id < IDS; id++) {

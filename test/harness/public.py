@@ -35,14 +35,6 @@ def make_pair(host=HOST, days=(-1, 89), password=None):
                                   lock).decode())
 
 
-def hold_port():
-    """A socket that keeps a port from others, yet lets a server with SO_REUSEADDR listen there."""
-    holder = socket.socket()
-    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    holder.bind(("127.0.0.1", 0))
-    return holder
-
-
 def connect(port, trusted=(), source="127.0.0.1"):
     """With `trusted` pairs it speaks TLS, and checks that the server has one of them for HOST."""
     connection = http.client.HTTPConnection(HOST)

@@ -1,7 +1,11 @@
 #include "support.h"
 
+#include <pthread.h>
+#include <stdio.h>
+
 #include "base/emit.h"
 #include "base/encode.h"
+#include "base/endpoint.h"
 #include "base/host.h"
 #include "base/pack.h"
 #include "base/ring.h"
@@ -171,22 +175,92 @@ TEST(a_ring_keeps_order_and_refuses_only_when_full)
 {
     buf_t put = new_buf();
     buf_t drained = new_buf();
-    ring_t ring;
+    size_t used = 0;
+    static ring_t ring;
 
-    ring_init(&ring, 100);
+    ring_init(&ring, 128);
     for (int round = 0; round < 5000; round++) {
         const str_t bytes = chance_bytes(40);
-        const bool fits = put.len - drained.len + bytes.len <= 100;
+        const bool fits = used + ring_room_for(bytes.len) <= 128;
 
         assert_int_equal(ring_put(&ring, bytes), fits);
         buf_add(&put, fits ? bytes : STR(""));
+        used += fits ? ring_room_for(bytes.len) : 0;
         if (chance_below(4) == 0) {
             ring_drain(&ring, &drained);
+            used = 0;
         }
     }
     ring_drain(&ring, &drained);
     assert_true(str_equal(buf_str(&put), buf_str(&drained)));
-    ring_free(&ring);
+}
+
+enum {
+    RING_WRITERS = 4,
+    MESSAGES_A_WRITER = 5000,
+};
+
+static ring_t shared_ring;
+
+/* A message is its writer's number, its own, and some dots. */
+static void *write_messages(void *writer)
+{
+    for (int number = 0; number < MESSAGES_A_WRITER; number++) {
+        char message[64];
+
+        snprintf(message, sizeof(message), "%d %d %.*s\n", *(const int *)writer, number, number % 9,
+                 "........");
+        while (!ring_put(&shared_ring, str_from(message))) {
+            sched_yield();
+        }
+    }
+    return NULL;
+}
+
+TEST(a_ring_keeps_the_messages_of_many_threads_whole_and_in_order)
+{
+    int writers[RING_WRITERS];
+    uint64_t next[RING_WRITERS] = {0};
+    pthread_t threads[RING_WRITERS];
+
+    ring_init(&shared_ring, 4 * KIB);
+    for (int i = 0; i < RING_WRITERS; i++) {
+        writers[i] = i;
+        pthread_create(&threads[i], NULL, write_messages, &writers[i]);
+    }
+
+    for (int left = RING_WRITERS * MESSAGES_A_WRITER; left > 0; sched_yield()) {
+        buf_t drained = new_buf();
+
+        ring_drain(&shared_ring, &drained);
+        for (str_t rest = buf_str(&drained); rest.len > 0; left--) {
+            uint64_t writer = 0;
+            uint64_t number = 0;
+
+            assert_true(str_to_u64(str_cut(&rest, ' '), &writer) && writer < RING_WRITERS);
+            assert_true(str_to_u64(str_cut(&rest, ' '), &number));
+            assert_int_equal(number, next[writer]++);
+            assert_true(str_equal(str_cut(&rest, '\n'), (str_t){"........", number % 9}));
+        }
+    }
+
+    for (int i = 0; i < RING_WRITERS; i++) {
+        pthread_join(threads[i], NULL);
+    }
+}
+
+TEST(an_endpoint_needs_a_host_and_a_port_or_a_path)
+{
+    static const char *const wrong[] = {"", "host", ":1", "host:0", "host:65536", "::1:80", "[::1"};
+    endpoint_t endpoint;
+
+    for (size_t i = 0; i < COUNT_OF(wrong); i++) {
+        assert_false(endpoint_parse(wrong[i], 0, &endpoint));
+    }
+    assert_true(endpoint_parse("[::1]:80", 0, &endpoint));
+    assert_true(str_is(endpoint.host, "::1") && endpoint.port == 80);
+    assert_true(endpoint_parse("host", 3306, &endpoint) && endpoint.port == 3306);
+    assert_true(endpoint_parse("/run/a:1", 3306, &endpoint) && endpoint.port == 0);
 }
 
 TEST(folding_composes_across_its_pieces_and_is_quick_on_a_run_of_marks)
@@ -234,6 +308,8 @@ int main(void)
         CASE(json_that_the_library_would_change_is_refused),
         CASE(a_seal_opens_only_unchanged_and_for_its_purpose),
         CASE(a_ring_keeps_order_and_refuses_only_when_full),
+        CASE(a_ring_keeps_the_messages_of_many_threads_whole_and_in_order),
+        CASE(an_endpoint_needs_a_host_and_a_port_or_a_path),
         CASE(folding_composes_across_its_pieces_and_is_quick_on_a_run_of_marks),
         CASE(sql_arguments_are_written_by_their_type),
     };

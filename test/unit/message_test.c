@@ -10,6 +10,7 @@ TEST(a_locale_takes_the_closest_translation)
         {"zh_TW", "zh-Hant"},
         {"zh-Hant-HK", "zh_HK"},
         {"zh_CN_#Hans", "zh"},
+        {"zh-HK-Hans", "zh"},
         {"zh", "zh"},
         {"zh-Hans-HK", "zh"},
         {"pt_BR.UTF-8", "pt-BR"},

@@ -7,6 +7,7 @@
 #include "monitor/alerts.h"
 #include "monitor/board.h"
 #include "monitor/crowd.h"
+#include "monitor/front.h"
 
 static alerts_t alerts;
 static alert_rule_t rule;
@@ -125,6 +126,14 @@ static void a_board_passes_over_a_spoiled_copy(void **state UNUSED)
     assert_int_equal(read, 9);
 }
 
+static void an_nginx_that_was_never_seen_falls_due_too(void **state UNUSED)
+{
+    _Atomic usec_t due_by = 0;
+
+    front_probe("no/such.sock", &due_by);
+    assert_in_range(due_by, clock_steady() + 1, clock_steady() + MINUTE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -133,6 +142,7 @@ int main(void)
         cmocka_unit_test(no_pattern_of_flapping_floods_or_goes_untold),
         cmocka_unit_test(the_crowd_is_counted_at_any_size_and_forgets),
         cmocka_unit_test(a_board_passes_over_a_spoiled_copy),
+        cmocka_unit_test(an_nginx_that_was_never_seen_falls_due_too),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -133,7 +133,7 @@ static void a_blocked_log_blocks_nobody_and_every_line_is_written_or_counted(voi
     fcntl(pipe.fd, F_SETFL, 0);
     host_settings.run_dir = folder;
     log_settings = (log_settings_t){.dir = folder, .budget = 1 << 30, .buffer = 64 * KIB};
-    assert_true(log_start(&task, "test"));
+    assert_true(log_start(&task, "test", true));
     run_threads(log_many);
 
     const pthread_t reader = service_thread("reader", count_piped_lines, &pipe);

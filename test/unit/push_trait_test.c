@@ -72,7 +72,9 @@ static void locales_take_one_form(void **state UNUSED)
 {
     static const char *const pairs[][2] = {{"EN", "en"},
                                            {"en_us.UTF-8", "en-US"},
-                                           {"zh_CN_#Hans", "zh-CN"},
+                                           {"zh_HK_#Hans", "zh-HK-Hans"},
+                                           {"sr_RS_#Latn_u-fw-mon", "sr-RS-Latn"},
+                                           {"en_US_#u-fw-mon", "en-US"},
                                            {"zh-hant-tw", "zh-Hant-TW"},
                                            {"es-419", "es-419"},
                                            {"en_GB@rg=uszzzz", "en-GB"}};

@@ -18,8 +18,7 @@ static int compare_entries(const void *left, const void *right)
     const roster_entry_t *a = left;
     const roster_entry_t *b = right;
 
-    return a->owner != b->owner ? (a->owner > b->owner) - (a->owner < b->owner)
-                                : str_compare(a->name, b->name);
+    return a->owner != b->owner ? COMPARE(a->owner, b->owner) : str_compare(a->name, b->name);
 }
 
 audience_t audience_of_entries(audience_kind_t kind, roster_entry_t *entries, size_t count)

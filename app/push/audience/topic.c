@@ -34,7 +34,7 @@ static bool add(task_t *task, void *arg)
             task, &held, SQL("SELECT COUNT(*) FROM subscriptions WHERE actor = ?", wanted->user))) {
         return false;
     }
-    tally_add(task, key, (int64_t)added);
+    tally_add(task, key, wanted->user, (int64_t)added);
     return added == 0 || held <= TOPIC_MAX_A_USER ||
            FAIL(task, PROBLEM_LIMIT_REACHED, "a user can have at most %d topics", TOPIC_MAX_A_USER);
 }
@@ -55,7 +55,7 @@ static bool drop(task_t *task, void *arg)
             SQL("DELETE FROM subscriptions WHERE target = ? AND actor = ?", key, unwanted->user))) {
         return false;
     }
-    tally_add(task, key, -(int64_t)dropped);
+    tally_add(task, key, unwanted->user, -(int64_t)dropped);
     return true;
 }
 

@@ -198,20 +198,32 @@ static void set_traits(arena_t *arena, desk_device_t *device, const bind_t *bind
     }
 }
 
-/* The secret may be in the hands of an earlier user, who must not divert this one's pushes. */
-static bool could_divert(const device_t *device, const bind_t *bind, str_t token)
+/* The secret may be in the hands of an earlier user. Only the token proves who has the phone. */
+static bool may_be_earlier_user(const device_t *device, const bind_t *bind)
 {
     const device_proof_t *proof = bind->proof;
 
     return proof != NULL && proof->viewer.key == 0 && proof->viewer.user != device->user &&
-           device->owned_at != device->created_at && !str_equal(token, device->token);
+           device->owned_at != device->created_at;
+}
+
+/* What the caller is told. */
+static device_t shown(const device_t *device, const bind_t *bind)
+{
+    device_t copy = *device;
+
+    if (device->user != 0 && may_be_earlier_user(device, bind) && bind->proof->token.len == 0) {
+        copy.user = 0;
+        copy.token = copy.locale = copy.timezone = copy.tags = STR("");
+    }
+    return copy;
 }
 
 static void change(desk_t *desk, desk_device_t *device, const bind_t *bind, str_t token, usec_t at)
 {
     device_t *now = &device->now;
 
-    if (!bind->user.given && could_divert(now, bind, token)) {
+    if (!bind->user.given && may_be_earlier_user(now, bind) && !str_equal(token, now->token)) {
         desk_set_user(desk, device, 0);
     }
     set_traits(&desk->task->arena, device, bind);
@@ -277,7 +289,7 @@ static void apply(desk_t *desk, bind_t *bind, ids_t full_users)
         device = device != NULL ? device : desk_add(desk, bind->id);
         change(desk, device, bind, token, at);
     }
-    bind->device = device != NULL ? device->now : (device_t){0};
+    bind->device = device != NULL ? shown(&device->now, bind) : (device_t){0};
 }
 
 typedef struct {

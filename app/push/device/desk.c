@@ -4,8 +4,7 @@
 #include "store/id.h"
 
 enum {
-    MOVE_SHARDS = 8,
-    PRUNE_BATCH = 500,
+    PRUNE_BATCH = 500
 };
 
 desk_t desk_open(task_t *task)
@@ -189,7 +188,7 @@ static void queue_writes(task_t *task, const writes_t *writes)
                            "bound_at = VALUES(bound_at), owned_at = VALUES(owned_at)",
                            sql_raw(device_columns), &writes->edited));
     }
-    tally_add(task, TALLY_DEVICES, writes->growth);
+    tally_add(task, TALLY_DEVICES, crypto_random_below(UINT64_MAX), writes->growth);
 }
 
 /* Oldest first, so that the rows of an import get rising owners and are appended to the table. */
@@ -235,9 +234,9 @@ bool desk_prune_moves(task_t *task, usec_t before, bool *more)
 {
     uint64_t deleted = 0;
     const bool ok = db_exec(task, &deleted,
-                            SQL("DELETE FROM device_moves WHERE shard IN (0,1,2,3,4,5,6,7) "
+                            SQL("DELETE FROM device_moves WHERE shard IN (?) "
                                 "AND moved_at < ? LIMIT ?",
-                                before, PRUNE_BATCH));
+                                ids_below(&task->arena, MOVE_SHARDS), before, PRUNE_BATCH));
 
     *more |= deleted == PRUNE_BATCH;
     return ok;

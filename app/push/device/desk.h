@@ -15,6 +15,10 @@ typedef enum {
     MOVE_DELETED,
 } move_kind_t;
 
+enum {
+    MOVE_SHARDS = 8 /* of the index by age */
+};
+
 typedef struct desk_device {
     device_t now;
     const device_t *stored; /* or NULL if it is new */

@@ -3,7 +3,7 @@
 #include "base/emit.h"
 #include "base/encode.h"
 #include "push/device/trait.h"
-#include "push/provider/settings.h"
+#include "push/provider/provider.h"
 #include "push/word.h"
 
 enum {
@@ -113,7 +113,6 @@ bool device_page_by_user(task_t *task, uint64_t user, str_t after_id, size_t lim
             after_id, user, limit));
 }
 
-/* No provider is named here, and some keep their tokens in lower case. */
 bool device_find_by_token(task_t *task, str_t token, devices_t *found)
 {
     arena_t *arena = &task->arena;
@@ -121,7 +120,8 @@ bool device_find_by_token(task_t *task, str_t token, devices_t *found)
     return device_select(task, found, SQL("token_key = ?", device_token_key(arena, token))) &&
            (found->count > 0 ||
             device_select(task, found,
-                          SQL("token_key = ?", device_token_key(arena, word_lower(arena, token)))));
+                          SQL("token_key = ?",
+                              device_token_key(arena, provider_respell_token(arena, token)))));
 }
 
 /* Nothing is stored. A device that is deleted and bound again has another `created_at`. */
@@ -185,13 +185,18 @@ void device_emit_members(buf_t *out, const device_t *device)
     emit_time(out, "created_at", device->created_at);
 }
 
+void device_emit(buf_t *out, const device_t *device)
+{
+    emit_open(out, NULL, '{');
+    device_emit_members(out, device);
+    emit_close(out, '}');
+}
+
 void device_emit_all(buf_t *out, const char *key, devices_t devices)
 {
     emit_open(out, key, '[');
     for (size_t i = 0; i < devices.count; i++) {
-        emit_open(out, NULL, '{');
-        device_emit_members(out, &devices.at[i]);
-        emit_close(out, '}');
+        device_emit(out, &devices.at[i]);
     }
     emit_close(out, ']');
 }

@@ -71,4 +71,5 @@ extern const field_t device_fields[];
 /* Adds the members of `device_fields` to an open object. */
 void device_emit_members(buf_t *out, const device_t *device);
 
+void device_emit(buf_t *out, const device_t *device);
 void device_emit_all(buf_t *out, const char *key, devices_t devices);

@@ -8,6 +8,7 @@
 enum {
     MAX_VERSION_PARTS = 6,
     MAX_LOCALE = 40,
+    SCRIPT_LENGTH = 4,
     MAX_PLATFORM = 32,
     MAX_TAG = 64,
 };
@@ -73,13 +74,26 @@ static str_t bare_locale(str_t locale)
     return locale;
 }
 
+/* Android puts it last, as in `sr_RS_#Latn`. Empty if the locale has none there. */
+static str_t trailing_script(str_t locale)
+{
+    str_cut(&locale, '#');
+
+    const str_t script = before_any(locale, "-_");
+
+    return script.len == SCRIPT_LENGTH && word_is_plain(script, "") ? script : STR("");
+}
+
 str_t trait_locale(arena_t *arena, str_t locale)
 {
+    const str_t bare = bare_locale(locale);
+    const str_t script = bare.len < MAX_LOCALE - SCRIPT_LENGTH ? trailing_script(locale) : STR("");
+    const str_t whole = str_printf(arena, "%.*s-%.*s", STR_ARG(bare), STR_ARG(script));
     buf_t out = {.arena = arena};
 
-    for (str_t rest = word_lower(arena, bare_locale(locale)); rest.len > 0;) {
+    for (str_t rest = word_lower(arena, whole); rest.len > 0;) {
         const str_t part = before_any(rest, "-_");
-        const size_t capitals = out.len == 0 ? 0 : part.len == 2 ? 2 : part.len == 4;
+        const size_t capitals = out.len == 0 ? 0 : part.len == 2 ? 2 : part.len == SCRIPT_LENGTH;
         const size_t taken = MIN(part.len + 1, rest.len);
 
         if (out.len > 0 && part.len > 0) {

@@ -126,7 +126,7 @@ static int compare_id(const void *id, const void *element)
     const uint64_t a = *(const uint64_t *)id;
     const uint64_t b = *(const uint64_t *)element;
 
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 const job_t *job_among(jobs_t jobs, uint64_t id)

@@ -4,7 +4,7 @@
 #include "push/device/desk.h"
 #include "push/ledger/explain.h"
 #include "push/ledger/mark.h"
-#include "push/word.h"
+#include "push/provider/provider.h"
 
 enum {
     MAX_MOVES = 1000, /* of a user or a device that are looked at, newest first */
@@ -227,12 +227,12 @@ bool trace_token(task_t *task, const job_t *job, str_t token, findings_t *findin
     finding_t finding = {.note.reason = REASON_NO_DEVICE, .basis = BASIS_CURRENT_DATA};
     devices_t known = {0};
 
-    /* Some providers' tokens are kept in lower case. */
-    const bool ok = job->audience.kind != AUDIENCE_TOKENS
-                        ? device_find_by_token(task, token, &known)
-                        : find_raw_token(&tracer, token, &finding) &&
-                              (finding.note.reason != REASON_NOT_LISTED ||
-                               find_raw_token(&tracer, word_lower(&task->arena, token), &finding));
+    const bool ok =
+        job->audience.kind != AUDIENCE_TOKENS
+            ? device_find_by_token(task, token, &known)
+            : find_raw_token(&tracer, token, &finding) &&
+                  (finding.note.reason != REASON_NOT_LISTED ||
+                   find_raw_token(&tracer, provider_respell_token(&task->arena, token), &finding));
 
     if (!ok || known.count > 0) {
         return ok && trace_device(task, job, known.at->id, findings);

@@ -268,7 +268,8 @@ static step_t read_failure(task_t *task, const rendered_t *message, str_t body, 
 
     /* One message's own topic says nothing about the token or the provider. */
     if (message->has_other_topic &&
-        (verdict->kind == VERDICT_MAYBE_DEAD || str_index(reason, about_topic) >= 0)) {
+        (verdict->kind == VERDICT_DEAD || verdict->kind == VERDICT_MAYBE_DEAD ||
+         str_index(reason, about_topic) >= 0)) {
         verdict->kind = VERDICT_PAYLOAD;
     }
     if (str_is(reason, "ExpiredProviderToken")) {
@@ -280,7 +281,6 @@ static step_t read_failure(task_t *task, const rendered_t *message, str_t body, 
 const vendor_t apns_vendor = {
     .render = render,
     .max_size = MAX_PAYLOAD,
-    .max_ttl = 30 * DAY,
     .load = load,
     .mint = mint,
     .address = address,

@@ -61,3 +61,6 @@ typedef struct rendered rendered_t;
  */
 const rendered_t *message_render(arena_t *arena, const message_t *message, size_t variant,
                                  const envelope_t *envelope, const provider_t *provider);
+
+/* The JSON under the provider's name, or else under its type. Empty if there is none. */
+str_t message_override(const message_t *message, const provider_t *provider);

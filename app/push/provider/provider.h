@@ -22,6 +22,9 @@ enum {
  */
 const char *provider_normalize_token(arena_t *arena, const provider_t *provider, str_t *token);
 
+/* For a token whose provider is not known: the other form in which it may be stored. */
+str_t provider_respell_token(arena_t *arena, str_t token);
+
 /* Reads every provider's keys and roots. Call it once, before any link is opened. */
 MUST_CHECK bool providers_load(task_t *task);
 

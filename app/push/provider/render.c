@@ -3,8 +3,7 @@
 
 #include "push/provider/vendor.h"
 
-/* An override under the provider's name is taken before one under its type. */
-static str_t find_override(const message_t *message, const provider_t *provider)
+str_t message_override(const message_t *message, const provider_t *provider)
 {
     str_t found = {0};
 
@@ -47,7 +46,7 @@ static void fill_draft(draft_t *draft, const message_t *message, size_t variant)
         variant > 0 ? message->translations.items[variant - 1].object : &(translation_t){0};
     const usec_t left =
         MIN(envelope->expires_at - clock_now(), vendor_of(draft->provider)->max_ttl);
-    const str_t override = find_override(message, draft->provider);
+    const str_t override = message_override(message, draft->provider);
 
     draft->title = translation->title.given ? translation->title.text : message->title.text;
     draft->body = translation->body.given ? translation->body.text : message->body.text;

@@ -1,6 +1,7 @@
 #include "push/provider/settings.h"
 
-#include <ctype.h>
+#include "entity/entity.h"
+#include "push/word.h"
 
 const char *const provider_type_names[] = {"apns",  "fcm",    "xiaomi",  "getui",
                                            "jpush", "huawei", "webhook", NULL};
@@ -85,7 +86,7 @@ static const struct {
     int64_t quota;
 } types[PROVIDER_TYPES] = {
     [PROVIDER_APNS] = {{"topic"},
-                       {"key_file", "key_id", "team_id", "certificate_file",
+                       {"environment", "key_file", "key_id", "team_id", "certificate_file",
                         "certificate_password"},
                        "https://api.push.apple.com",
                        16,
@@ -99,12 +100,15 @@ static const struct {
                          32,
                          0},
     [PROVIDER_GETUI] = {{"app_id", "app_key", "secret"},
-                        {"default_title", "channel", "category"},
+                        {"default_title", "channel", "category", "custom_callback"},
                         "https://restapi.getui.com",
                         32,
                         0},
-    [PROVIDER_JPUSH] =
-        {{"app_key", "secret"}, {"channel", "category"}, "https://api.jpush.cn", 32, 0},
+    [PROVIDER_JPUSH] = {{"app_key", "secret"},
+                        {"environment", "channel", "category"},
+                        "https://api.jpush.cn",
+                        32,
+                        0},
     [PROVIDER_HUAWEI] = {{"app_id", "secret"},
                          {"token_url", "default_title", "channel", "category", "callback_user",
                           "callback_secret"},
@@ -114,26 +118,29 @@ static const struct {
     [PROVIDER_WEBHOOK] = {{"url", "secret"}, {NULL}, NULL, 32, 0},
 };
 
-static bool is_made_of(const char *text, const char *punctuation)
+static bool is_set(const provider_t *provider, const setting_t *setting)
 {
-    for (; *text != '\0'; text++) {
-        if (!isalnum((uint8_t)*text) && strchr(punctuation, *text) == NULL) {
-            return false;
-        }
+    const void *member = (const char *)provider + setting->offset;
+
+    switch (setting->type) {
+    case SETTING_CHOICE:
+        return *(const int *)member != 0;
+    case SETTING_FLAG:
+        return *(const bool *)member;
+    case SETTING_TEXT:
+    case SETTING_PATH:
+        return *(const char *const *)member != NULL;
+    default:
+        return true;
     }
-    return true;
 }
 
 /* A key of another type would be passed over in silence, so it is refused. */
 static bool check_keys(task_t *task, const provider_t *provider)
 {
     for (const setting_t *setting = settings; setting->name != NULL; setting++) {
-        if (setting->type != SETTING_TEXT && setting->type != SETTING_PATH) {
-            continue;
-        }
-
         const str_t name = str_from(setting->name);
-        const bool set = *(const char *const *)((const char *)provider + setting->offset) != NULL;
+        const bool set = is_set(provider, setting);
         const bool needed = str_index(name, types[provider->type].needs) >= 0;
         const bool common = setting->offset < offsetof(provider_t, environment);
 
@@ -172,6 +179,10 @@ static bool check_addresses(task_t *task, const provider_t *provider)
                   provider->token_url != NULL && !starts_with(provider->token_url, "https://"),
                   "token_url must start with https://") &&
            unless(task,
+                  provider->callback_url != NULL &&
+                      url_check(str_from(provider->callback_url)) != NULL,
+                  "callback_url must be an http or https URL") &&
+           unless(task,
                   proxy != NULL && !starts_with(proxy, "http://") &&
                       !starts_with(proxy, "socks5h://"),
                   "proxy must start with http:// or socks5h://");
@@ -190,7 +201,7 @@ static bool check_pairs(task_t *task, const provider_t *provider)
     case PROVIDER_XIAOMI:
         return unless(task, has_secret != (provider->callback_url != NULL),
                       "callback_url and callback_secret go together") &&
-               unless(task, has_secret && !is_made_of(provider->callback_secret, "-_"),
+               unless(task, has_secret && !word_is_plain(str_from(provider->callback_secret), "-_"),
                       "callback_secret must be letters, digits, - and _");
     case PROVIDER_HUAWEI:
         return unless(task, has_secret != (provider->callback_user != NULL),
@@ -227,7 +238,7 @@ static bool check(task_t *task, const char *name, void *values)
     }
     if (!unless(task, type < 0,
                 "type must be apns, fcm, xiaomi, getui, jpush, huawei or webhook") ||
-        !unless(task, strlen(name) > PROVIDER_MAX_NAME || !is_made_of(name, "-_"),
+        !unless(task, strlen(name) > PROVIDER_MAX_NAME || !word_is_plain(str_from(name), "-_"),
                 "the name must be at most 32 letters, digits, - and _") ||
         !unless(task, count == PROVIDER_MAX_COUNT, "there can be at most 64 providers")) {
         return false;

@@ -203,6 +203,13 @@ static const char *normalize_hex(arena_t *arena, str_t *token)
     return count > 0 ? NULL : "an APNs token: hexadecimal digits";
 }
 
+str_t provider_respell_token(arena_t *arena, str_t token)
+{
+    str_t digits = token;
+
+    return normalize_hex(arena, &digits) == NULL ? digits : str_trim(token);
+}
+
 const char *provider_normalize_token(arena_t *arena, const provider_t *provider, str_t *token)
 {
     *token = str_trim(*token);

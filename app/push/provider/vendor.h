@@ -52,7 +52,7 @@ typedef struct vendor {
     bool (*render)(draft_t *draft, rendered_t *rendered);
     size_t (*measure)(json_object *request); /* what counts towards the limit; NULL for all */
     size_t max_size;
-    usec_t max_ttl;
+    usec_t max_ttl; /* of a vendor that is told a draft's `ttl` */
 
     /* Credentials, each optional: read key files; then sign one, or ask the vendor for one. */
     bool (*load)(task_t *task, account_t *account);

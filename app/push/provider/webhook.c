@@ -89,7 +89,6 @@ static step_t read_reply(const exchange_t *exchange, const client_reply_t *reply
 const vendor_t webhook_vendor = {
     .render = render,
     .max_size = 64 * KIB,
-    .max_ttl = 30 * DAY,
     .batch_size = 500,
     .ask = ask,
     .read_reply = read_reply,

@@ -59,7 +59,7 @@ uint8_t *purse_count(purse_t *purse, str_t category, uint32_t day, uint64_t owne
 
 static int compare_books(const page_key_t *a, const page_key_t *b)
 {
-    return a->day != b->day ? (a->day > b->day) - (a->day < b->day)
+    return a->day != b->day ? COMPARE(a->day, b->day)
                             : memcmp(a->category, b->category, sizeof(a->category));
 }
 
@@ -69,7 +69,7 @@ static int compare_pages(const void *left, const void *right)
     const page_key_t *b = &(*(page_t *const *)right)->key;
     const int order = compare_books(a, b);
 
-    return order != 0 ? order : (a->number > b->number) - (a->number < b->number);
+    return order != 0 ? order : COMPARE(a->number, b->number);
 }
 
 static void take_page(void *arg, const str_t *cells, size_t columns UNUSED)

@@ -80,10 +80,11 @@ static bool find_departed(task_t *task, const piece_t *piece, const sql_t *filte
         task, rows,
         SQL("SELECT DISTINCT d.owner, d.device_id FROM device_moves m "
             "STRAIGHT_JOIN devices d FORCE INDEX (by_device) ON d.device_id = m.device_id "
-            "WHERE m.shard IN (0,1,2,3,4,5,6,7) AND m.owner BETWEEN ? AND ? AND ? AND ? AND ? "
+            "WHERE m.shard IN (?) AND m.owner BETWEEN ? AND ? AND ? AND ? AND ? "
             "AND NOT EXISTS (SELECT 1 FROM device_moves e FORCE INDEX (by_device) "
             "WHERE e.device_id = m.device_id AND e.moved_at < m.moved_at AND ?)",
-            piece->slice.lo, piece->slice.hi, &departure, &wanted, filter, &earlier));
+            ids_below(&task->arena, MOVE_SHARDS), piece->slice.lo, piece->slice.hi, &departure,
+            &wanted, filter, &earlier));
 }
 
 static int compare_owners(const void *left, const void *right)

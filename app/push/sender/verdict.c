@@ -10,14 +10,7 @@ enum {
 /* If the caller wrote part of the request, a refusal may be the message's fault. */
 static bool is_tainted(const piece_t *piece, const provider_t *provider)
 {
-    const value_t *overrides = &piece->message->overrides;
-    bool tainted = piece->job->verbatim;
-
-    for (size_t i = 0; i < overrides->count; i++) {
-        tainted |= str_is(overrides->items[i].key, provider->name) ||
-                   str_is(overrides->items[i].key, provider_type_names[provider->type]);
-    }
-    return tainted;
+    return piece->job->verbatim || message_override(piece->message, provider).len > 0;
 }
 
 void verdict_take(const piece_t *piece, delivery_t *delivery, const verdict_t *verdict,

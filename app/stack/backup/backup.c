@@ -73,14 +73,17 @@ static bool require_room(task_t *task, const backup_t *backup, const char *paren
     task_t listing = {0};
     tree_t database;
     tree_t media;
+    tree_t spool;
     struct stat ours;
     struct stat theirs;
     const bool same_disk =
         stat(backup->dir, &ours) == 0 && stat(parent, &theirs) == 0 && ours.st_dev == theirs.st_dev;
     const uint64_t spare = same_disk ? (uint64_t)media_settings.min_free : 0;
-    const bool ok = tree_list(&listing, backup->dir, SITE_DATABASE, &database) &&
-                    tree_list(&listing, backup->media, DISK_FILES, &media) &&
-                    tree_require_room(&listing, parent, database.bytes + media.bytes + spare);
+    const bool ok =
+        tree_list(&listing, backup->dir, SITE_DATABASE, &database) &&
+        tree_list(&listing, backup->media, DISK_FILES, &media) &&
+        tree_list(&listing, backup->media, DISK_SPOOL, &spool) &&
+        tree_require_room(&listing, parent, database.bytes + media.bytes + spool.bytes + spare);
 
     task->problem = listing.problem;
     task_free(&listing);

@@ -74,10 +74,12 @@ static bool parse_manifest(task_t *task, str_t text, manifest_t *manifest)
                              .database = text_of(arena, keys, "database"),
                              .media_dir = text_of(arena, keys, "media_dir"),
                              .files = g_key_file_get_uint64(keys, GROUP, "files", NULL)};
-    return g_key_file_get_uint64(keys, GROUP, "format", NULL) <= FORMAT ||
+    const char *release = text_of(arena, keys, "belfry");
+
+    return (g_key_file_get_uint64(keys, GROUP, "format", NULL) <= FORMAT &&
+            strverscmp(release, PACKAGE_VERSION) <= 0) ||
            FAIL(task, PROBLEM_CONFLICT,
-                "the backup has a newer format, from Belfry %s: restore it with that release",
-                text_of(arena, keys, "belfry"));
+                "the backup is from a newer release of Belfry, %s: restore it with that", release);
 }
 
 /* A name that leads out of the folder is damage too. */

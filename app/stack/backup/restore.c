@@ -88,8 +88,7 @@ static bool copy_entry(task_t *task, const char *backup, const char *dir,
 
 static void clear_folder(arena_t *arena, const char *dir)
 {
-    static const char *const names[] = {SITE_DATABASE, SITE_MEDIA,     "conf",
-                                        SITE_ENV,      SITE_DEMO_MARK, UNFINISHED};
+    static const char *const names[] = {SITE_DATABASE, SITE_MEDIA, "conf", SITE_ENV, UNFINISHED};
 
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         tree_remove(tree_path(arena, dir, names[i]));

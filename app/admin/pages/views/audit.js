@@ -17,6 +17,7 @@ const ACTIONS = {
     removeOperator: ['Remove operator'],
     createKey: ['Create server key'],
     revokeKey: ['Revoke server key'],
+    startDeviceReport: ['Count devices'],
     sendPush: ['Send push', 'pushes'],
     sendTestPush: ['Send test push', 'pushes'],
     pausePush: ['Pause push', 'pushes'],
