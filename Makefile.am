@@ -1,5 +1,5 @@
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/app $(DEPS_CFLAGS)
-AM_CFLAGS = -std=gnu17 -pthread \
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/app --embed-dir=$(srcdir) $(DEPS_CFLAGS)
+AM_CFLAGS = -std=gnu23 -pthread $(ZERO_PADDING) \
 	-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR) \
 	-fPIE -fvisibility=hidden -fstack-protector-strong -fstack-clash-protection $(CHECK_FLAGS)
 AM_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed
@@ -32,7 +32,7 @@ include app/stack/stack.am
 include test/fuzz/fuzz.am
 
 embedded_files.c: $(EMBEDDED) build-aux/embed Makefile
-	$(AM_V_GEN)$(srcdir)/build-aux/embed $(srcdir) $(EMBEDDED) >$@.new && mv $@.new $@
+	$(AM_V_GEN)$(srcdir)/build-aux/embed $(EMBEDDED) >$@.new && mv $@.new $@
 
 CLEANFILES = embedded_files.c
 

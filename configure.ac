@@ -6,6 +6,17 @@ AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Werror])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
+
+dnl The fuzz targets need clang. Structs are hashed and stored as bytes, so their padding must be
+dnl zero, which clang sees to unasked.
+AC_CHECK_DECL([__clang__], [], [ZERO_PADDING=-fzero-init-padding-bits=all])
+AC_SUBST([ZERO_PADDING])
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+#if __GNUC__ < 16 && __clang_major__ < 22
+#error
+#endif
+]])], [], [AC_MSG_ERROR([Belfry is written in C23, and needs GCC 16 or later])])
+
 ARFLAGS=cr
 AC_SUBST([ARFLAGS])
 AM_PROG_AR

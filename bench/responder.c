@@ -12,9 +12,7 @@
 #include "http/reply.h"
 #include "stack/folder.h"
 
-enum {
-    THREADS = 16
-};
+constexpr int THREADS = 16;
 
 static str_t body;
 
@@ -27,7 +25,7 @@ static void respond(request_t *request)
 
 int main(int argc, char **argv)
 {
-    task_t task = {0};
+    task_t task = {};
     const int listener = argc == 3 ? listen_on(&task, argv[2]) : -1;
 
     if (listener < 0) {
@@ -37,7 +35,7 @@ int main(int argc, char **argv)
 
     body = folder_read(&task.arena, argv[1], MIB);
     service_begin();
-    fastcgi_start(listener, &(setting_list_t){0}, THREADS, respond);
+    fastcgi_start(listener, &(setting_list_t){}, THREADS, respond);
     service_wait();
     fastcgi_drain();
     task_free(&task);

@@ -13,12 +13,12 @@
 
 static const volatile int64_t *shift;
 
-__attribute__((constructor)) static void map_shift(void)
+[[gnu::constructor]] static void map_shift(void)
 {
     const char *path = getenv("CLOCK_SHIFT");
-    const int fd = path != NULL ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    const int fd = path != nullptr ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 
-    shift = mmap(NULL, sizeof(*shift), PROT_READ, MAP_SHARED, fd, 0);
+    shift = mmap(nullptr, sizeof(*shift), PROT_READ, MAP_SHARED, fd, 0);
     if (shift == MAP_FAILED) {
         abort();
     }
@@ -29,7 +29,7 @@ int clock_gettime(clockid_t clock_id, struct timespec *tp)
 {
     const long result = syscall(SYS_clock_gettime, clock_id, tp);
 
-    if (result == 0 && clock_id == CLOCK_REALTIME && shift != NULL) {
+    if (result == 0 && clock_id == CLOCK_REALTIME && shift != nullptr) {
         tp->tv_sec += *shift;
     }
     return (int)result;

@@ -12,10 +12,8 @@
 #include "http/input.h"
 #include "push/provider/provider.h"
 
-enum {
-    BATCH = 1000,
-    TOKEN_SIZE = 64,
-};
+constexpr int BATCH = 1000;
+constexpr int TOKEN_SIZE = 64;
 
 typedef struct {
     value_t provider, message, locale, job, ttl_ms, verbatim, tokens, count, clock_offset_s;
@@ -32,7 +30,7 @@ static const field_t order_fields[] = {
     {FIELD(order_t, count, INT),
      .doc = "So many made-up tokens; their acceptance is only counted."},
     {FIELD(order_t, clock_offset_s, INT)},
-    {0},
+    {},
 };
 
 static const shape_t order_shape = {.size = sizeof(order_t), .parts = {order_fields}};
@@ -59,7 +57,7 @@ usec_t __wrap_clock_now(void)
     return __real_clock_now() + clock_offset;
 }
 
-static void on_verdict(UNUSED void *owner, const recipient_t *recipient, const verdict_t *verdict)
+static void on_verdict(void *, const recipient_t *recipient, const verdict_t *verdict)
 {
     static const char *const kinds[] = {"accepted", "dead",   "maybe_dead",
                                         "retry",    "config", "payload"};
@@ -70,7 +68,7 @@ static void on_verdict(UNUSED void *owner, const recipient_t *recipient, const v
         return;
     }
     emit_data_key(&run.out, recipient->token);
-    emit_open(&run.out, NULL, '{');
+    emit_open(&run.out, nullptr, '{');
     emit_text(&run.out, "kind", kinds[verdict->kind]);
     emit_int(&run.out, "status", verdict->status);
     emit_str(&run.out, "reason", verdict->reason);
@@ -86,11 +84,11 @@ static str_t token_at(size_t index)
                                   : run.order->tokens.items[index].text;
 }
 
-static void on_room(UNUSED void *owner)
+static void on_room(void *)
 {
     recipient_t batch[BATCH];
 
-    while (run.link != NULL && run.sent < run.total && link_room(run.link) > 0) {
+    while (run.link != nullptr && run.sent < run.total && link_room(run.link) > 0) {
         const size_t count = MIN(MIN(link_room(run.link), run.total - run.sent), BATCH);
 
         for (size_t i = 0; i < count; i++, run.sent++) {
@@ -125,11 +123,11 @@ static bool obey(task_t *task, struct event_base *base, link_t **links, const or
                                  .expires_at = clock_now() + order->ttl_ms.number * MILLISECOND,
                                  .verbatim = order->verbatim.flag};
 
-    ENSURE(provider != NULL);
+    ENSURE(provider != nullptr);
     if (!message_check(task, message, &envelope, provider)) {
         return false;
     }
-    if (links[provider->index] == NULL) {
+    if (links[provider->index] == nullptr) {
         links[provider->index] =
             link_open(base, provider, &(link_handler_t){on_verdict, on_room, 0});
     }
@@ -146,28 +144,28 @@ static bool obey(task_t *task, struct event_base *base, link_t **links, const or
 
     emit_open(&run.out, "verdicts", '{');
     event_base_loop(base, EVLOOP_NONBLOCK);
-    on_room(NULL);
+    on_room(nullptr);
     while (run.answered < run.total) {
         event_base_loop(base, EVLOOP_ONCE);
     }
     emit_close(&run.out, '}');
     emit_int(&run.out, "accepted", (int64_t)run.accepted);
     emit_int(&run.out, "elapsed_us", clock_steady() - start);
-    run.link = NULL;
+    run.link = nullptr;
     return true;
 }
 
 static void serve(task_t *task, struct event_base *base, link_t **links)
 {
-    char *line = NULL;
+    char *line = nullptr;
     size_t capacity = 0;
 
     while (getline(&line, &capacity, stdin) > 0) {
         const order_t *order = input_from_json(task, &order_shape, str_from(line));
 
         run.out.len = 0;
-        emit_open(&run.out, NULL, '{');
-        if (order == NULL || !obey(task, base, links, order)) {
+        emit_open(&run.out, nullptr, '{');
+        if (order == nullptr || !obey(task, base, links, order)) {
             emit_text(&run.out, "problem", task->problem.detail);
         }
         emit_close(&run.out, '}');
@@ -180,9 +178,9 @@ static void serve(task_t *task, struct event_base *base, link_t **links)
 
 int main(int argc, char **argv)
 {
-    const settings_section_t *const sections[] = {&provider_section, NULL};
-    link_t *links[PROVIDER_MAX_COUNT] = {0};
-    task_t task = {0};
+    const settings_section_t *const sections[] = {&provider_section, nullptr};
+    link_t *links[PROVIDER_MAX_COUNT] = {};
+    task_t task = {};
 
     signal(SIGPIPE, SIG_IGN);
     if (argc != 2 || !settings_load(&task, sections, argv[1]) || !providers_load(&task)) {
@@ -195,7 +193,7 @@ int main(int argc, char **argv)
 
     serve(&task, base, links);
     for (size_t i = 0; i < COUNT_OF(links); i++) {
-        if (links[i] != NULL) {
+        if (links[i] != nullptr) {
             link_close(links[i]);
         }
     }

@@ -40,7 +40,7 @@ def test_the_tarball_holds_every_tracked_file(tmp_path):
 
 
 @pytest.mark.parametrize("field, list_name, implied", [
-    ("Build-Depends", "BUILD_PACKAGES", "autoconf automake gcc libc6-dev make"),
+    ("Build-Depends", "BUILD_PACKAGES", "autoconf automake binutils libc6-dev make"),
     ("Depends", "RUN_PACKAGES", "curl"),
 ])
 def test_the_package_depends_on_what_dev_installs(field, list_name, implied):

@@ -12,9 +12,10 @@ DOMAIN = LAYERS[LAYERS.index("store"):LAYERS.index("api")]
 REQUEST_HEADERS = {"http/fastcgi.h", "http/reply.h", "http/request.h"}
 
 COMMENT_OR_STRING = re.compile(r"""/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL)
-FUNCTION = re.compile(r"^(?!typedef|static)\w[\w *]*[ *](\w+)\(", re.MULTILINE)
+FUNCTION = re.compile(r"^(?:\[\[.*\]\] )?(?!typedef|static|constexpr)\w[\w *]*[ *](\w+)\(",
+                      re.MULTILINE)
 VARIABLE = re.compile(r"^extern [\w *]*[ *](\w+)[;\[]", re.MULTILINE)
-MACRO_OR_INLINE = re.compile(r"^(?:#define |static inline [\w *]*[ *])(\w+)", re.MULTILINE)
+DEFINITION = re.compile(r"^(?:#define |constexpr \w+ |static inline [\w *]*[ *])(\w+)", re.M)
 
 
 def rank(folder: str) -> int:
@@ -45,7 +46,7 @@ def unused_names(code: dict[Path, str]) -> Iterator[str]:
         for name in FUNCTION.findall(text) + VARIABLE.findall(text):
             if everywhere[name] - max(own_source[name], 1) == 1 and not may_be_pasted(name):
                 yield f"{header}: no other file uses {name}: delete it, or make it static"
-        for name in MACRO_OR_INLINE.findall(text):
+        for name in DEFINITION.findall(text):
             if everywhere[name] == 1:
                 yield f"{header}: nothing uses {name}"
 

@@ -13,7 +13,7 @@ typedef struct {
 
 static void begin_list(buf_t *out)
 {
-    emit_open(out, NULL, '{');
+    emit_open(out, nullptr, '{');
     emit_open(out, "data", '[');
 }
 
@@ -29,7 +29,7 @@ static bool end_list(call_t *call, size_t count)
 /* Only its hash is stored, so this is the one time that it is shown. */
 static bool respond_secret(const call_t *call, str_t secret)
 {
-    emit_open(call->out, NULL, '{');
+    emit_open(call->out, nullptr, '{');
     emit_str(call->out, "secret", secret);
     emit_close(call->out, '}');
     return true;
@@ -37,7 +37,7 @@ static bool respond_secret(const call_t *call, str_t secret)
 
 static bool list_operators(call_t *call)
 {
-    operator_t *operators = NULL;
+    operator_t *operators = nullptr;
     size_t count = 0;
 
     if (!operator_list(call->task, &operators, &count)) {
@@ -46,7 +46,7 @@ static bool list_operators(call_t *call)
 
     begin_list(call->out);
     for (const operator_t *each = operators; each < operators + count; each++) {
-        emit_open(call->out, NULL, '{');
+        emit_open(call->out, nullptr, '{');
         emit_str(call->out, "name", each->name);
         emit_text(call->out, "role", operator_role_names[each->role]);
         emit_time(call->out, "created_at", each->created_at);
@@ -97,13 +97,13 @@ static bool remove_operator(call_t *call)
 
 static void emit_server_key(buf_t *out, const server_key_info_t *key)
 {
-    emit_open(out, NULL, '{');
+    emit_open(out, nullptr, '{');
     emit_id(out, "id", key->id);
     emit_str(out, "name", key->name);
     emit_open(out, "scopes", '[');
-    for (size_t bit = 0; scope_names[bit] != NULL; bit++) {
+    for (size_t bit = 0; scope_names[bit] != nullptr; bit++) {
         if (key->scopes & 1U << bit) {
-            emit_text(out, NULL, scope_names[bit]);
+            emit_text(out, nullptr, scope_names[bit]);
         }
     }
     emit_close(out, ']');
@@ -114,7 +114,7 @@ static void emit_server_key(buf_t *out, const server_key_info_t *key)
 
 static bool list_keys(call_t *call)
 {
-    server_key_info_t *keys = NULL;
+    server_key_info_t *keys = nullptr;
     size_t count = 0;
 
     if (!server_key_list(call->task, &keys, &count)) {
@@ -155,16 +155,16 @@ static bool list_audit(call_t *call)
     return paging_respond(call, &audit_timeline, IDS_ONE(AUDIT_LOG), &audit_view, HEADING_OLDER);
 }
 
-static const field_t name_inputs[] = {{FIELD(input_t, name, TEXT), .flags = FIELD_REQUIRED}, {0}};
+static const field_t name_inputs[] = {{FIELD(input_t, name, TEXT), .flags = FIELD_REQUIRED}, {}};
 
 static const field_t role_inputs[] = {
     {FIELD(input_t, role, CHOICE), .flags = FIELD_REQUIRED, .choices = operator_role_names},
-    {0},
+    {},
 };
 
 static const field_t scope_inputs[] = {
     {FIELD(input_t, scopes, CHOICE), .flags = FIELD_REQUIRED | FIELD_LIST, .choices = scope_names},
-    {0},
+    {},
 };
 
 static const shape_t role_shape = {.size = sizeof(input_t), .parts = {role_inputs}};
@@ -190,5 +190,5 @@ const route_t console_admin_routes[] = {
     {HTTP_DELETE, CONSOLE_API "/keys/{id}", POOL_ADMIN, .handle = revoke_key, .name = "revokeKey"},
     {HTTP_GET, CONSOLE_API "/audit", POOL_ADMIN, .query = &timed_query_shape, .status = 200,
      .handle = list_audit, .name = "listAudit"},
-    {0},
+    {},
 };

@@ -8,14 +8,14 @@
 
 #define FOLDER "app/admin/pages/"
 #define CHART_NAME "chart.min.js"
-#define CHART_MAX_SIZE (4 * MIB)
+constexpr size_t CHART_MAX_SIZE = 4 * MIB;
 
 static task_t keeper; /* its arena holds `chart` for the life of the process */
 static str_t chart;
 
 void assets_open(void)
 {
-    if (admin_settings.chart_file != NULL &&
+    if (admin_settings.chart_file != nullptr &&
         !file_read(&keeper, admin_settings.chart_file, CHART_MAX_SIZE, &chart)) {
         chart = STR("");
         log_notice("no_charts", "the console will draw no charts: %s", keeper.problem.detail);
@@ -24,7 +24,7 @@ void assets_open(void)
 
 static str_t find_contents(str_t name)
 {
-    for (const embedded_file_t *file = embedded_files; file->path != NULL; file++) {
+    for (const embedded_file_t *file = embedded_files; file->path != nullptr; file++) {
         str_t path = str_from(file->path);
 
         if (str_take_prefix(&path, FOLDER) && str_equal(path, name)) {

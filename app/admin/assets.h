@@ -7,4 +7,4 @@
 void assets_open(void);
 
 /* `name` is the path under /admin/. Fails with PROBLEM_NOT_FOUND. */
-MUST_CHECK bool assets_serve(request_t *request, str_t name);
+[[nodiscard]] bool assets_serve(request_t *request, str_t name);

@@ -6,12 +6,10 @@
 #include "http/json.h"
 #include "store/id.h"
 
-enum {
-    MAX_ADDRESS = 64,
-    MAX_SUBJECT = 300,
-    MAX_VALUE = 4096, /* bytes of JSON */
-    PRUNE_BATCH = 500,
-};
+constexpr int MAX_ADDRESS = 64;
+constexpr int MAX_SUBJECT = 300;
+constexpr int MAX_VALUE = 4096; /* bytes of JSON */
+constexpr int PRUNE_BATCH = 500;
 
 static const field_t fields[] = {
     {FIELD_NAMED("id", ID), .flags = FIELD_UNKEPT},
@@ -22,7 +20,7 @@ static const field_t fields[] = {
     {FIELD_NAMED("subject", TEXT), .flags = FIELD_UNKEPT | FIELD_NULLABLE},
     {FIELD_NAMED("input", JSON), .flags = FIELD_UNKEPT | FIELD_NULLABLE},
     {FIELD_NAMED("status", INT), .flags = FIELD_UNKEPT},
-    {0},
+    {},
 };
 
 static const entity_t audit_entity = {
@@ -41,19 +39,19 @@ const timeline_t audit_timeline = {
     TIMELINE_CACHES(audit_timeline, "audit log"),
 };
 
-static str_t *render(task_t *task, const sight_t *sight UNUSED, ids_t ids)
+static str_t *render(task_t *task, const sight_t *, ids_t ids)
 {
     const void **entries = entity_get_all(task, &audit_entity, ids);
     str_t *rows = ARENA_NEW(&task->arena, str_t, ids.count);
 
-    for (size_t i = 0; entries != NULL && i < ids.count; i++) {
+    for (size_t i = 0; entries != nullptr && i < ids.count; i++) {
         const entity_head_t *entry = entries[i];
 
-        if (entry != NULL) {
+        if (entry != nullptr) {
             rows[i] = str_printf(&task->arena, "{%.*s}", STR_ARG(entry->json));
         }
     }
-    return entries != NULL ? rows : NULL;
+    return entries != nullptr ? rows : nullptr;
 }
 
 const view_t audit_view = {.entity = &audit_entity, .render = render};
@@ -61,20 +59,20 @@ const view_t audit_view = {.entity = &audit_entity, .render = render};
 str_t audit_input(task_t *task, const shape_t *shape, str_t body)
 {
     buf_t kept = {.arena = &task->arena};
-    json_object *tree = NULL;
+    json_object *tree = nullptr;
 
     /* The route will refuse such a body, and say why. */
-    if (shape == NULL || !json_parse(task, body, &tree)) {
+    if (shape == nullptr || !json_parse(task, body, &tree)) {
         task_excuse(task, task->problem.kind);
         return STR("");
     }
 
-    emit_open(&kept, NULL, '{');
-    for (size_t i = 0; shape_field(shape, i) != NULL; i++) {
+    emit_open(&kept, nullptr, '{');
+    for (size_t i = 0; shape_field(shape, i) != nullptr; i++) {
         const field_t *field = shape_field(shape, i);
         json_object *value = json_member(tree, field->name);
 
-        if (value != NULL && !(field->flags & FIELD_SECRET)) {
+        if (value != nullptr && !(field->flags & FIELD_SECRET)) {
             const str_t json = json_compact(value);
 
             emit_raw(&kept, field->name,
@@ -139,7 +137,7 @@ static bool delete_entries(task_t *task, void *arg)
     return true;
 }
 
-bool audit_prune(task_t *task, const void *arg UNUSED, bool *more)
+bool audit_prune(task_t *task, const void *, bool *more)
 {
     ids_t old;
 

@@ -8,7 +8,7 @@
 #include "entity/view.h"
 
 /* The one owner of `audit_timeline`. */
-#define AUDIT_LOG ((uint64_t)1)
+constexpr uint64_t AUDIT_LOG = 1;
 
 typedef struct {
     uint64_t id;
@@ -27,10 +27,10 @@ extern const view_t audit_view;
 str_t audit_input(task_t *task, const shape_t *shape, str_t body);
 
 /* Gives the entry its id. */
-MUST_CHECK bool audit_add(task_t *task, audit_entry_t *entry);
+[[nodiscard]] bool audit_add(task_t *task, audit_entry_t *entry);
 
 /* Stores the entry's status and subject. */
-MUST_CHECK bool audit_complete(task_t *task, audit_entry_t *entry);
+[[nodiscard]] bool audit_complete(task_t *task, audit_entry_t *entry);
 
 /* Deletes a bounded number of old entries. A duty's step. */
 bool audit_prune(task_t *task, const void *arg, bool *more);

@@ -3,7 +3,7 @@
 
 #include "http/request.h"
 
-MUST_CHECK bool console_open(task_t *task);
+[[nodiscard]] bool console_open(task_t *task);
 
 /* Answers what is under /admin, and hands the rest to the API. */
 void console_request(request_t *request);

@@ -3,9 +3,7 @@
 #include "base/encode.h"
 #include "http/reply.h"
 
-enum {
-    NAME_TAG_SIZE = 4
-};
+constexpr int NAME_TAG_SIZE = 4;
 
 /* Browsers share cookies between the ports of a host, so each deployment's has its own name. */
 static const char *name_and_equals(arena_t *arena)

@@ -14,11 +14,9 @@
 #include "http/reply.h"
 
 /* Stands for an operator who is not known by id, because MySQL is down. */
-#define REMEMBERED_OPERATOR ((uint64_t)1)
+constexpr uint64_t REMEMBERED_OPERATOR = 1;
 
-enum {
-    TOKEN_TAIL = 6 /* characters: enough to tell two tokens apart */
-};
+constexpr int TOKEN_TAIL = 6; /* characters: enough to tell two tokens apart */
 
 typedef struct {
     console_call_t console;
@@ -29,7 +27,7 @@ typedef struct {
 
 static bool try_route(call_t *call, const route_t *route, str_t path)
 {
-    str_t args[PATH_MAX_ARGS] = {0};
+    str_t args[PATH_MAX_ARGS] = {};
 
     if (route->method != call->request->method || !request_path_matches(route->path, path, args)) {
         return false;
@@ -51,7 +49,7 @@ static bool find_route(passage_t *passage)
     call_t *call = &passage->console.call;
 
     for (size_t i = 0; i < COUNT_OF(own_tables); i++) {
-        for (const route_t *route = own_tables[i]; route->path != NULL; route++) {
+        for (const route_t *route = own_tables[i]; route->path != nullptr; route++) {
             if (try_route(call, route, call->request->path)) {
                 return true;
             }
@@ -60,7 +58,7 @@ static bool find_route(passage_t *passage)
 
     passage->api_path = call->request->path;
     ENSURE(str_take_prefix(&passage->api_path, CONSOLE_API));
-    for (route_walk_t walk = {0}; route_walk(&walk);) {
+    for (route_walk_t walk = {}; route_walk(&walk);) {
         if (try_route(call, walk.route, passage->api_path)) {
             return true;
         }
@@ -113,7 +111,7 @@ static bool admit(passage_t *passage)
     const permit_t *permit = passage->permit = permit_find(call->route->name);
     const size_t max_body = call->route->max_body != 0 ? call->route->max_body : ROUTE_MAX_BODY;
 
-    if (permit == NULL) {
+    if (permit == nullptr) {
         return FAIL(call->task, PROBLEM_FORBIDDEN, "the console does not offer this route");
     }
     if ((!(permit->flags & PERMIT_SIGNED_OUT) && !identify(passage)) || !check_csrf(passage)) {
@@ -149,7 +147,7 @@ static void complete_audit(passage_t *passage)
     const request_t *request = passage->console.call.request;
     audit_entry_t *entry = &passage->entry;
     task_t *task = request->task;
-    json_object *made = NULL;
+    json_object *made = nullptr;
 
     if (entry->subject.len == 0 && request->out.len > 0 &&
         json_parse(task, buf_str(&request->out), &made)) {
@@ -163,17 +161,17 @@ static void complete_audit(passage_t *passage)
 
 static bool run_own(call_t *call)
 {
-    static const shape_t nothing = {0};
+    static const shape_t nothing = {};
     const route_t *route = call->route;
     request_t *request = call->request;
 
-    call->query = input_from_query(call->task, route->query != NULL ? route->query : &nothing,
+    call->query = input_from_query(call->task, route->query != nullptr ? route->query : &nothing,
                                    request->query);
-    call->body = call->query != NULL
-                     ? input_from_json(call->task, route->body != NULL ? route->body : &nothing,
+    call->body = call->query != nullptr
+                     ? input_from_json(call->task, route->body != nullptr ? route->body : &nothing,
                                        request->body)
-                     : NULL;
-    if (call->body == NULL || !route->handle(call)) {
+                     : nullptr;
+    if (call->body == nullptr || !route->handle(call)) {
         return false;
     }
 
@@ -187,7 +185,7 @@ static bool run_own(call_t *call)
 
 static bool mask_tokens(request_t *request)
 {
-    json_object *reply = NULL;
+    json_object *reply = nullptr;
 
     if (!json_parse(request->task, buf_str(&request->out), &reply)) {
         return FAIL(request->task, PROBLEM_INTERNAL, "a list of devices is not JSON");
@@ -225,7 +223,7 @@ static void run_api(const passage_t *passage)
     request->path = passage->api_path;
     dispatch_request_as(request,
                         &(viewer_t){.key = call->viewer.key, .scopes = route_scope(call->route)});
-    request->task->once = NULL;
+    request->task->once = nullptr;
 
     if (passage->permit->flags & PERMIT_MASK_TOKENS && request->status == 200 &&
         !mask_tokens(request)) {

@@ -9,11 +9,9 @@
 #include "store/id.h"
 #include "store/txn.h"
 
-enum {
-    MAX_OPERATORS = 1000
-};
+constexpr int MAX_OPERATORS = 1000;
 
-const char *const operator_role_names[] = {"viewer", "operator", "admin", NULL};
+const char *const operator_role_names[] = {"viewer", "operator", "admin", nullptr};
 
 static bool select_operators(task_t *task, query_t which, operator_t **operators, size_t *count)
 {
@@ -44,7 +42,7 @@ static bool select_operators(task_t *task, query_t which, operator_t **operators
 
 static bool select_one(task_t *task, query_t which, operator_t *found)
 {
-    operator_t *operators = NULL;
+    operator_t *operators = nullptr;
     size_t count = 0;
 
     if (!select_operators(task, which, &operators, &count)) {
@@ -91,24 +89,24 @@ static const char *check_name(str_t name)
     for (size_t i = 0; i < name.len; i++) {
         const uint8_t byte = (uint8_t)name.ptr[i];
 
-        if (isascii(byte) && !isalnum(byte) && (i == 0 || strchr(" .-_@'", byte) == NULL)) {
+        if (isascii(byte) && !isalnum(byte) && (i == 0 || strchr(" .-_@'", byte) == nullptr)) {
             return "letters and digits, with any of . - _ @ ' and spaces after the first";
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 bool operator_create(task_t *task, str_t name, operator_role_t role, str_t password)
 {
     static const field_t name_field = {FIELD_NAMED("name", TEXT), .min = 1,
                                        .max = OPERATOR_NAME_MAX, .check = check_name};
-    const char *form = field_read(&task->arena, &name_field, str_trim(name), &(value_t){0});
+    const char *form = field_read(&task->arena, &name_field, str_trim(name), &(value_t){});
     const digest_t key = name_key(task, name);
     uint64_t count = 0;
     uint64_t id = 0;
     str_t hash;
 
-    if (form != NULL) {
+    if (form != nullptr) {
         return FAIL_FIELD(task, PROBLEM_INVALID_FIELD, "name", "the name must be %s", form);
     }
     if (!db_select_number(task, &count, SQL("SELECT COUNT(*) FROM operators"))) {
@@ -118,7 +116,7 @@ bool operator_create(task_t *task, str_t name, operator_role_t role, str_t passw
         return FAIL(task, PROBLEM_LIMIT_REACHED, "there can be %d operators", MAX_OPERATORS);
     }
     if (password_hash(task, password, &hash) && id_next(task, &id) &&
-        db_exec(task, NULL,
+        db_exec(task, nullptr,
                 SQL("INSERT INTO operators (id, name, name_key, role, hash, created_at) "
                     "VALUES (?, ?, ?, ?, ?, ?)",
                     id, str_trim(name), STR_OF(key), role, hash, clock_now()))) {
@@ -169,7 +167,7 @@ static bool store_role(task_t *task, void *arg)
     const change_t *change = arg;
 
     return (change->role == ROLE_ADMIN || require_other_admin(task, change->id)) &&
-           db_exec(task, NULL,
+           db_exec(task, nullptr,
                    SQL("UPDATE operators SET role = ? WHERE id = ?", change->role, change->id));
 }
 
@@ -183,7 +181,7 @@ static bool delete_operator(task_t *task, void *arg)
     const change_t *change = arg;
 
     return require_other_admin(task, change->id) &&
-           db_exec(task, NULL, SQL("DELETE FROM operators WHERE id = ?", change->id)) &&
+           db_exec(task, nullptr, SQL("DELETE FROM operators WHERE id = ?", change->id)) &&
            console_session_end_all(task, change->id, 0);
 }
 

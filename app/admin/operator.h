@@ -10,12 +10,10 @@ typedef enum {
     ROLE_ADMIN,
 } operator_role_t;
 
-/* Ends in NULL. */
+/* Ends in null. */
 extern const char *const operator_role_names[];
 
-enum {
-    OPERATOR_NAME_MAX = 60
-};
+constexpr int OPERATOR_NAME_MAX = 60;
 
 typedef struct {
     uint64_t id;
@@ -27,20 +25,21 @@ typedef struct {
 } operator_t;
 
 /* Names are compared in any letter case. Both fail with PROBLEM_NOT_FOUND. */
-MUST_CHECK bool operator_find(task_t *task, str_t name, operator_t *found);
-MUST_CHECK bool operator_get(task_t *task, uint64_t id, operator_t *found);
+[[nodiscard]] bool operator_find(task_t *task, str_t name, operator_t *found);
+[[nodiscard]] bool operator_get(task_t *task, uint64_t id, operator_t *found);
 
 /* Oldest first. */
-MUST_CHECK bool operator_list(task_t *task, operator_t **operators, size_t *count);
+[[nodiscard]] bool operator_list(task_t *task, operator_t **operators, size_t *count);
 
 /* A random password, for an operator who has yet to choose one. */
 str_t operator_make_password(task_t *task);
 
-MUST_CHECK bool operator_create(task_t *task, str_t name, operator_role_t role, str_t password);
+[[nodiscard]] bool operator_create(task_t *task, str_t name, operator_role_t role, str_t password);
 
 /* Ends the operator's sessions, but for `spared`. */
-MUST_CHECK bool operator_set_password(task_t *task, uint64_t id, str_t password, uint64_t spared);
+[[nodiscard]] bool operator_set_password(task_t *task, uint64_t id, str_t password,
+                                         uint64_t spared);
 
 /* These two refuse to leave the console without an admin. */
-MUST_CHECK bool operator_set_role(task_t *task, uint64_t id, operator_role_t role);
-MUST_CHECK bool operator_remove(task_t *task, uint64_t id);
+[[nodiscard]] bool operator_set_role(task_t *task, uint64_t id, operator_role_t role);
+[[nodiscard]] bool operator_remove(task_t *task, uint64_t id);

@@ -73,5 +73,5 @@ const permit_t *permit_find(const char *route)
             return &permits[i];
         }
     }
-    return NULL;
+    return nullptr;
 }

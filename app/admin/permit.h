@@ -16,5 +16,5 @@ typedef struct {
     unsigned flags;
 } permit_t;
 
-/* NULL if there is none. */
+/* Null if there is none. */
 const permit_t *permit_find(const char *route);

@@ -10,10 +10,8 @@
 
 #define TOKEN_PREFIX "bo_"
 
-enum {
-    MAX_SESSIONS = 20, /* of one operator */
-    MEMORY_SLOTS = 4093,
-};
+constexpr int MAX_SESSIONS = 20; /* of one operator */
+constexpr int MEMORY_SLOTS = 4093;
 
 /* A session that loses its slot to another takes it back with its next request. */
 typedef struct {
@@ -25,8 +23,8 @@ static slot_t *memory;
 
 bool console_session_open(task_t *task)
 {
-    memory = host_share(task, "console", MEMORY_SLOTS * sizeof(slot_t), NULL);
-    return memory != NULL;
+    memory = host_share(task, "console", MEMORY_SLOTS * sizeof(slot_t), nullptr);
+    return memory != nullptr;
 }
 
 static void remember(uint64_t id, usec_t expires_at)
@@ -62,7 +60,7 @@ static bool delete_sessions(task_t *task, ids_t ids)
     for (size_t i = 0; i < ids.count; i++) {
         forget(ids.at[i]);
     }
-    return db_exec(task, NULL, SQL("DELETE FROM operator_sessions WHERE id IN (?)", ids));
+    return db_exec(task, nullptr, SQL("DELETE FROM operator_sessions WHERE id IN (?)", ids));
 }
 
 bool console_session_end(task_t *task, str_t text)

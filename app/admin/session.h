@@ -14,20 +14,20 @@ typedef struct {
 } console_session_t;
 
 /* Attaches the host's memory of sessions. It comes before all of the below. */
-MUST_CHECK bool console_session_open(task_t *task);
+[[nodiscard]] bool console_session_open(task_t *task);
 
 /* Fails with PROBLEM_WRONG_PASSWORD if the operator's password is no longer `checked_hash`. */
-MUST_CHECK bool console_session_start(task_t *task, uint64_t operator_id, str_t checked_hash,
-                                      console_session_t *session);
+[[nodiscard]] bool console_session_start(task_t *task, uint64_t operator_id, str_t checked_hash,
+                                         console_session_t *session);
 
 /* Fails with PROBLEM_UNAUTHENTICATED, or with PROBLEM_UNAVAILABLE if MySQL cannot say. */
-MUST_CHECK bool console_session_verify(task_t *task, str_t token, console_session_t *session);
+[[nodiscard]] bool console_session_verify(task_t *task, str_t text, console_session_t *session);
 
 /* Whether this host found the session good when it last could ask, and it has not ended here. */
-bool console_session_is_remembered(task_t *task, str_t token);
+bool console_session_is_remembered(task_t *task, str_t text);
 
 /* The host forgets the session even if MySQL cannot be told. */
-MUST_CHECK bool console_session_end(task_t *task, str_t token);
+[[nodiscard]] bool console_session_end(task_t *task, str_t text);
 
 /* In the open transaction, with the operator locked. */
-MUST_CHECK bool console_session_end_all(task_t *task, uint64_t operator_id, uint64_t spared);
+[[nodiscard]] bool console_session_end_all(task_t *task, uint64_t operator_id, uint64_t spared);

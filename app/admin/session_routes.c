@@ -18,7 +18,7 @@ static bool get_session(call_t *call)
     const console_call_t *console = (console_call_t *)call;
     buf_t *out = call->out;
 
-    emit_open(out, NULL, '{');
+    emit_open(out, nullptr, '{');
     emit_str_or_null(out, "name", console->caller.name);
     emit_text(out, "role", operator_role_names[console->caller.role]);
     emit_str(out, "csrf_token", cookie_csrf_token(&call->task->arena, console->session.token));
@@ -91,10 +91,10 @@ static bool change_password(call_t *call)
 
 static bool list_categories(call_t *call)
 {
-    emit_open(call->out, NULL, '{');
+    emit_open(call->out, nullptr, '{');
     emit_open(call->out, "data", '[');
-    for (size_t i = 0; category_at(i) != NULL; i++) {
-        emit_open(call->out, NULL, '{');
+    for (size_t i = 0; category_at(i) != nullptr; i++) {
+        emit_open(call->out, nullptr, '{');
         emit_text(call->out, "name", category_at(i)->name);
         emit_int(call->out, "daily_cap", category_at(i)->daily_cap);
         emit_close(call->out, '}');
@@ -107,12 +107,12 @@ static bool list_categories(call_t *call)
 #define SECRET_INPUT(member) \
     FIELD(input_t, member, TEXT), .flags = FIELD_REQUIRED | FIELD_SECRET, .max = PASSWORD_MAX
 
-static const field_t sign_in_inputs[] = {{SECRET_INPUT(name)}, {SECRET_INPUT(password)}, {0}};
+static const field_t sign_in_inputs[] = {{SECRET_INPUT(name)}, {SECRET_INPUT(password)}, {}};
 
 static const field_t password_inputs[] = {
     {SECRET_INPUT(current_password)},
     {SECRET_INPUT(password), .min = PASSWORD_MIN},
-    {0},
+    {},
 };
 
 static const shape_t credentials_shape = {.size = sizeof(input_t), .parts = {sign_in_inputs}};
@@ -129,5 +129,5 @@ const route_t console_session_routes[] = {
      .handle = change_password, .name = "setOwnPassword"},
     {HTTP_GET, CONSOLE_API "/categories", POOL_ADMIN, .status = 200, .handle = list_categories,
      .name = "listCategories"},
-    {0},
+    {},
 };

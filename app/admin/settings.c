@@ -18,7 +18,7 @@ static const setting_t settings[] = {
     {SETTING(admin_settings_t, chart_file, PATH),
      .fallback = "/usr/share/javascript/chart.js/chart.min.js",
      .doc = "Chart.js 3 or 4. Without it the overview shows figures but no charts."},
-    {0},
+    {},
 };
 
 const settings_section_t admin_section = {

@@ -6,11 +6,9 @@
 #include "entity/password.h"
 
 #define FIRST_NAME "admin"
-#define THROTTLE_PERIOD (15 * MINUTE)
+constexpr usec_t THROTTLE_PERIOD = 15 * MINUTE;
 
-enum {
-    LOOSE_FACTOR = 10
-};
+constexpr int LOOSE_FACTOR = 10;
 
 /* The last admin cannot be removed, so this happens once in the life of a database. */
 static bool ensure_first_operator(task_t *task)
@@ -20,7 +18,7 @@ static bool ensure_first_operator(task_t *task)
     if (!db_select_number(task, &any, SQL("SELECT 1 FROM operators LIMIT 1"))) {
         return false;
     }
-    if (any == 0 && admin_settings.first_password == NULL) {
+    if (any == 0 && admin_settings.first_password == nullptr) {
         return FAIL(task, PROBLEM_CONFLICT,
                     "there is no operator yet: run `belfry operators reset " FIRST_NAME "`");
     }
@@ -61,7 +59,7 @@ bool operator_check_password(task_t *task, str_t name, str_t password, str_t add
     };
     size_t taken = 0;
 
-    *who = (operator_t){0};
+    *who = (operator_t){};
     while (taken < COUNT_OF(limits) && rate_take(task, &limits[taken].rate, limits[taken].key)) {
         taken++;
     }

@@ -6,13 +6,11 @@
 #include "base/metrics.h"
 #include "monitor/vitals.h"
 
-enum {
-    MAX_CLIENT_SHOWN = 128,
-    MAX_NAME_SHOWN = 64,
+constexpr int MAX_CLIENT_SHOWN = 128;
+constexpr int MAX_NAME_SHOWN = 64;
 
-    /* In an outage every request fails alike, and would push the first cause out of the log. */
-    OUTAGE_LINES_A_SECOND = 20, /* for each thread */
-};
+/* In an outage every request fails alike, and would push the first cause out of the log. */
+constexpr int OUTAGE_LINES_A_SECOND = 20; /* for each thread */
 
 /* The line names the route and never the URL, which may hold a secret. */
 static buf_t *begin_line(const call_t *call)
@@ -22,7 +20,7 @@ static buf_t *begin_line(const call_t *call)
 
     emit_str(line, "request_id", request->params[PARAM_ID]);
     log_emit_scrubbed(line, "method", request->params[PARAM_METHOD], MAX_NAME_SHOWN);
-    emit_str_or_null(line, "route", str_from(call->route != NULL ? call->route->path : NULL));
+    emit_str_or_null(line, "route", str_from(call->route != nullptr ? call->route->path : nullptr));
     emit_int(line, "status", request->status);
     emit_id(line, "user", call->viewer.user);
     return line;
@@ -30,7 +28,7 @@ static buf_t *begin_line(const call_t *call)
 
 static void log_cause(const call_t *call)
 {
-    static _Thread_local struct {
+    static thread_local struct {
         int64_t second;
         int64_t lines;
         int64_t skipped;
@@ -104,8 +102,8 @@ static void count_request(const call_t *call, usec_t duration)
     const char status[] = {(char)('0' + code / 100), (char)('0' + code / 10 % 10),
                            (char)('0' + code % 10), '\0'};
 
-    if (route == NULL) {
-        metric_add(METRIC_REQUESTS, LABELS(NULL, NULL, status), 1);
+    if (route == nullptr) {
+        metric_add(METRIC_REQUESTS, LABELS(nullptr, nullptr, status), 1);
         return;
     }
 

@@ -3,5 +3,5 @@
 
 #include "api/route.h"
 
-/* The call's route is NULL if none matched. A 5xx also leaves its cause in the error log. */
+/* The call's route is null if none matched. A 5xx also leaves its cause in the error log. */
 void access_log_write(const call_t *call, usec_t duration);

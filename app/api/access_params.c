@@ -2,11 +2,9 @@
 
 #include "base/log_scrub.h"
 
-enum {
-    MAX_TEXT = 64,    /* bytes of one value */
-    MAX_ELEMENTS = 3, /* of a list */
-    MAX_TOTAL = 1024, /* bytes, after which no field is begun */
-};
+constexpr int MAX_TEXT = 64;    /* bytes of one value */
+constexpr int MAX_ELEMENTS = 3; /* of a list */
+constexpr int MAX_TOTAL = 1024; /* bytes, after which no field is begun */
 
 typedef struct {
     buf_t *line;
@@ -28,7 +26,7 @@ static bool is_secret(const field_t *field)
     bool secret = field->flags & FIELD_SECRET;
 
     for (size_t i = 0; !secret && field->type == FIELD_TEXT && i < COUNT_OF(words); i++) {
-        secret = strstr(field->name, words[i]) != NULL;
+        secret = strstr(field->name, words[i]) != nullptr;
     }
     return secret;
 }
@@ -36,9 +34,9 @@ static bool is_secret(const field_t *field)
 /* A URL can hold a credential before its host, in its path and in its query. */
 static void emit_plain_text(buf_t *line, const char *key, str_t text)
 {
-    const char *slashes = text.len > 0 ? memmem(text.ptr, text.len, "://", 3) : NULL;
+    const char *slashes = text.len > 0 ? memmem(text.ptr, text.len, "://", 3) : nullptr;
 
-    if (slashes != NULL) {
+    if (slashes != nullptr) {
         const size_t start = (size_t)(slashes + 3 - text.ptr);
         str_t rest = {text.ptr + start, text.len - start};
         str_t host = str_cut(&rest, '/');
@@ -78,10 +76,10 @@ static void emit_list(const writer_t *writer, const field_t *field, const value_
 {
     emit_open(writer->line, field->name, '[');
     for (size_t i = 0; i < MIN(list->count, MAX_ELEMENTS); i++) {
-        emit_single(writer, NULL, field, &list->items[i]);
+        emit_single(writer, nullptr, field, &list->items[i]);
     }
     if (list->count > MAX_ELEMENTS) {
-        emit_count(writer->line, NULL, list->count - MAX_ELEMENTS, "more");
+        emit_count(writer->line, nullptr, list->count - MAX_ELEMENTS, "more");
     }
     emit_close(writer->line, ']');
 }
@@ -104,8 +102,8 @@ static void emit_field(const writer_t *writer, const field_t *field, const value
 
 static void emit_fields(const writer_t *writer, const shape_t *shape, const void *values)
 {
-    for (size_t part = 0; part < SHAPE_MAX_PARTS && shape->parts[part] != NULL; part++) {
-        for (const field_t *field = shape->parts[part]; field->name != NULL; field++) {
+    for (size_t part = 0; part < SHAPE_MAX_PARTS && shape->parts[part] != nullptr; part++) {
+        for (const field_t *field = shape->parts[part]; field->name != nullptr; field++) {
             const value_t *value = field_value(field, values);
 
             if (value->given && writer->line->len < writer->limit) {
@@ -119,7 +117,7 @@ static void emit_fields(const writer_t *writer, const shape_t *shape, const void
 static void emit_path(buf_t *line, const call_t *call)
 {
     static const char *const harmless[] = {"id",   "user",     "device_id", "topic",
-                                           "pool", "provider", "name",      NULL};
+                                           "pool", "provider", "name",      nullptr};
     str_t pattern = str_from(call->route->path);
 
     for (size_t i = 0; i < PATH_MAX_ARGS && call->args[i].len > 0; i++) {
@@ -128,7 +126,7 @@ static void emit_path(buf_t *line, const call_t *call)
         const str_t name = str_cut(&pattern, '}');
 
         emit_data_key(line, name);
-        log_emit_scrubbed(line, NULL,
+        log_emit_scrubbed(line, nullptr,
                           str_index(name, harmless) >= 0 ? call->args[i] : STR(LOG_REMOVED),
                           MAX_TEXT);
     }
@@ -149,7 +147,7 @@ static void emit_input(const writer_t *writer, const char *key, const shape_t *s
 {
     const size_t start = writer->line->len;
 
-    if (shape != NULL && values != NULL) {
+    if (shape != nullptr && values != nullptr) {
         emit_open(writer->line, key, '{');
         emit_fields(writer, shape, values);
         close_unless_empty(writer->line, start);
@@ -161,7 +159,7 @@ void access_params_emit(buf_t *line, const call_t *call)
     const size_t start = line->len;
     const writer_t writer = {line, start + MAX_TOTAL};
 
-    if (call->route == NULL) {
+    if (call->route == nullptr) {
         return;
     }
 

@@ -10,7 +10,7 @@ static const shape_t saved_shape = {
         {FIELD_NAMED("name", TEXT)},
         {FIELD_NAMED("updated_at", TIME)},
         {FIELD_NAMED("audience", JSON), .flags = FIELD_OPTIONAL, .doc = "Left out in a list."},
-        {0},
+        {},
     }},
 };
 
@@ -18,7 +18,7 @@ static const shape_t saved_page_shape = PAGE_SHAPE("SavedAudiencePage", saved_sh
 
 static bool emit_saved(buf_t *out, const saved_audience_t *saved)
 {
-    emit_open(out, NULL, '{');
+    emit_open(out, nullptr, '{');
     emit_str(out, "name", saved->name);
     emit_time(out, "updated_at", saved->updated_at);
     if (saved->definition.len > 0) {
@@ -82,5 +82,5 @@ const route_t audience_routes[] = {
      .name = "deleteAudience", .summary = "Deletes a saved audience."},
     {HTTP_GET, "/v1/audiences", OPERATING, .query = &named_query_shape, .reply = &saved_page_shape,
      .handle = list_audiences, .name = "listAudiences", .summary = "Lists the saved audiences."},
-    {0},
+    {},
 };

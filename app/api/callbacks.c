@@ -12,11 +12,11 @@ static const shape_t reply_shape = {
         {FIELD_NAMED("message", TEXT), .doc = "`success`."},
         {FIELD_NAMED("errno", INT), .doc = "0, as its first version expects."},
         {FIELD_NAMED("errmsg", TEXT), .doc = "`success`."},
-        {0},
+        {},
     }},
 };
 
-static bool write_nothing(UNUSED task_t *task, UNUSED void *arg)
+static bool write_nothing(task_t *, void *)
 {
     return true;
 }
@@ -26,13 +26,13 @@ static bool use_nonce(task_t *task, const callback_t *callback)
 {
     const once_t once = {.key = crypto_sign(STR("callback nonce"), callback->nonce),
                          .request = crypto_sha256(callback->body)};
-    ids_t made = {0};
+    ids_t made = {};
 
     task->once = &once;
 
-    const bool used = txn_once(task, write_nothing, NULL, &made);
+    const bool used = txn_once(task, write_nothing, nullptr, &made);
 
-    task->once = NULL;
+    task->once = nullptr;
     return used || (task_excuse(task, PROBLEM_KEY_REUSED) && callback_refuse(task));
 }
 
@@ -56,13 +56,12 @@ static bool receive(call_t *call)
 
 #define CALLBACK(route_path)                                                                   \
     HTTP_POST, route_path, POOL_PUSH, ACCESS_OPEN, .flags = ROUTE_PUSH_MODE | ROUTE_OWN_QUERY, \
-                                                   .max_body = 2 * MIB, .reply = &reply_shape, \
-                                                   .handle = receive
+        .max_body = 2 * MIB, .reply = &reply_shape, .handle = receive
 
 const route_t callback_routes[] = {
     {CALLBACK("/v1/callbacks/{provider}"), .name = "receiveSignedCallback",
      .summary = "Takes the signed receipts of Getui or Huawei, in that vendor's format."},
     {CALLBACK("/v1/callbacks/{provider}/{secret}"), .name = "receiveSecretCallback",
      .summary = "Takes Xiaomi's receipts, in its format, under the provider's `callback_secret`."},
-    {0},
+    {},
 };

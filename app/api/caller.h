@@ -4,7 +4,7 @@
 #include "api/route.h"
 
 /* Fills in the call's viewer, unless that already is a server's. */
-MUST_CHECK bool caller_admit(call_t *call);
+[[nodiscard]] bool caller_admit(call_t *call);
 
 /* Once the input is known to be good: makes the unknown `ext:` user that a key's write acts as. */
-MUST_CHECK bool caller_create_user(call_t *call);
+[[nodiscard]] bool caller_create_user(call_t *call);

@@ -43,5 +43,5 @@ const route_t comment_routes[] = {
     {HTTP_DELETE, "/v1/comments/{id}", POOL_ENTITY, ACCESS_SIGNED_IN, .flags = ROUTE_BEFORE_TERMS,
      .handle = delete_comment, .name = "deleteComment",
      .summary = "Deletes one's own comment, or one on one's own item, with its thread."},
-    {0},
+    {},
 };

@@ -8,7 +8,7 @@ static const shape_t share_shape = {
         {FIELD_NAMED("platform", TEXT), .flags = FIELD_OPTIONAL, .doc = "Of a version, if known."},
         {FIELD_NAMED("devices", INT)},
         {FIELD_NAMED("reachable", INT)},
-        {0},
+        {},
     }},
 };
 
@@ -25,7 +25,7 @@ static const shape_t finished_shape = {
         {FIELD_NAMED("os_versions", OBJECT), SHARES},
         {FIELD_NAMED("providers", OBJECT), SHARES},
         {FIELD_NAMED("switches", OBJECT), SHARES, .doc = "`on` and `off`."},
-        {0},
+        {},
     }},
 };
 
@@ -40,7 +40,7 @@ static const shape_t running_shape = {
         {FIELD_NAMED("devices", INT), .doc = "Counted so far."},
         {FIELD_NAMED("problem", TEXT), .flags = FIELD_NULLABLE,
          .doc = "What holds it up. It tries again by itself."},
-        {0},
+        {},
     }},
 };
 
@@ -49,7 +49,7 @@ static const shape_t reports_shape = {
     .parts = {(const field_t[]){
         {FIELD_NAMED("running", OBJECT), .flags = FIELD_NULLABLE, .shape = &running_shape},
         {FIELD_NAMED("finished", OBJECT), .flags = FIELD_NULLABLE, .shape = &finished_shape},
-        {0},
+        {},
     }},
 };
 
@@ -63,7 +63,7 @@ static void emit_shares(buf_t *out, const char *key, const shares_t *shares)
 {
     emit_open(out, key, '[');
     for (const share_t *share = shares->at; share < shares->at + shares->count; share++) {
-        emit_open(out, NULL, '{');
+        emit_open(out, nullptr, '{');
         emit_str_or_null(out, "value", share->value);
         if (share->platform.len > 0) {
             emit_str(out, "platform", share->platform);
@@ -111,7 +111,7 @@ static bool get_reports(call_t *call)
     if (!survey_read(call->task, &running, &finished)) {
         return false;
     }
-    emit_open(call->out, NULL, '{');
+    emit_open(call->out, nullptr, '{');
     emit_running(call->out, &running);
     emit_finished(call->out, &finished);
     emit_close(call->out, '}');
@@ -130,5 +130,5 @@ const route_t device_report_routes[] = {
     {HTTP_GET, "/v1/devices/reports/latest", POOL_PUSH, ACCESS_KEY, SCOPE_DEVICES,
      .reply = &reports_shape, .handle = get_reports, .name = "getDeviceReport",
      .summary = "Gets the last counts by platform, version, provider and switch."},
-    {0},
+    {},
 };

@@ -5,14 +5,11 @@
 #include "push/provider/provider.h"
 #include "push/receipt.h"
 
-enum {
-    MAX_SECRET = 64,
-    MAX_RETIRED = 1000,
-};
+constexpr int MAX_SECRET = 64;
+constexpr int MAX_RETIRED = 1000;
 
 #define SECRET_INPUT(owner)                                                                       \
-    FIELD(owner, secret, TEXT),                                                                   \
-        .flags = FIELD_SECRET, .max = MAX_SECRET,                                                 \
+    FIELD(owner, secret, TEXT), .flags = FIELD_SECRET, .max = MAX_SECRET,                         \
         .doc =                                                                                    \
             "From the device's first bind. It proves the right to act for the device, as do its " \
             "current token, its user's credential and a server key."
@@ -34,7 +31,7 @@ static const shape_t bind_shape = {
                   {SECRET_INPUT(bind_input_t)},
                   {FIELD(bind_input_t, device_id, TEXT), .check = device_id_check,
                    .doc = "If given, it must be that of the path."},
-                  {0},
+                  {},
               }},
 };
 
@@ -47,17 +44,17 @@ static const shape_t bound_shape = {
               (const field_t[]){{FIELD_NAMED("secret", TEXT),
                                  .flags = FIELD_OPTIONAL | FIELD_SECRET,
                                  .doc = "Only from the first bind. Keep it on the device."},
-                                {0}}},
+                                {}}},
 };
 
 static bool check_path(const call_t *call, const value_t *repeated)
 {
     const char *form = device_id_check(call->args[0]);
 
-    if (form == NULL && repeated->given && !str_equal(repeated->text, call->args[0])) {
+    if (form == nullptr && repeated->given && !str_equal(repeated->text, call->args[0])) {
         form = "the same in the path and the body";
     }
-    return form == NULL ||
+    return form == nullptr ||
            FAIL_FIELD(call->task, PROBLEM_INVALID_FIELD, "device_id", "device_id must be %s", form);
 }
 
@@ -102,7 +99,7 @@ static bool bind_device(call_t *call)
                           "another device bound this token after bound_at");
     }
 
-    emit_open(call->out, NULL, '{');
+    emit_open(call->out, nullptr, '{');
     device_emit_members(call->out, &bind.device);
     if (bind.created) {
         emit_str(call->out, "secret", device_secret(&call->task->arena, &bind.device));
@@ -120,7 +117,7 @@ typedef struct {
 static const field_t proof_inputs[] = {
     {FIELD(proof_input_t, token, TEXT), .flags = FIELD_SECRET, .max = PROVIDER_MAX_TOKEN},
     {SECRET_INPUT(proof_input_t)},
-    {0},
+    {},
 };
 
 static const shape_t proof_shape = {.size = sizeof(proof_input_t), .parts = {proof_inputs}};
@@ -129,7 +126,7 @@ static const shape_t open_shape = {
     .size = sizeof(proof_input_t),
     .parts = {(const field_t[]){{FIELD(proof_input_t, device_id, TEXT), .flags = FIELD_REQUIRED,
                                  .check = device_id_check},
-                                {0}},
+                                {}},
               proof_inputs},
 };
 
@@ -144,7 +141,7 @@ static bool delete_device(call_t *call)
 {
     const device_proof_t proof = proof_of(call);
 
-    return check_path(call, &(value_t){0}) && device_delete(call->task, call->args[0], &proof);
+    return check_path(call, &(value_t){}) && device_delete(call->task, call->args[0], &proof);
 }
 
 static bool report_open(call_t *call)
@@ -185,7 +182,7 @@ static const shape_t device_query_shape = {
                   {FIELD(device_query_t, token, TEXT), .flags = FIELD_SECRET, .min = 1,
                    .max = PROVIDER_MAX_TOKEN},
                   {FIELD(device_query_t, device, TEXT), .check = device_id_check},
-                  {0},
+                  {},
               }},
 };
 
@@ -234,13 +231,12 @@ static const shape_t retire_shape = {
     .parts = {(const field_t[]){
         {FIELD(retire_input_t, tokens, TEXT), .flags = FIELD_REQUIRED | FIELD_LIST | FIELD_SECRET,
          .min = 1, .max = PROVIDER_MAX_TOKEN, .max_count = MAX_RETIRED},
-        {0},
+        {},
     }},
 };
 
 static const shape_t retired_shape = {
-    .parts = {(const field_t[]){{FIELD_NAMED("retired", INT), .doc = "Those that were live."},
-                                {0}}},
+    .parts = {(const field_t[]){{FIELD_NAMED("retired", INT), .doc = "Those that were live."}, {}}},
 };
 
 static bool retire_tokens(call_t *call)
@@ -259,7 +255,7 @@ static bool retire_tokens(call_t *call)
     if (!device_retire_tokens(call->task, dead, 2 * tokens->count, &retired)) {
         return false;
     }
-    emit_open(call->out, NULL, '{');
+    emit_open(call->out, nullptr, '{');
     emit_int(call->out, "retired", (int64_t)retired);
     emit_close(call->out, '}');
     return true;
@@ -286,5 +282,5 @@ const route_t device_routes[] = {
     {HTTP_POST, "/v1/pushes/{id}/opens", POOL_PUSH, ACCESS_ANYONE, FOR_DEVICES, .body = &open_shape,
      .handle = report_open, .name = "reportOpen",
      .summary = "Reports that a device opened a push, whose id is `push_id` in its data."},
-    {0},
+    {},
 };

@@ -12,20 +12,18 @@
 #include "http/input.h"
 #include "http/reply.h"
 
-enum {
-    MAX_ROUTES = 256,
-    MAX_IDEMPOTENCY_KEY = 255,
-};
+constexpr int MAX_ROUTES = 256;
+constexpr int MAX_IDEMPOTENCY_KEY = 255;
 
 static pool_kind_t own_pool;
-static const route_t *routes[MAX_ROUTES]; /* of every pool; ends in NULL */
+static const route_t *routes[MAX_ROUTES]; /* of every pool; ends in null */
 
 void dispatch_open(pool_kind_t pool)
 {
     size_t count = 0;
 
     own_pool = pool;
-    for (route_walk_t walk = {0}; route_walk(&walk);) {
+    for (route_walk_t walk = {}; route_walk(&walk);) {
         ENSURE(count + 1 < MAX_ROUTES);
         routes[count++] = walk.route;
     }
@@ -36,7 +34,7 @@ static bool refuse_unrouted(call_t *call)
 {
     buf_t allowed = {.arena = &call->task->arena};
 
-    for (const route_t **route = routes; *route != NULL; route++) {
+    for (const route_t **route = routes; *route != nullptr; route++) {
         if ((*route)->method != call->request->method &&
             request_path_matches((*route)->path, call->request->path, call->args)) {
             buf_printf(&allowed, "%s%s", allowed.len > 0 ? ", " : "",
@@ -70,8 +68,8 @@ static bool find_route(call_t *call)
 {
     const request_t *request = call->request;
 
-    for (const route_t **route = routes; *route != NULL; route++) {
-        str_t args[PATH_MAX_ARGS] = {0};
+    for (const route_t **route = routes; *route != nullptr; route++) {
+        str_t args[PATH_MAX_ARGS] = {};
 
         if (((*route)->pool & own_pool || call->viewer.key != 0) &&
             (*route)->method == request->method &&
@@ -95,7 +93,7 @@ static bool read_seen(const call_t *call)
 
 static bool read_input(call_t *call)
 {
-    static const shape_t nothing = {0};
+    static const shape_t nothing = {};
     const route_t *route = call->route;
     const request_t *request = call->request;
     const size_t max_body = route->max_body != 0 ? route->max_body : ROUTE_MAX_BODY;
@@ -108,28 +106,28 @@ static bool read_input(call_t *call)
         return true;
     }
 
-    call->query = input_from_query(call->task, route->query != NULL ? route->query : &nothing,
+    call->query = input_from_query(call->task, route->query != nullptr ? route->query : &nothing,
                                    request->query);
-    if (call->query == NULL || (route->body == NULL && request->body.len == 0)) {
-        return call->query != NULL;
+    if (call->query == nullptr || (route->body == nullptr && request->body.len == 0)) {
+        return call->query != nullptr;
     }
     call->body =
-        input_from_json(call->task, route->body != NULL ? route->body : &nothing, request->body);
-    return call->body != NULL;
+        input_from_json(call->task, route->body != nullptr ? route->body : &nothing, request->body);
+    return call->body != nullptr;
 }
 
 /* A receipt's digest is quick to compute, so a password must not be in it. */
 static str_t body_to_remember(const call_t *call)
 {
-    const shape_t *shape = call->body != NULL ? call->route->body : NULL;
+    const shape_t *shape = call->body != nullptr ? call->route->body : nullptr;
     buf_t others = {.arena = &call->task->arena};
-    const field_t *field = NULL;
+    const field_t *field = nullptr;
     bool has_password = false;
 
-    for (size_t i = 0; shape != NULL && (field = shape_field(shape, i)) != NULL; i++) {
+    for (size_t i = 0; shape != nullptr && (field = shape_field(shape, i)) != nullptr; i++) {
         has_password |= (field->flags & FIELD_PASSWORD) != 0;
     }
-    for (size_t i = 0; has_password && (field = shape_field(shape, i)) != NULL; i++) {
+    for (size_t i = 0; has_password && (field = shape_field(shape, i)) != nullptr; i++) {
         pack_bytes(&others,
                    field->flags & FIELD_PASSWORD ? STR("") : field_value(field, call->body)->text);
     }
@@ -156,7 +154,7 @@ static bool prepare_once(const call_t *call)
     once->key =
         crypto_sign(caller[0] != 0 || caller[1] != 0 ? STR_OF(caller) : STR_OF(once->request),
                     given.len > 0 ? given : request->params[PARAM_ID]);
-    call->task->once = given.len > 0 || request->params[PARAM_ID].len > 0 ? once : NULL;
+    call->task->once = given.len > 0 || request->params[PARAM_ID].len > 0 ? once : nullptr;
     return true;
 }
 
@@ -182,7 +180,7 @@ static bool handle_degraded(call_t *call, size_t headers_len)
     }
 
     task->degraded = true;
-    call->viewer = (viewer_t){0};
+    call->viewer = (viewer_t){};
     call->request->headers.len = headers_len;
     call->out->len = 0;
     if (!handle(call)) {
@@ -246,5 +244,5 @@ void dispatch_request_as(request_t *request, const viewer_t *server)
 
 void dispatch_request(request_t *request)
 {
-    dispatch_request_as(request, &(viewer_t){0});
+    dispatch_request_as(request, &(viewer_t){});
 }

@@ -6,13 +6,11 @@
 #include "push/provider/provider.h"
 #include "push/submit.h"
 
-enum {
-    MAX_ENTRIES = 100,
-    MAX_URGENT_TOKENS = 1000, /* a longer list would hold up the urgent lane */
-    MAX_LOGS = 10000,
-    MAX_MESSAGE_LOGGED = 200,
-    HIDDEN_AT_EACH_END = 10,
-};
+constexpr int MAX_ENTRIES = 100;
+constexpr int MAX_URGENT_TOKENS = 1000; /* a longer list would hold up the urgent lane */
+constexpr int MAX_LOGS = 10000;
+constexpr int MAX_MESSAGE_LOGGED = 200;
+constexpr int HIDDEN_AT_EACH_END = 10;
 
 typedef struct {
     value_t notifications;
@@ -25,7 +23,7 @@ static const shape_t body_shape = {
     .parts = {(const field_t[]){
         {FIELD(request_body_t, notifications, OBJECT), .flags = FIELD_REQUIRED | FIELD_LIST,
          .shape = &gorush_entry_shape, .doc = "From 1 to 100 entries."},
-        {0},
+        {},
     }},
 };
 
@@ -37,7 +35,7 @@ static const shape_t log_shape = {
         {FIELD_NAMED("message", TEXT)},
         {FIELD_NAMED("error", TEXT)},
         {FIELD_NAMED("notif_id", TEXT), .flags = FIELD_OPTIONAL},
-        {0},
+        {},
     }},
 };
 
@@ -45,7 +43,7 @@ static const shape_t push_shape = {
     .parts = {(const field_t[]){
         {FIELD_NAMED("id", ID), .doc = "For `/v1/pushes/{id}` and its trace."},
         {FIELD_NAMED("notification", INT), .doc = "The entry's place in the request."},
-        {0},
+        {},
     }},
 };
 
@@ -58,7 +56,7 @@ static const shape_t reply_shape = {
          .doc = "Each token that was not queued, and why."},
         {FIELD_NAMED("pushes", OBJECT), .flags = FIELD_LIST, .shape = &push_shape,
          .doc = "The pushes that were queued."},
-        {0},
+        {},
     }},
 };
 
@@ -121,7 +119,7 @@ static int fitness(const provider_t *provider, const gorush_entry_t *entry)
 
 static const provider_t *choose_provider(const gorush_entry_t *entry)
 {
-    const provider_t *best = NULL;
+    const provider_t *best = nullptr;
     int best_fitness = 0;
 
     for (size_t i = 0; i < provider_count(); i++) {
@@ -149,7 +147,7 @@ static void log_failure(plan_t *plan, str_t token, const char *error)
     for (size_t i = 0; i < size; i++) {
         hidden[i] = i < HIDDEN_AT_EACH_END || i + HIDDEN_AT_EACH_END >= size ? '*' : token.ptr[i];
     }
-    emit_open(out, NULL, '{');
+    emit_open(out, nullptr, '{');
     emit_text(out, "type", "failed-push");
     emit_text(out, "platform", platforms[entry->platform.number].word);
     emit_str(out, "token", (str_t){hidden, size});
@@ -177,18 +175,19 @@ static const message_t *checked_message(const plan_t *plan, gorush_target_t targ
     const gorush_entry_t *entry = plan->entry;
     const envelope_t widest = {UINT64_MAX, clock_now() + PUSH_MAX_TTL, true};
 
-    if (plan->provider == NULL) {
-        task_set_problem(plan->task, PROBLEM_INVALID_FIELD, NULL,
+    if (plan->provider == nullptr) {
+        task_set_problem(plan->task, PROBLEM_INVALID_FIELD, nullptr,
                          "no provider of type %s is configured for this app and environment",
                          provider_type_names[platforms[entry->platform.number].type]);
-        return NULL;
+        return nullptr;
     }
 
     const message_t *message =
         gorush_message(plan->task, (gorush_platform_t)entry->platform.number, plan->json, target);
 
-    return message != NULL && message_check(plan->task, message, &widest, plan->provider) ? message
-                                                                                          : NULL;
+    return message != nullptr && message_check(plan->task, message, &widest, plan->provider)
+               ? message
+               : nullptr;
 }
 
 /* Each of the tokens is either queued or logged. */
@@ -200,13 +199,13 @@ static void plan_push(plan_t *plan, str_t *tokens, size_t count, gorush_target_t
 
     for (size_t i = 0; i < count; i++) {
         str_t token = tokens[i];
-        const char *form = message != NULL && target.kind == NULL
+        const char *form = message != nullptr && target.kind == nullptr
                                ? provider_normalize_token(&task->arena, plan->provider, &token)
-                               : NULL;
+                               : nullptr;
 
-        if (message == NULL) {
+        if (message == nullptr) {
             log_failure(plan, tokens[i], task->problem.detail);
-        } else if (form != NULL) {
+        } else if (form != nullptr) {
             log_failure(plan, tokens[i], "BadDeviceToken");
         } else {
             tokens[kept++] = token;
@@ -235,7 +234,7 @@ static gorush_target_t find_target(const gorush_entry_t *entry, str_t *to)
     str_t topic = entry->topic.text;
 
     if (is_ios(entry)) {
-        return (gorush_target_t){0};
+        return (gorush_target_t){};
     }
     if (topic.len == 0 && str_take_prefix(to, "/topics/")) {
         topic = *to;
@@ -246,7 +245,7 @@ static gorush_target_t find_target(const gorush_entry_t *entry, str_t *to)
         return (gorush_target_t){"topic", topic};
     }
     return entry->condition.text.len > 0 ? (gorush_target_t){"condition", entry->condition.text}
-                                         : (gorush_target_t){0};
+                                         : (gorush_target_t){};
 }
 
 static bool plan_entry(plan_t *plan)
@@ -264,19 +263,19 @@ static bool plan_entry(plan_t *plan)
     if (to.len > 0) {
         tokens[count++] = to;
     }
-    if (count == 0 && target.kind == NULL) {
+    if (count == 0 && target.kind == nullptr) {
         return FAIL(plan->task, PROBLEM_MISSING_FIELD, "notifications[%zu] has no token%s",
                     plan->place, is_ios(entry) ? "" : ", topic or condition");
     }
 
     plan->provider = choose_provider(entry);
-    if (plan->provider != NULL) {
-        plan->submitted += count + (entry->topic.text.len > 0 || target.kind != NULL);
+    if (plan->provider != nullptr) {
+        plan->submitted += count + (entry->topic.text.len > 0 || target.kind != nullptr);
     }
     if (count > 0) {
-        plan_push(plan, tokens, count, (gorush_target_t){0});
+        plan_push(plan, tokens, count, (gorush_target_t){});
     }
-    if (target.kind != NULL) {
+    if (target.kind != nullptr) {
         const str_t name = str_printf(arena, "%s:%.*s", target.kind, STR_ARG(target.name));
 
         tokens = ARENA_NEW(arena, str_t, 1);
@@ -290,9 +289,9 @@ static bool plan_request(plan_t *plan, str_t text)
 {
     task_t *task = plan->task;
     const request_body_t *body = input_from_json(task, &body_shape, text);
-    json_object *tree = NULL;
+    json_object *tree = nullptr;
 
-    if (body == NULL || !json_parse(task, text, &tree)) {
+    if (body == nullptr || !json_parse(task, text, &tree)) {
         return false;
     }
 
@@ -319,14 +318,14 @@ static bool plan_request(plan_t *plan, str_t text)
 
 static void emit_reply(buf_t *out, const plan_t *plan)
 {
-    emit_open(out, NULL, '{');
+    emit_open(out, nullptr, '{');
     emit_int(out, "counts", (int64_t)plan->submitted);
     emit_open(out, "logs", '[');
     buf_add(out, buf_str(&plan->logs));
     emit_close(out, ']');
     emit_open(out, "pushes", '[');
     for (size_t i = 0; i < plan->draft_count; i++) {
-        emit_open(out, NULL, '{');
+        emit_open(out, nullptr, '{');
         emit_id(out, "id", plan->drafts[i].job.id);
         emit_int(out, "notification", (int64_t)plan->places[i]);
         emit_close(out, '}');
@@ -340,7 +339,7 @@ static void emit_reply(buf_t *out, const plan_t *plan)
 static bool refuse(call_t *call)
 {
     call->request->status = 400;
-    emit_open(call->out, NULL, '{');
+    emit_open(call->out, nullptr, '{');
     emit_int(call->out, "code", 400);
     emit_text(call->out, "message", call->task->problem.detail);
     emit_close(call->out, '}');
@@ -365,5 +364,5 @@ const route_t gorush_routes[] = {
     {HTTP_POST, "/api/push", POOL_PUSH, .scope = SCOPE_PUSH, .flags = ROUTE_OWN_QUERY,
      .body = &body_shape, .max_body = REQUEST_MAX_BODY, .reply = &reply_shape, .handle = push,
      .name = "pushAsGorush", .summary = "Queues pushes to raw tokens, in gorush's format."},
-    {0},
+    {},
 };

@@ -6,7 +6,7 @@
 #define ROUTING(member, kind) FIELD(gorush_entry_t, member, kind), .flags = FIELD_NULLABLE
 #define CONTENT(place, field_name, kind)                                               \
     FIELD_NAMED(field_name, kind), .offset = offsetof(gorush_entry_t, content[place]), \
-                                   .flags = FIELD_NULLABLE
+        .flags = FIELD_NULLABLE
 
 static const field_t fields[] = {
     {FIELD(gorush_entry_t, platform, INT), .flags = FIELD_REQUIRED, .min = GORUSH_IOS,
@@ -57,7 +57,7 @@ static const field_t fields[] = {
     {CONTENT(32, "stale-date", INT)},
     {CONTENT(33, "dismissal-date", INT)},
     {CONTENT(34, "timestamp", INT)},
-    {0},
+    {},
 };
 
 /* Open, as gorush is. That also lets `sound` be either a string or an object. */
@@ -66,7 +66,7 @@ const shape_t gorush_entry_shape = {
 
 /* Where a field goes in the message. Of two rows for one place, the first that is given wins. */
 typedef struct {
-    const char *from; /* NULL ends the table */
+    const char *from; /* Null ends the table */
     const char *to;
 } move_t;
 
@@ -116,7 +116,7 @@ static const move_t ios_moves[] = {
     {"timestamp", APS "timestamp"},
     {"content_available", APS "content-available"},
     {"mutable_content", APS "mutable-content"},
-    {0},
+    {},
 };
 
 static const move_t android_moves[] = {
@@ -134,7 +134,7 @@ static const move_t android_moves[] = {
     {"priority", FCM "android.priority"},
     {"content_available", FCM "apns.payload.aps.content-available"},
     {"mutable_content", FCM "apns.payload.aps.mutable-content"},
-    {0},
+    {},
 };
 
 static const move_t huawei_moves[] = {
@@ -151,12 +151,10 @@ static const move_t huawei_moves[] = {
     {"bi_tag", HUAWEI "android.bi_tag"},
     {"fast_app_target", HUAWEI "android.fast_app_target"},
     {"category", HUAWEI "android.category"},
-    {0},
+    {},
 };
 
-enum {
-    MAX_STEP = 32 /* the longest name in a path above */
-};
+constexpr int MAX_STEP = 32; /* the longest name in a path above */
 
 static void take_step(str_t *path, char name[MAX_STEP])
 {
@@ -184,12 +182,12 @@ static void place(json_object *tree, const char *path, json_object *value)
     str_t rest = str_from(path);
 
     for (take_step(&rest, name); rest.len > 0; take_step(&rest, name)) {
-        if (json_object_is_type(tree, json_type_object) && json_member(tree, name) == NULL) {
+        if (json_object_is_type(tree, json_type_object) && json_member(tree, name) == nullptr) {
             json_object_object_add(tree, name, json_object_new_object());
         }
         tree = json_member(tree, name);
     }
-    if (json_object_is_type(tree, json_type_object) && json_member(tree, name) == NULL) {
+    if (json_object_is_type(tree, json_type_object) && json_member(tree, name) == nullptr) {
         json_object_object_add(tree, name, value);
     } else {
         json_object_put(value);
@@ -210,9 +208,9 @@ static bool is_given(json_object *value)
 
 static void move_all(json_object *message, json_object *entry, const move_t *moves)
 {
-    for (const move_t *move = moves; move->from != NULL; move++) {
+    for (const move_t *move = moves; move->from != nullptr; move++) {
         json_object *value = find(entry, move->from);
-        json_object *copy = NULL;
+        json_object *copy = nullptr;
 
         if (!is_given(value)) {
             continue;
@@ -222,7 +220,7 @@ static void move_all(json_object *message, json_object *entry, const move_t *mov
         if (json_object_is_type(value, json_type_boolean)) {
             copy = json_object_new_int(1);
         } else {
-            json_object_deep_copy(value, &copy, NULL);
+            json_object_deep_copy(value, &copy, nullptr);
         }
         place(message, move->to, copy);
     }
@@ -238,10 +236,10 @@ static void adjust_for_ios(json_object *message, json_object *entry)
     json_object *badge = json_member(entry, "badge");
     json_object *body = json_member(message, "body");
 
-    if (badge != NULL && json_object_get_int(badge) >= 0) {
+    if (badge != nullptr && json_object_get_int(badge) >= 0) {
         place(message, "badge", json_object_get(badge));
     }
-    if (json_member(entry, "expiration") != NULL) {
+    if (json_member(entry, "expiration") != nullptr) {
         place(message, APNS_HEADERS "apns-expiration",
               json_object_get(json_member(entry, "expiration")));
     }
@@ -249,8 +247,8 @@ static void adjust_for_ios(json_object *message, json_object *entry)
         place(message, APNS_HEADERS "apns-priority",
               json_object_new_int(has_priority(entry, "high") ? 10 : 5));
     }
-    if (body != NULL && json_member(message, "title") == NULL &&
-        find(entry, "alert.body") == NULL) {
+    if (body != nullptr && json_member(message, "title") == nullptr &&
+        find(entry, "alert.body") == nullptr) {
         place(message, APS "alert", json_object_get(body));
     }
 }
@@ -280,7 +278,7 @@ const message_t *gorush_message(task_t *task, gorush_platform_t platform, json_o
     } else {
         adjust_for_android(message, json, platform);
     }
-    if (target.kind != NULL) {
+    if (target.kind != nullptr) {
         const char *override = platform == GORUSH_ANDROID ? FCM : HUAWEI;
 
         place(message, str_printf(&task->arena, "%s%s", override, target.kind).ptr,

@@ -31,10 +31,10 @@ extern const shape_t gorush_entry_shape;
 
 /* A topic or a condition, instead of tokens. */
 typedef struct {
-    const char *kind; /* NULL for none */
+    const char *kind; /* Null for none */
     str_t name;
 } gorush_target_t;
 
-/* NULL, with the problem, if the message is not valid. `json` is the entry as it was sent. */
+/* Null, with the problem, if the message is not valid. `json` is the entry as it was sent. */
 const message_t *gorush_message(task_t *task, gorush_platform_t platform, json_object *json,
                                 gorush_target_t target);

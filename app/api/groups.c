@@ -66,5 +66,5 @@ const route_t group_routes[] = {
     {HTTP_PUT, "/v1/groups/{id}/visit", POOL_ENTITY, ACCESS_USER, .flags = ROUTE_BEFORE_TERMS,
      .handle = visit_group, .name = "visitGroup",
      .summary = "Makes the group the user's `last_group`."},
-    {0},
+    {},
 };

@@ -9,25 +9,23 @@
 #include "media/hot.h"
 #include "store/pool.h"
 
-#define LOOK_INTERVAL (250 * MILLISECOND)
+constexpr usec_t LOOK_INTERVAL = 250 * MILLISECOND;
 
-enum {
-    ITEMS_A_STEP = 50 /* whose scratch memory is freed before the next */
-};
+constexpr int ITEMS_A_STEP = 50; /* whose scratch memory is freed before the next */
 
 /* It reads as an anonymous caller would, so the set holds what that needs and nothing more. */
 static bool read_items(task_t *task, ids_t items)
 {
-    const sight_t anyone = {0};
+    const sight_t anyone = {};
     const seen_item_t *seen = see_items(task, &anyone, items);
-    ids_t authors = {0};
+    ids_t authors = {};
 
-    for (size_t i = 0; seen != NULL && i < items.count; i++) {
-        ids_add(&task->arena, &authors, seen[i].item != NULL ? seen[i].item->author_id : 0);
+    for (size_t i = 0; seen != nullptr && i < items.count; i++) {
+        ids_add(&task->arena, &authors, seen[i].item != nullptr ? seen[i].item->author_id : 0);
     }
     ids_sort_unique(&authors);
-    return seen != NULL && item_view.render(task, &anyone, items) != NULL &&
-           user_view.render(task, &anyone, authors) != NULL;
+    return seen != nullptr && item_view.render(task, &anyone, items) != nullptr &&
+           user_view.render(task, &anyone, authors) != nullptr;
 }
 
 static bool read_content(task_t *task)
@@ -36,7 +34,7 @@ static bool read_content(task_t *task)
     bool ok = trending_first(task, (size_t)hot_settings.items, &items);
     const arena_t lasting = task->arena;
 
-    task->arena = (arena_t){0};
+    task->arena = (arena_t){};
     for (size_t first = 0; ok && first < items.count; first += ITEMS_A_STEP) {
         ok = read_items(
             task, (ids_t){.at = items.at + first, .count = MIN(items.count - first, ITEMS_A_STEP)});
@@ -59,7 +57,7 @@ static bool make_anew(task_t *task)
     return ok && snapshot_store(task, began);
 }
 
-static bool keep(task_t *task, const void *arg UNUSED, bool *more UNUSED)
+static bool keep(task_t *task, const void *, bool *)
 {
     if (pool_is_available() && snapshot_take_turn(task)) {
         const bool ok = make_anew(task);

@@ -38,5 +38,5 @@ const route_t item_routes[] = {
     {HTTP_DELETE, "/v1/items/{id}", POOL_ENTITY, ACCESS_SIGNED_IN, .flags = ROUTE_BEFORE_TERMS,
      .handle = delete_item, .name = "deleteItem",
      .summary = "Deletes one's own item, or one in one's own group."},
-    {0},
+    {},
 };

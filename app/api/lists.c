@@ -35,17 +35,17 @@ static bool of_own_drafts(call_t *call, uint64_t *owner)
 
 static bool of_item(call_t *call, uint64_t *owner)
 {
-    return call_id(call, 0, owner) && see_item(call->task, &call->viewer, *owner) != NULL;
+    return call_id(call, 0, owner) && see_item(call->task, &call->viewer, *owner) != nullptr;
 }
 
 static bool of_group(call_t *call, uint64_t *owner)
 {
-    return call_id(call, 0, owner) && see_group(call->task, &call->viewer, *owner) != NULL;
+    return call_id(call, 0, owner) && see_group(call->task, &call->viewer, *owner) != nullptr;
 }
 
 static bool of_comment(call_t *call, uint64_t *owner)
 {
-    return call_id(call, 0, owner) && see_comment(call->task, &call->viewer, *owner) != NULL;
+    return call_id(call, 0, owner) && see_comment(call->task, &call->viewer, *owner) != nullptr;
 }
 
 static bool list_owned(call_t *call)
@@ -125,13 +125,13 @@ static bool list_unordered(call_t *call, const search_index_t *index)
     const size_t limit = paging_limit(call);
     sight_t sight;
 
-    emit_open(call->out, NULL, '{');
+    emit_open(call->out, nullptr, '{');
 
-    const bool ok =
-        sight_open(call->task, &call->viewer, &sight) &&
-        (index != NULL ? search_emit(call->task, index, &sight, query->q.text, query->cursor.text,
-                                     limit, call->out)
-                       : trending_emit(call->task, &sight, query->cursor.text, limit, call->out));
+    const bool ok = sight_open(call->task, &call->viewer, &sight) &&
+                    (index != nullptr
+                         ? search_emit(call->task, index, &sight, query->q.text, query->cursor.text,
+                                       limit, call->out)
+                         : trending_emit(call->task, &sight, query->cursor.text, limit, call->out));
 
     emit_close(call->out, '}');
     return ok;
@@ -139,7 +139,7 @@ static bool list_unordered(call_t *call, const search_index_t *index)
 
 static bool list_trending(call_t *call)
 {
-    return list_unordered(call, NULL);
+    return list_unordered(call, nullptr);
 }
 
 static bool check_one_way(call_t *call)
@@ -192,7 +192,7 @@ static const field_t item_finding_inputs[] = {
      .doc = "Finds items whose title starts so, in any letter case."},
     {FIELD(list_query_t, ids, ID), .flags = FIELD_LIST, .max_count = PAGE_MAX_LIMIT,
      .doc = "Gets these items."},
-    {0},
+    {},
 };
 
 static const field_t user_finding_inputs[] = {
@@ -200,18 +200,18 @@ static const field_t user_finding_inputs[] = {
      .doc = "Finds users whose handle starts so, in any letter case."},
     {FIELD(list_query_t, ids, TEXT), .flags = FIELD_LIST, .max_count = PAGE_MAX_LIMIT,
      .check = user_ref_check, .doc = "Gets these users."},
-    {0},
+    {},
 };
 
 static const field_t reading_inputs[] = {
     {FIELD(reading_t, up_to, ID), .doc = "The newest row that was read. By default all are."},
-    {0},
+    {},
 };
 
 static const field_t inbox_fields[] = {
     {FIELD_NAMED("data", OBJECT), .flags = FIELD_LIST, .shape = &inbox_row_shape},
     {FIELD_NAMED("unread_count", INT), .doc = "Among the newest 100 rows."},
-    {0},
+    {},
 };
 
 static const shape_t items_query_shape = {
@@ -225,12 +225,11 @@ static const shape_t inbox_page_shape = {.name = "InboxPage",
 static const shape_t user_card_page_shape = PAGE_SHAPE("UserCardPage", user_card_shape);
 
 /* A list of `kind`s: user, user_card, item, group or comment. */
-#define OWNED_LIST(route_path, who, find_owner, timeline, kind)                         \
-    HTTP_GET, (route_path), POOL_LIST, ACCESS_##who,                                    \
-        .query = &timed_query_shape, .reply = &kind##_page_shape, .handle = list_owned, \
-        .context = &(const owned_list_t)                                                \
-    {                                                                                   \
-        (find_owner), &(timeline), &kind##_view                                         \
+#define OWNED_LIST(route_path, who, find_owner, timeline, kind)                             \
+    HTTP_GET, (route_path), POOL_LIST, ACCESS_##who, .query = &timed_query_shape,           \
+        .reply = &kind##_page_shape, .handle = list_owned, .context = &(const owned_list_t) \
+    {                                                                                       \
+        (find_owner), &(timeline), &kind##_view                                             \
     }
 
 const route_t list_routes[] = {
@@ -282,5 +281,5 @@ const route_t list_routes[] = {
      .name = "listGroupItems", .summary = "A group's items."},
     {OWNED_LIST("/v1/groups/{id}/members", ANYONE, of_group, members.by_target, user),
      .name = "listMembers", .summary = "A group's members."},
-    {0},
+    {},
 };

@@ -62,12 +62,12 @@ static bool set_ban(call_t *call)
 static const field_t queue_inputs[] = {
     {FIELD(list_query_t, state, CHOICE), .choices = report_state_names,
      .doc = "`open` by default."},
-    {0},
+    {},
 };
 
 static const field_t verdict_inputs[] = {
     {FIELD(verdict_t, state, CHOICE), .flags = FIELD_REQUIRED, .choices = report_state_names},
-    {0},
+    {},
 };
 
 static const shape_t queue_query_shape = {.size = sizeof(list_query_t),
@@ -98,5 +98,5 @@ const route_t moderation_routes[] = {
      .name = "ban", .summary = "Locks a user out, and hides them and their content."},
     {HTTP_DELETE, "/v1/users/{id}/ban", POOL_ENTITY, ACCESS_KEY, SCOPE_MODERATE, .handle = set_ban,
      .name = "unban", .summary = "Lifts a ban."},
-    {0},
+    {},
 };

@@ -4,9 +4,7 @@
 #include "monitor/status.h"
 #include "monitor/vitals.h"
 
-enum {
-    DEFAULT_SPAN = 300
-};
+constexpr int DEFAULT_SPAN = 300;
 
 typedef struct {
     value_t span;
@@ -15,7 +13,7 @@ typedef struct {
 static const field_t status_inputs[] = {
     {FIELD(status_query_t, span, INT), .min = STATUS_POINTS, .max = VITALS_HISTORY,
      .doc = "The seconds that the series covers; 300 by default."},
-    {0},
+    {},
 };
 
 static const shape_t status_query_shape = {.size = sizeof(status_query_t),
@@ -43,5 +41,5 @@ const route_t monitoring_routes[] = {
     {HTTP_GET, "/metrics", POOL_ADMIN, ACCESS_KEY, SCOPE_METRICS, .status = 200,
      .handle = get_metrics, .name = "getMetrics",
      .summary = "The metrics of all of this host's processes, in Prometheus's text format."},
-    {0},
+    {},
 };

@@ -16,7 +16,7 @@ static const char *const access_names[] = {
 static void emit_parameter(schema_writer_t *writer, str_t name, const char *place,
                            const field_t *field)
 {
-    emit_open(writer->out, NULL, '{');
+    emit_open(writer->out, nullptr, '{');
     emit_str(writer->out, "name", name);
     emit_text(writer->out, "in", place);
     emit_bool(writer->out, "required", field->flags & FIELD_REQUIRED);
@@ -35,14 +35,14 @@ static void emit_header(schema_writer_t *writer, const char *name, const char *d
 static void emit_parameters(schema_writer_t *writer, const route_t *route)
 {
     str_t rest = str_from(route->path);
-    const field_t *field = NULL;
+    const field_t *field = nullptr;
 
     emit_open(writer->out, "parameters", '[');
     for (str_cut(&rest, '{'); rest.len > 0; str_cut(&rest, '{')) {
         emit_parameter(writer, str_cut(&rest, '}'), "path",
                        &(field_t){.type = FIELD_TEXT, .flags = FIELD_REQUIRED});
     }
-    for (size_t i = 0; route->query != NULL && (field = shape_field(route->query, i)) != NULL;
+    for (size_t i = 0; route->query != nullptr && (field = shape_field(route->query, i)) != nullptr;
          i++) {
         emit_parameter(writer, str_from(field->name), "query", field);
     }
@@ -71,7 +71,7 @@ static void emit_response(schema_writer_t *writer, const char *key, const char *
 {
     emit_open(writer->out, key, '{');
     emit_text(writer->out, "description", doc);
-    if (shape != NULL) {
+    if (shape != nullptr) {
         emit_content(writer, media_type, shape);
     }
     emit_close(writer->out, '}');
@@ -85,13 +85,13 @@ static void emit_responses(schema_writer_t *writer, const route_t *route)
     if (route->flags & ROUTE_GIVES_FILE) {
         emit_raw(writer->out, "200", STR("{\"description\":\"The file.\"," FILE_CONTENT "}"));
         emit_raw(writer->out, "206", STR("{\"description\":\"A range of it.\"," FILE_CONTENT "}"));
-        emit_response(writer, "302", "The file is at `Location`.", NULL, NULL);
+        emit_response(writer, "302", "The file is at `Location`.", nullptr, nullptr);
     } else {
         emit_response(writer, str_printf(writer->out->arena, "%u", route_status(route)).ptr,
                       "Success.", "application/json", route->reply);
     }
     if (route->method == HTTP_GET) {
-        emit_response(writer, "304", "The ETag in If-None-Match is still right.", NULL, NULL);
+        emit_response(writer, "304", "The ETag in If-None-Match is still right.", nullptr, nullptr);
     }
     emit_response(writer, "default", "A problem.", "application/problem+json",
                   &reply_problem_shape);
@@ -115,7 +115,7 @@ static void emit_operation(schema_writer_t *writer, const route_walk_t *walk)
 {
     const route_t *route = walk->route;
     buf_t *out = writer->out;
-    char method[sizeof("options")] = {0};
+    char method[sizeof("options")] = {};
 
     for (size_t i = 0; http_method_names[route->method][i] != '\0'; i++) {
         method[i] = (char)tolower(http_method_names[route->method][i]);
@@ -125,11 +125,11 @@ static void emit_operation(schema_writer_t *writer, const route_walk_t *walk)
     emit_text(out, "operationId", route->name);
     emit_text(out, "summary", route->summary);
     emit_open(out, "tags", '[');
-    emit_text(out, NULL, walk->resource->name);
+    emit_text(out, nullptr, walk->resource->name);
     emit_close(out, ']');
     emit_security(out, route);
     emit_parameters(writer, route);
-    if (route->body != NULL) {
+    if (route->body != nullptr) {
         emit_open(out, "requestBody", '{');
         emit_content(writer, "application/json", route->body);
         emit_close(out, '}');
@@ -142,7 +142,7 @@ static void emit_operation(schema_writer_t *writer, const route_walk_t *walk)
 
 static bool is_first_with_path(const route_t *route)
 {
-    route_walk_t walk = {0};
+    route_walk_t walk = {};
 
     while (route_walk(&walk) && strcmp(walk.route->path, route->path) != 0) {
     }
@@ -152,7 +152,7 @@ static bool is_first_with_path(const route_t *route)
 static void emit_path(schema_writer_t *writer, const char *path)
 {
     emit_open(writer->out, path, '{');
-    for (route_walk_t walk = {0}; route_walk(&walk);) {
+    for (route_walk_t walk = {}; route_walk(&walk);) {
         if (strcmp(walk.route->path, path) == 0) {
             emit_operation(writer, &walk);
         }
@@ -164,11 +164,11 @@ void openapi_emit(buf_t *out)
 {
     schema_writer_t writer = {.out = out};
 
-    emit_open(out, NULL, '{');
+    emit_open(out, nullptr, '{');
     emit_text(out, "openapi", "3.1.0");
     emit_raw(out, "info", STR("{\"title\":\"Belfry\",\"version\":\"" PACKAGE_VERSION "\"}"));
     emit_open(out, "paths", '{');
-    for (route_walk_t walk = {0}; route_walk(&walk);) {
+    for (route_walk_t walk = {}; route_walk(&walk);) {
         if (is_first_with_path(walk.route)) {
             emit_path(&writer, walk.route->path);
         }

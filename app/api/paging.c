@@ -1,13 +1,13 @@
 #include "api/paging.h"
 
-static const char *const order_names[] = {"newest", "oldest", NULL};
+static const char *const order_names[] = {"newest", "oldest", nullptr};
 
 const field_t start_inputs[] = {
     {FIELD(list_query_t, order, CHOICE), .choices = order_names,
      .doc = "Which comes first. A cursor keeps the order that it began with."},
     {FIELD(list_query_t, before, TIME), .doc = "Starts before this time, newest first."},
     {FIELD(list_query_t, after, TIME), .doc = "Starts after this time, oldest first."},
-    {0},
+    {},
 };
 
 const shape_t named_query_shape = {.size = sizeof(list_query_t), .parts = {paging_inputs}};
@@ -70,7 +70,7 @@ bool paging_begin(call_t *call, list_t *list, uint64_t owner, heading_t heading)
     }
 
     call->rows = (int64_t)page.count;
-    emit_open(call->out, NULL, '{');
+    emit_open(call->out, nullptr, '{');
     page_emit(call->out, list, &page);
     return true;
 }
@@ -92,7 +92,7 @@ bool named_page_open(call_t *call, uint64_t owner, named_page_t *page)
     const str_t cursor = ((const list_query_t *)call->query)->cursor.text;
 
     *page = (named_page_t){list_name(call, owner), STR(""), paging_limit(call)};
-    emit_open(call->out, NULL, '{');
+    emit_open(call->out, nullptr, '{');
     emit_open(call->out, "data", '[');
     return cursor.len == 0 || cursor_read_bytes(call->task, page->list, cursor, &page->after);
 }

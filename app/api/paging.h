@@ -15,11 +15,11 @@ size_t paging_limit(const call_t *call);
  * Opens the reply and adds `data`, `next` and `newer`; the caller closes it. `owner` is whose list
  * it is. `heading` is where the list goes when the query does not say.
  */
-MUST_CHECK bool paging_begin(call_t *call, list_t *list, uint64_t owner, heading_t heading);
+[[nodiscard]] bool paging_begin(call_t *call, list_t *list, uint64_t owner, heading_t heading);
 
 /* A whole reply for one timeline, shown through a view. */
-MUST_CHECK bool paging_respond(call_t *call, const timeline_t *timeline, ids_t owners,
-                               const view_t *view, heading_t heading);
+[[nodiscard]] bool paging_respond(call_t *call, const timeline_t *timeline, ids_t owners,
+                                  const view_t *view, heading_t heading);
 
 typedef struct {
     str_t list;
@@ -28,5 +28,5 @@ typedef struct {
 } named_page_t;
 
 /* Opens the reply and its `data`. The caller looks for one row more than `limit`. */
-MUST_CHECK bool named_page_open(call_t *call, uint64_t owner, named_page_t *page);
+[[nodiscard]] bool named_page_open(call_t *call, uint64_t owner, named_page_t *page);
 void named_page_close(call_t *call, const named_page_t *page, size_t found);

@@ -16,7 +16,7 @@ typedef struct {
 static const field_t playback_inputs[] = {
     {FIELD(playback_query_t, token, TEXT), .flags = FIELD_SECRET,
      .doc = "From a signed link, in place of `Authorization`."},
-    {0},
+    {},
 };
 
 /* Players and podcast apps add parameters of their own. */
@@ -31,7 +31,7 @@ static const field_t link_fields[] = {
     {LINK_FIELD("cover")},
     {LINK_FIELD("thumbnail")},
     {FIELD_NAMED("expires_at", TIME)},
-    {0},
+    {},
 };
 
 static const shape_t links_shape = {.name = "Links", .parts = {link_fields}};
@@ -103,7 +103,7 @@ static bool make_links(call_t *call)
 
     const str_t token = playback_sign(arena, &call->viewer, &playable, &expires_at);
 
-    emit_open(call->out, NULL, '{');
+    emit_open(call->out, nullptr, '{');
     for (part_t part = 0; part < PARTS; part++) {
         const char *name = link_fields[part].name;
 
@@ -118,12 +118,11 @@ static bool make_links(call_t *call)
     return true;
 }
 
-#define PART_ROUTE(part)                                                             \
-    POOL_ENTITY, ACCESS_ANYONE, .flags = ROUTE_GIVES_FILE | ROUTE_HOT,               \
-                                .query = &playback_query_shape, .handle = send_part, \
-                                .context = &(const part_t)                           \
-    {                                                                                \
-        part                                                                         \
+#define PART_ROUTE(part)                                                                \
+    POOL_ENTITY, ACCESS_ANYONE, .flags = ROUTE_GIVES_FILE | ROUTE_HOT,                  \
+        .query = &playback_query_shape, .handle = send_part, .context = &(const part_t) \
+    {                                                                                   \
+        part                                                                            \
     }
 
 const route_t playback_routes[] = {
@@ -136,5 +135,5 @@ const route_t playback_routes[] = {
     {HTTP_GET, "/v1/items/{id}/links", POOL_ENTITY, ACCESS_ANYONE, .flags = ROUTE_HOT,
      .reply = &links_shape, .handle = make_links, .name = "getItemLinks",
      .summary = "Signs links to an item's media and pictures, for players that send no headers."},
-    {0},
+    {},
 };

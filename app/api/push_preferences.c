@@ -13,7 +13,7 @@ static bool respond(call_t *call)
               : preference_change(task, user, call->body, &preference))) {
         return false;
     }
-    preference_emit(call->out, NULL, &preference);
+    preference_emit(call->out, nullptr, &preference);
     return true;
 }
 
@@ -25,5 +25,5 @@ const route_t push_preference_routes[] = {
      ROUTE_BEFORE_TERMS, .body = &preference_change_shape, .reply = &preference_shape,
      .handle = respond, .name = "changePushPreferences",
      .summary = "Changes one's own opt-outs and quiet hours."},
-    {0},
+    {},
 };

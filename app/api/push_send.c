@@ -4,16 +4,14 @@
 #include "push/job/view.h"
 #include "push/submit.h"
 
-#define ESTIMATE_PATIENCE (3 * SECOND)
-#define FURTHEST_AHEAD (366 * DAY)
+constexpr usec_t ESTIMATE_PATIENCE = 3 * SECOND;
+constexpr usec_t FURTHEST_AHEAD = 366 * DAY;
 
-enum {
-    MAX_RATE = 1000000,
-    MAX_BATCH = 10000,
-    MAX_BROADCASTS = 100, /* in a batch: each takes a while to estimate */
-    MAX_TEST_LIST = 100,
-    MAX_UNKNOWN_SHOWN = 1000,
-};
+constexpr int MAX_RATE = 1000000;
+constexpr int MAX_BATCH = 10000;
+constexpr int MAX_BROADCASTS = 100; /* in a batch: each takes a while to estimate */
+constexpr int MAX_TEST_LIST = 100;
+constexpr int MAX_UNKNOWN_SHOWN = 1000;
 
 typedef struct {
     value_t audience;
@@ -42,8 +40,8 @@ static bool parse_wall_time(str_t text, usec_t *wall)
 
 static const char *wall_time_check(str_t text)
 {
-    return parse_wall_time(text, &(usec_t){0})
-               ? NULL
+    return parse_wall_time(text, &(usec_t){})
+               ? nullptr
                : "a time without an offset, such as 2030-01-31T09:00";
 }
 
@@ -63,7 +61,7 @@ static const field_t option_inputs[] = {
     {FIELD(push_input_t, rate, INT), .min = 1, .max = MAX_RATE,
      .doc = "Devices a second, at most."},
     {FIELD(push_input_t, label, TEXT), .max = PUSH_MAX_LABEL, .doc = "For the caller's own use."},
-    {0},
+    {},
 };
 
 static const shape_t push_shape = {
@@ -71,13 +69,13 @@ static const shape_t push_shape = {
     .size = sizeof(push_input_t),
     .parts = {(const field_t[]){{AUDIENCE_INPUT, .flags = FIELD_REQUIRED},
                                 {MESSAGE_INPUT, .flags = FIELD_REQUIRED},
-                                {0}},
+                                {}},
               option_inputs},
 };
 
 static const shape_t estimate_input_shape = {
     .size = sizeof(push_input_t),
-    .parts = {(const field_t[]){{AUDIENCE_INPUT, .flags = FIELD_REQUIRED}, {MESSAGE_INPUT}, {0}},
+    .parts = {(const field_t[]){{AUDIENCE_INPUT, .flags = FIELD_REQUIRED}, {MESSAGE_INPUT}, {}},
               option_inputs},
 };
 
@@ -87,7 +85,7 @@ static const shape_t test_shape = {
                                  .flags = FIELD_REQUIRED, .doc = "Up to 100 users or devices."},
                                 {MESSAGE_INPUT, .flags = FIELD_REQUIRED},
                                 {AUDIENCE_INPUT, .doc = "Passed over, as are the other options."},
-                                {0}},
+                                {}},
               option_inputs},
 };
 
@@ -95,7 +93,7 @@ static const field_t unknown_outputs[] = {
     {FIELD_NAMED("unknown", TEXT), .flags = FIELD_LIST,
      .doc = "The first 1,000 of the listed users or devices that do not exist and were skipped."},
     {FIELD_NAMED("unknown_count", INT)},
-    {0},
+    {},
 };
 
 static const shape_t accepted_shape = {.name = "AcceptedPush",
@@ -105,7 +103,7 @@ static void emit_unknown(buf_t *out, const unknown_t *unknown)
 {
     emit_open(out, "unknown", '[');
     for (size_t i = 0; i < MIN(unknown->count, MAX_UNKNOWN_SHOWN); i++) {
-        emit_str(out, NULL, unknown->at[i]);
+        emit_str(out, nullptr, unknown->at[i]);
     }
     emit_close(out, ']');
     emit_int(out, "unknown_count", (int64_t)unknown->count);
@@ -113,7 +111,7 @@ static void emit_unknown(buf_t *out, const unknown_t *unknown)
 
 static void emit_accepted(buf_t *out, const job_t *job, const unknown_t *unknown)
 {
-    emit_open(out, NULL, '{');
+    emit_open(out, nullptr, '{');
     job_emit_members(out, job);
     emit_unknown(out, unknown);
     emit_close(out, '}');
@@ -147,7 +145,7 @@ static bool send_push(call_t *call)
     const push_input_t *input = call->body;
     const audience_spec_t *spec = input->audience.object;
     task_t *task = call->task;
-    push_draft_t draft = {0};
+    push_draft_t draft = {};
     unknown_t unknown;
     const bool ok = push_is_to_few_users(spec)
                         ? read_options(task, input, &draft) &&
@@ -190,13 +188,13 @@ static const shape_t batch_shape = {
     .size = sizeof(batch_input_t),
     .parts = {(const field_t[]){{FIELD(batch_input_t, pushes, OBJECT), .shape = &push_shape,
                                  .flags = FIELD_REQUIRED | FIELD_LIST, .max_count = MAX_BATCH},
-                                {0}}},
+                                {}}},
 };
 
 static const shape_t batch_reply_shape = {
     .parts = {(const field_t[]){{FIELD_NAMED("data", OBJECT), .flags = FIELD_LIST,
                                  .shape = &accepted_shape, .doc = "In the order of the request."},
-                                {0}}},
+                                {}}},
 };
 
 static bool blame(task_t *task, size_t at)
@@ -247,7 +245,7 @@ static bool send_batch(call_t *call)
     const bool ok =
         check_broadcasts(task, drafts, pushes->count) && push_submit(task, drafts, pushes->count);
 
-    emit_open(call->out, NULL, '{');
+    emit_open(call->out, nullptr, '{');
     emit_open(call->out, "data", '[');
     for (size_t i = 0; i < pushes->count; i++) {
         if (drafts[i].refused) {
@@ -268,7 +266,7 @@ static const shape_t estimate_shape = {
                   {FIELD_NAMED("reachable", INT), .doc = "Those with push on and a live token."},
                   {FIELD_NAMED("exact", BOOL),
                    .doc = "False if counting took over 3 s, and the rest was extrapolated."},
-                  {0},
+                  {},
               },
               unknown_outputs},
 };
@@ -286,7 +284,7 @@ static bool estimate_push(call_t *call)
         return false;
     }
 
-    emit_open(call->out, NULL, '{');
+    emit_open(call->out, nullptr, '{');
     emit_int(call->out, "devices", (int64_t)estimate.devices);
     emit_int(call->out, "reachable", (int64_t)estimate.reachable);
     emit_bool(call->out, "exact", estimate.exact);
@@ -309,5 +307,5 @@ const route_t push_send_routes[] = {
     {HTTP_POST, "/v1/pushes/estimate", SENDING, .body = &estimate_input_shape,
      .reply = &estimate_shape, .handle = estimate_push, .name = "estimatePush",
      .summary = "Counts the devices of a push's audience, and sends nothing."},
-    {0},
+    {},
 };

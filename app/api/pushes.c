@@ -16,7 +16,7 @@ static const shape_t push_shape = {
     .parts = {job_fields,
               (const field_t[]){{FIELD_NAMED("waiting", OBJECT), .flags = FIELD_LIST,
                                  .shape = &job_waiting_shape, .doc = "Why devices are pending."},
-                                {0}}},
+                                {}}},
 };
 
 static const shape_t job_page_shape = PAGE_SHAPE("PushPage", job_shape);
@@ -37,7 +37,7 @@ static bool get_push(call_t *call)
     if (!load_named(call, &job)) {
         return false;
     }
-    emit_open(call->out, NULL, '{');
+    emit_open(call->out, nullptr, '{');
     job_emit_members(call->out, &job);
     const bool ok = job_emit_waiting(call->task, call->out, "waiting", &job);
 
@@ -65,7 +65,7 @@ static const shape_t job_query_shape = {
                                  .choices = origin_names,
                                  .doc = "`direct` is to a list of users, devices or tokens, and "
                                         "`broadcast` to any other audience."},
-                                {0}}},
+                                {}}},
 };
 
 static bool respond_page(call_t *call, list_t *list, uint64_t owner)
@@ -91,7 +91,7 @@ static bool list_pushes(call_t *call)
 
 static bool list_user_pushes(call_t *call)
 {
-    viewer_t user = {0};
+    viewer_t user = {};
     sight_t sight;
     list_t list;
 
@@ -115,7 +115,7 @@ static const shape_t trace_query_shape = {
         {FIELD(trace_query_t, device, TEXT), .check = device_id_check},
         {FIELD(trace_query_t, token, TEXT), .flags = FIELD_SECRET, .min = 1,
          .max = PROVIDER_MAX_TOKEN},
-        {0},
+        {},
     }},
 };
 
@@ -145,7 +145,7 @@ static bool trace_push(call_t *call)
         return false;
     }
 
-    emit_open(call->out, NULL, '{');
+    emit_open(call->out, nullptr, '{');
     findings_emit(call->out, "data", findings);
     emit_null(call->out, "next");
     emit_null(call->out, "newer");
@@ -177,5 +177,5 @@ const route_t push_routes[] = {
     {HTTP_GET, "/v1/users/{id}/pushes", OPERATING, .query = &timed_query_shape,
      .reply = &history_page_shape, .handle = list_user_pushes, .name = "listUserPushes",
      .summary = "Lists a user's recent pushes with their outcomes. A page may be short."},
-    {0},
+    {},
 };

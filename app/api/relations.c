@@ -33,13 +33,13 @@ static bool set_like(call_t *call)
            social_like(call->task, &call->viewer, item, call->route->method == HTTP_PUT);
 }
 
-static const char *const skip_reasons[] = {"no_such_user", "blocked", NULL};
+static const char *const skip_reasons[] = {"no_such_user", "blocked", nullptr};
 
 static const field_t skipped_fields[] = {
     {FIELD_NAMED("index", INT), .doc = "In `add`."},
     {FIELD_NAMED("reason", CHOICE), .choices = skip_reasons,
      .doc = "Following oneself counts as `no_such_user`."},
-    {0},
+    {},
 };
 
 static const shape_t skipped_shape = {.parts = {skipped_fields}};
@@ -48,7 +48,7 @@ static const field_t batch_result_fields[] = {
     {FIELD_NAMED("skipped", OBJECT), .flags = FIELD_LIST, .shape = &skipped_shape},
     {FIELD_NAMED("added", INT), .doc = "Follows that did not exist yet."},
     {FIELD_NAMED("removed", INT)},
-    {0},
+    {},
 };
 
 static const shape_t batch_result_shape = {.name = "FollowBatchResult",
@@ -59,19 +59,19 @@ static bool apply_batch(call_t *call)
     const follow_batch_t *input = call->body;
     int64_t added = 0;
     int64_t removed = 0;
-    ids_t outcomes = {0};
+    ids_t outcomes = {};
 
     if (!follow_batch_apply(call->task, input, &outcomes)) {
         return false;
     }
 
-    emit_open(call->out, NULL, '{');
+    emit_open(call->out, nullptr, '{');
     emit_open(call->out, "skipped", '[');
     for (size_t i = 0; i < outcomes.count; i++) {
         if (outcomes.at[i] == EDGE_CHANGED) {
             *(i < input->add.count ? &added : &removed) += 1;
         } else if (outcomes.at[i] != EDGE_UNCHANGED) {
-            emit_open(call->out, NULL, '{');
+            emit_open(call->out, nullptr, '{');
             emit_int(call->out, "index", (int64_t)i);
             emit_text(call->out, "reason", skip_reasons[outcomes.at[i] == EDGE_BLOCKED]);
             emit_close(call->out, '}');
@@ -106,5 +106,5 @@ const route_t relation_routes[] = {
     {HTTP_POST, "/v1/follows/batch", POOL_ENTITY, ACCESS_KEY, .body = &follow_batch_shape,
      .max_body = 2 * MIB, .reply = &batch_result_shape, .handle = apply_batch,
      .name = "applyFollows", .summary = "Adds and removes follows without inbox rows or pushes."},
-    {0},
+    {},
 };

@@ -23,16 +23,17 @@ static const resource_t resources[] = {
     {"Callbacks", callback_routes},
     {"Monitoring", monitoring_routes},
     {"System", system_routes},
-    {0},
+    {},
 };
 
 bool route_walk(route_walk_t *walk)
 {
-    if (walk->route != NULL && (++walk->route)->path != NULL) {
+    if (walk->route != nullptr && walk->route[1].path != nullptr) {
+        walk->route++;
         return true;
     }
 
-    walk->resource = walk->resource != NULL ? walk->resource + 1 : resources;
+    walk->resource = walk->resource != nullptr ? walk->resource + 1 : resources;
     walk->route = walk->resource->routes;
-    return walk->resource->name != NULL;
+    return walk->resource->name != nullptr;
 }

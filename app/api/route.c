@@ -19,7 +19,7 @@ bool call_user(call_t *call, size_t arg, uint64_t *id)
 
 bool call_seen_user(call_t *call, size_t arg, uint64_t *id)
 {
-    return call_user(call, arg, id) && see_user(call->task, &call->viewer, *id) != NULL;
+    return call_user(call, arg, id) && see_user(call->task, &call->viewer, *id) != nullptr;
 }
 
 bool call_own_user(call_t *call, size_t arg, uint64_t *id)
@@ -40,5 +40,5 @@ uint16_t route_status(const route_t *route)
     if (route->status != 0) {
         return route->status;
     }
-    return route->reply != NULL ? 200 : 204;
+    return route->reply != nullptr ? 200 : 204;
 }

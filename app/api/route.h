@@ -52,16 +52,16 @@ typedef struct {
 
 struct route {
     http_method_t method;
-    const char *path; /* NULL ends the table */
+    const char *path; /* Null ends the table */
     pool_kind_t pool;
     access_t access;
     scope_t scope; /* needed by a server key; by default `read` for GET and `write` otherwise */
     unsigned flags;
 
-    const shape_t *query; /* or NULL for none */
-    const shape_t *body;  /* or NULL for none */
+    const shape_t *query; /* or null for none */
+    const shape_t *body;  /* or null for none */
     size_t max_body;      /* bytes; ROUTE_MAX_BODY by default */
-    const shape_t *reply; /* or NULL for none */
+    const shape_t *reply; /* or null for none */
     uint16_t status;      /* of success; by default 200, or 204 without a `reply` */
 
     bool (*handle)(call_t *call);
@@ -71,23 +71,23 @@ struct route {
     const char *summary; /* one sentence */
 };
 
-#define ROUTE_MAX_BODY (512 * KIB)
+constexpr size_t ROUTE_MAX_BODY = 512 * KIB;
 
 /* The routes of one resource. */
 typedef struct {
-    const char *name; /* NULL ends the table */
+    const char *name; /* Null ends the table */
     const route_t *routes;
 } resource_t;
 
 /* Reads a path argument as an id. Anything else names nothing: PROBLEM_NOT_FOUND. */
-MUST_CHECK bool call_id(call_t *call, size_t arg, uint64_t *id);
+[[nodiscard]] bool call_id(call_t *call, size_t arg, uint64_t *id);
 
 /* Reads a path argument as a user. A server key's PUT, POST or PATCH creates an `ext:` user. */
-MUST_CHECK bool call_user(call_t *call, size_t arg, uint64_t *id);
+[[nodiscard]] bool call_user(call_t *call, size_t arg, uint64_t *id);
 
 /* The same for a user whom the caller can see, and for one whom the caller may act for. */
-MUST_CHECK bool call_seen_user(call_t *call, size_t arg, uint64_t *id);
-MUST_CHECK bool call_own_user(call_t *call, size_t arg, uint64_t *id);
+[[nodiscard]] bool call_seen_user(call_t *call, size_t arg, uint64_t *id);
+[[nodiscard]] bool call_own_user(call_t *call, size_t arg, uint64_t *id);
 
 /* A row's values, with the defaults filled in. */
 scope_t route_scope(const route_t *route);

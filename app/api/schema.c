@@ -31,8 +31,8 @@ static void add_plain_type(buf_t *out, const field_t *field)
         emit_text(out, "format", "date-time");
     } else if (field->type == FIELD_CHOICE) {
         emit_open(out, "enum", '[');
-        for (const char *const *choice = field->choices; *choice != NULL; choice++) {
-            emit_text(out, NULL, *choice);
+        for (const char *const *choice = field->choices; *choice != nullptr; choice++) {
+            emit_text(out, nullptr, *choice);
         }
         emit_close(out, ']');
     }
@@ -42,12 +42,12 @@ static void add_plain_type(buf_t *out, const field_t *field)
 static void add_properties(schema_writer_t *writer, const shape_t *shape)
 {
     buf_t *out = writer->out;
-    const field_t *field = NULL;
+    const field_t *field = nullptr;
 
     emit_text(out, "type", "object");
     emit_bool(out, "additionalProperties", shape->open);
     emit_open(out, "properties", '{');
-    for (size_t i = 0; (field = shape_field(shape, i)) != NULL; i++) {
+    for (size_t i = 0; (field = shape_field(shape, i)) != nullptr; i++) {
         if (!(field->flags & FIELD_HIDDEN)) {
             schema_emit_field(writer, field->name, field);
         }
@@ -55,10 +55,10 @@ static void add_properties(schema_writer_t *writer, const shape_t *shape)
     emit_close(out, '}');
 
     emit_open(out, "required", '[');
-    for (size_t i = 0; (field = shape_field(shape, i)) != NULL; i++) {
+    for (size_t i = 0; (field = shape_field(shape, i)) != nullptr; i++) {
         if (shape->size > 0 ? field->flags & FIELD_REQUIRED
                             : !(field->flags & (FIELD_OPTIONAL | FIELD_HIDDEN))) {
-            emit_text(out, NULL, field->name);
+            emit_text(out, nullptr, field->name);
         }
     }
     emit_close(out, ']');
@@ -68,7 +68,7 @@ static void add_shape(schema_writer_t *writer, const shape_t *shape)
 {
     size_t place = 0;
 
-    if (shape->name == NULL) {
+    if (shape->name == nullptr) {
         add_properties(writer, shape);
         return;
     }
@@ -113,7 +113,7 @@ void schema_emit_field(schema_writer_t *writer, const char *key, const field_t *
     buf_t *out = writer->out;
 
     emit_open(out, key, '{');
-    if (field->doc != NULL) {
+    if (field->doc != nullptr) {
         emit_text(out, "description", field->doc);
     }
     if (field->flags & FIELD_NULLABLE) {

@@ -3,9 +3,7 @@
 
 #include "base/field.h"
 
-enum {
-    SCHEMA_MAX_NAMED = 256
-};
+constexpr int SCHEMA_MAX_NAMED = 256;
 
 /* Writes schemas, and gathers the named shapes that they refer to. */
 typedef struct {

@@ -36,7 +36,7 @@ static bool issue_code(call_t *call)
     if (!call_user(call, 0, &user) || !sign_in_issue_code(call->task, user, &code, &expires_at)) {
         return false;
     }
-    emit_open(call->out, NULL, '{');
+    emit_open(call->out, nullptr, '{');
     emit_str(call->out, "code", code);
     emit_time(call->out, "expires_at", expires_at);
     emit_close(call->out, '}');
@@ -51,7 +51,7 @@ static bool reset_password(call_t *call)
 }
 
 static const field_t code_fields[] = {
-    {FIELD_NAMED("code", TEXT)}, {FIELD_NAMED("expires_at", TIME)}, {0}};
+    {FIELD_NAMED("code", TEXT)}, {FIELD_NAMED("expires_at", TIME)}, {}};
 static const shape_t code_shape = {.name = "ResetCode", .parts = {code_fields}};
 
 const route_t session_routes[] = {
@@ -71,5 +71,5 @@ const route_t session_routes[] = {
     {HTTP_POST, "/v1/password-resets", POOL_ENTITY, ACCESS_OPEN, .body = &password_reset_shape,
      .reply = &signed_in_shape, .status = 201, .handle = reset_password, .name = "resetPassword",
      .summary = "Sets a new password with a code, ends all sessions and starts one."},
-    {0},
+    {},
 };

@@ -15,10 +15,10 @@ static const setting_t settings[] = {
     {SETTING(api_settings_t, writes_per_minute, NUMBER), .fallback = "600",
      .doc = "Writes that one user may make in a minute on one host; 0 for no limit. Server keys "
             "have none."},
-    {0},
+    {},
 };
 
-static bool check(task_t *task, const char *name UNUSED, void *values UNUSED)
+static bool check(task_t *task, const char *, void *)
 {
     return networks_check(task, "peers", api_settings.peers);
 }

@@ -7,7 +7,7 @@ static const field_t health_fields[] = {
     {FIELD_NAMED("ok", BOOL)},
     {FIELD_NAMED("down", TEXT), .flags = FIELD_LIST | FIELD_OPTIONAL,
      .doc = "Pools, `mysql` and `memcached`."},
-    {0},
+    {},
 };
 
 static const shape_t health_shape = {.name = "Health", .parts = {health_fields}};
@@ -34,11 +34,11 @@ static bool get_readiness(call_t *call)
         reply_header(call->request, "Retry-After", STR("1"));
     }
 
-    emit_open(call->out, NULL, '{');
+    emit_open(call->out, nullptr, '{');
     emit_bool(call->out, "ok", health.ready);
     emit_open(call->out, "down", '[');
-    for (const char *const *name = health.down; *name != NULL; name++) {
-        emit_text(call->out, NULL, *name);
+    for (const char *const *name = health.down; *name != nullptr; name++) {
+        emit_text(call->out, nullptr, *name);
     }
     emit_close(call->out, ']');
     emit_close(call->out, '}');
@@ -64,5 +64,5 @@ const route_t system_routes[] = {
     {HTTP_GET, "/v1/openapi.json", POOL_ENTITY, ACCESS_OPEN, .flags = ROUTE_PUSH_MODE,
      .reply = &document_shape, .handle = get_openapi, .name = "getOpenApi",
      .summary = "This API as OpenAPI 3.1."},
-    {0},
+    {},
 };

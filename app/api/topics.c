@@ -6,7 +6,7 @@
 
 static const shape_t subscription_shape = {
     .parts = {(const field_t[]){
-        {FIELD_NAMED("topic", TEXT)}, {FIELD_NAMED("created_at", TIME)}, {0}}},
+        {FIELD_NAMED("topic", TEXT)}, {FIELD_NAMED("created_at", TIME)}, {}}},
 };
 
 static const shape_t subscription_page_shape = PAGE_SHAPE("SubscriptionPage", subscription_shape);
@@ -14,7 +14,7 @@ static const shape_t subscription_page_shape = PAGE_SHAPE("SubscriptionPage", su
 static const shape_t topic_shape = {
     .name = "Topic",
     .parts = {(const field_t[]){
-        {FIELD_NAMED("topic", TEXT)}, {FIELD_NAMED("subscribers", INT)}, {0}}},
+        {FIELD_NAMED("topic", TEXT)}, {FIELD_NAMED("subscribers", INT)}, {}}},
 };
 
 static bool subscribe(call_t *call)
@@ -44,7 +44,7 @@ static bool list_subscriptions(call_t *call)
     }
     for (size_t i = 0; i < MIN(rows.count, page.limit); i++) {
         page.after = rows_at(&rows, i)[0];
-        emit_open(call->out, NULL, '{');
+        emit_open(call->out, nullptr, '{');
         emit_str(call->out, "topic", page.after);
         emit_time(call->out, "created_at", cell_i64(rows_at(&rows, i)[1]));
         emit_close(call->out, '}');
@@ -61,7 +61,7 @@ static bool get_topic(call_t *call)
         !tally_read(call->task, topic_key(call->args[0]), &subscribers)) {
         return false;
     }
-    emit_open(call->out, NULL, '{');
+    emit_open(call->out, nullptr, '{');
     emit_str(call->out, "topic", call->args[0]);
     emit_int(call->out, "subscribers", (int64_t)subscribers);
     emit_close(call->out, '}');
@@ -80,5 +80,5 @@ const route_t topic_routes[] = {
     {HTTP_GET, "/v1/users/{id}/topics", OWN, .query = &named_query_shape,
      .reply = &subscription_page_shape, .handle = list_subscriptions, .name = "listSubscriptions",
      .summary = "Lists one's own topics."},
-    {0},
+    {},
 };

@@ -60,5 +60,5 @@ const route_t upload_routes[] = {
     {HTTP_DELETE, "/v1/media/{id}", POOL_ENTITY, ACCESS_SIGNED_IN, .flags = ROUTE_BEFORE_TERMS,
      .handle = delete_media, .name = "deleteMedia",
      .summary = "Deletes one's own upload, unless an item has it attached."},
-    {0},
+    {},
 };

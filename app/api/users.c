@@ -45,7 +45,7 @@ static bool export_user(call_t *call)
         return false;
     }
 
-    emit_open(call->out, NULL, '{');
+    emit_open(call->out, nullptr, '{');
     if (cursor.len == 0) {
         if (!view_emit(call->task, &user_view, &call->viewer, id, call->out, "user")) {
             return false;
@@ -64,7 +64,7 @@ static bool export_user(call_t *call)
 }
 
 static const field_t export_inputs[] = {
-    {FIELD(list_query_t, cursor, TEXT), .doc = "A page's `next`."}, {0}};
+    {FIELD(list_query_t, cursor, TEXT), .doc = "A page's `next`."}, {}};
 static const shape_t export_query_shape = {.size = sizeof(list_query_t), .parts = {export_inputs}};
 
 static const field_t export_fields[] = {
@@ -73,7 +73,7 @@ static const field_t export_fields[] = {
     {FIELD_NAMED("push", JSON), .flags = FIELD_OPTIONAL,
      .doc = "On the first page: devices and push settings."},
     {FIELD_NAMED("data", OBJECT), .flags = FIELD_LIST, .shape = &export_row_shape},
-    {0},
+    {},
 };
 
 static const shape_t export_shape = {.name = "ExportPage",
@@ -94,5 +94,5 @@ const route_t user_routes[] = {
     {HTTP_GET, "/v1/users/{id}/export", POOL_ENTITY, ACCESS_SIGNED_IN, .query = &export_query_shape,
      .reply = &export_shape, .handle = export_user, .name = "exportUser",
      .summary = "Pages through everything that one has stored."},
-    {0},
+    {},
 };

@@ -1,10 +1,10 @@
 #include "base/arena.h"
 
-#include <stdalign.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define BLOCK_SIZE (128 * KIB)
+constexpr size_t BLOCK_SIZE = 128 * KIB;
 
 /* Under AddressSanitizer every allocation is a block of its own, so that overruns are seen. */
 #ifdef __SANITIZE_ADDRESS__
@@ -29,11 +29,11 @@ static char *add_block(arena_t *arena, size_t size)
 {
     struct arena_block *block = arena->spare;
 
-    if (block != NULL && size == BLOCK_SIZE) {
-        arena->spare = NULL;
+    if (block != nullptr && size == BLOCK_SIZE) {
+        arena->spare = nullptr;
     } else {
         ENSURE(size < SIZE_MAX / 2);
-        block = heap_resize(NULL, sizeof(*block) + size);
+        block = heap_resize(nullptr, sizeof(*block) + size);
     }
 
     block->size = size;
@@ -51,7 +51,7 @@ void *arena_alloc(arena_t *arena, size_t size)
     }
 
     size = roundup(size, alignof(max_align_t));
-    if (arena->room == NULL || size > arena->room_size) {
+    if (arena->room == nullptr || size > arena->room_size) {
         arena->room = add_block(arena, BLOCK_SIZE);
         arena->room_size = BLOCK_SIZE;
     }
@@ -65,7 +65,7 @@ void *arena_alloc(arena_t *arena, size_t size)
 void *arena_zeroed(arena_t *arena, size_t count, size_t size)
 {
     size_t total = 0;
-    const bool overflow = __builtin_mul_overflow(count, size, &total);
+    const bool overflow = ckd_mul(&total, count, size);
 
     ENSURE(!overflow);
     return memset(arena_alloc(arena, total), 0, total);
@@ -90,15 +90,15 @@ void arena_reset(arena_t *arena)
 {
     struct arena_block *spare = arena->spare;
 
-    for (struct arena_cleanup *each = arena->cleanups; each != NULL; each = each->next) {
+    for (struct arena_cleanup *each = arena->cleanups; each != nullptr; each = each->next) {
         each->release(each->resource);
     }
 
-    while (arena->blocks != NULL) {
+    while (arena->blocks != nullptr) {
         struct arena_block *block = arena->blocks;
 
         arena->blocks = block->next;
-        if (spare == NULL && block->size == BLOCK_SIZE) {
+        if (spare == nullptr && block->size == BLOCK_SIZE) {
             spare = block;
         } else {
             free(block);
@@ -112,5 +112,5 @@ void arena_free(arena_t *arena)
 {
     arena_reset(arena);
     free(arena->spare);
-    arena->spare = NULL;
+    arena->spare = nullptr;
 }

@@ -14,10 +14,10 @@ typedef struct {
 
 #define ARENA_NEW(arena, type, count) ((type *)arena_zeroed(arena, count, sizeof(type)))
 
-/* All of these are aligned for any type and never return NULL. */
-void *arena_alloc(arena_t *arena, size_t size) __attribute__((returns_nonnull));
-void *arena_zeroed(arena_t *arena, size_t count, size_t size) __attribute__((returns_nonnull));
-void *arena_copy(arena_t *arena, const void *bytes, size_t size) __attribute__((returns_nonnull));
+/* All of these are aligned for any type and never return null. */
+[[gnu::returns_nonnull]] void *arena_alloc(arena_t *arena, size_t size);
+[[gnu::returns_nonnull]] void *arena_zeroed(arena_t *arena, size_t count, size_t size);
+[[gnu::returns_nonnull]] void *arena_copy(arena_t *arena, const void *bytes, size_t size);
 
 /* Calls `release(resource)` at the next reset, latest first. */
 void arena_on_reset(arena_t *arena, void (*release)(void *), void *resource);

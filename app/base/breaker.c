@@ -6,7 +6,7 @@
 #include "base/metrics.h"
 
 /* Longer than the time between two failed probes, and long enough for alerts to see a blip. */
-#define SHOWN_OPEN_FOR (2500 * MILLISECOND)
+constexpr usec_t SHOWN_OPEN_FOR = 2500 * MILLISECOND;
 
 typedef struct {
     char text[160];
@@ -17,7 +17,7 @@ static name_t full_name(const breaker_t *breaker)
     name_t name;
 
     snprintf(name.text, sizeof(name.text), "%s%s%s", breaker->name,
-             breaker->node != NULL ? " " : "", breaker->node != NULL ? breaker->node : "");
+             breaker->node != nullptr ? " " : "", breaker->node != nullptr ? breaker->node : "");
     return name;
 }
 

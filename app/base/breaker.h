@@ -10,7 +10,7 @@
 
 typedef struct {
     const char *name;             /* of the dependency, such as `memcached` */
-    const char *node;             /* which one of several; or NULL */
+    const char *node;             /* which one of several; or null */
     usec_t patience;              /* how long failures must last, with no success, to open it */
     _Atomic usec_t failing_since; /* on the steady clock; 0 after a success */
     atomic_bool open;

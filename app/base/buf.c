@@ -3,10 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    FIRST_CAPACITY = 256,
-    U64_DIGITS = 20,
-};
+constexpr int FIRST_CAPACITY = 256;
+constexpr int U64_DIGITS = 20;
 
 void buf_grow(buf_t *buf, size_t extra)
 {
@@ -14,7 +12,7 @@ void buf_grow(buf_t *buf, size_t extra)
 
     const size_t capacity = MAX(MAX(buf->capacity * 2, buf->len + extra + 1), FIRST_CAPACITY);
 
-    if (buf->arena == NULL) {
+    if (buf->arena == nullptr) {
         buf->ptr = heap_resize(buf->ptr, capacity);
     } else {
         char *larger = arena_alloc(buf->arena, capacity);
@@ -79,7 +77,7 @@ void buf_vprintf(buf_t *buf, const char *format, va_list args)
 
 void buf_free(buf_t *buf)
 {
-    if (buf->arena == NULL) {
+    if (buf->arena == nullptr) {
         free(buf->ptr);
     }
     *buf = (buf_t){.arena = buf->arena};

@@ -5,7 +5,7 @@
 
 #include "base/str.h"
 
-/* `{.arena = a}` grows in that arena; `{0}` grows on the heap and needs buf_free(). */
+/* `{.arena = a}` grows in that arena; `{}` grows on the heap and needs buf_free(). */
 typedef struct {
     arena_t *arena;
     char *ptr;
@@ -46,7 +46,7 @@ static inline void buf_add_text(buf_t *buf, const char *text)
 /* The contents, valid until the buffer next grows. */
 static inline str_t buf_str(const buf_t *buf)
 {
-    return (str_t){buf->ptr != NULL ? buf->ptr : "", buf->len};
+    return (str_t){buf->ptr != nullptr ? buf->ptr : "", buf->len};
 }
 
 /* The contents as a C string, valid until the buffer next changes. */
@@ -56,7 +56,9 @@ void buf_add_u64(buf_t *buf, uint64_t number);
 void buf_add_i64(buf_t *buf, int64_t number);
 
 /* Both leave a NUL behind the contents. */
-void buf_printf(buf_t *buf, const char *format, ...) PRINTF_LIKE(2);
-void buf_vprintf(buf_t *buf, const char *format, va_list args) VPRINTF_LIKE(2);
+PRINTF_LIKE(2)
+void buf_printf(buf_t *buf, const char *format, ...);
+VPRINTF_LIKE(2)
+void buf_vprintf(buf_t *buf, const char *format, va_list args);
 
 void buf_free(buf_t *buf);

@@ -36,7 +36,7 @@ void clock_sleep(usec_t duration)
 void clock_format(buf_t *out, usec_t time)
 {
     /* Log lines come many to a second, and gmtime_r() takes a process-wide lock. */
-    static _Thread_local struct {
+    static thread_local struct {
         time_t second;
         char text[sizeof("2000-01-01T00:00:00.")];
     } last = {.second = -1};
@@ -56,16 +56,17 @@ void clock_format(buf_t *out, usec_t time)
     buf_add(out, STR_OF(tail));
 }
 
-/* Takes `digits` digits that make at most `most`, then one of `separators` if that is not NULL. */
+/* Takes `digits` digits that make at most `most`, then one of `separators` if that is not null. */
 static bool take_part(str_t *rest, size_t digits, uint64_t most, const char *separators, int *part)
 {
-    const size_t len = digits + (separators != NULL);
+    const size_t len = digits + (separators != nullptr);
     uint64_t number = 0;
 
     if (rest->len < len || !str_to_u64((str_t){rest->ptr, digits}, &number) || number > most) {
         return false;
     }
-    if (separators != NULL && memchr(separators, rest->ptr[digits], strlen(separators)) == NULL) {
+    if (separators != nullptr &&
+        memchr(separators, rest->ptr[digits], strlen(separators)) == nullptr) {
         return false;
     }
 
@@ -76,7 +77,7 @@ static bool take_part(str_t *rest, size_t digits, uint64_t most, const char *sep
 
 static bool take_date_and_time(str_t *rest, usec_t *time)
 {
-    struct tm fields = {0};
+    struct tm fields = {};
     int year = 0;
     int month = 0;
     int day = 0;
@@ -84,7 +85,7 @@ static bool take_date_and_time(str_t *rest, usec_t *time)
     if (!take_part(rest, 4, 9999, "-", &year) || !take_part(rest, 2, 12, "-", &month) ||
         !take_part(rest, 2, 31, "Tt ", &day) || !take_part(rest, 2, 23, ":", &fields.tm_hour) ||
         !take_part(rest, 2, 59, ":", &fields.tm_min) ||
-        !take_part(rest, 2, 59, NULL, &fields.tm_sec)) {
+        !take_part(rest, 2, 59, nullptr, &fields.tm_sec)) {
         return false;
     }
 
@@ -105,7 +106,7 @@ static bool take_fraction(str_t *rest, usec_t *time)
     if (!str_take_prefix(rest, ".")) {
         return true;
     }
-    for (usec_t unit = SECOND / 10; take_part(rest, 1, 9, NULL, &digit); unit /= 10) {
+    for (usec_t unit = SECOND / 10; take_part(rest, 1, 9, nullptr, &digit); unit /= 10) {
         *time += digit * unit;
     }
     return rest->len < len_before - 1;
@@ -123,7 +124,7 @@ static bool take_offset(str_t *rest, usec_t *time)
     const bool east = str_take_prefix(rest, "+");
 
     if ((!east && !str_take_prefix(rest, "-")) || !take_part(rest, 2, 23, ":", &hours) ||
-        !take_part(rest, 2, 59, NULL, &minutes)) {
+        !take_part(rest, 2, 59, nullptr, &minutes)) {
         return false;
     }
     *time += (east ? -1 : 1) * (hours * HOUR + minutes * MINUTE);

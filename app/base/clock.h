@@ -7,14 +7,14 @@
 
 typedef int64_t usec_t;
 
-#define MILLISECOND ((usec_t)1000)
-#define SECOND (1000 * MILLISECOND)
-#define MINUTE (60 * SECOND)
-#define HOUR (60 * MINUTE)
-#define DAY (24 * HOUR)
+constexpr usec_t MILLISECOND = 1000;
+constexpr usec_t SECOND = 1000 * MILLISECOND;
+constexpr usec_t MINUTE = 60 * SECOND;
+constexpr usec_t HOUR = 60 * MINUTE;
+constexpr usec_t DAY = 24 * HOUR;
 
 /* No time that is read may reach it. */
-#define YEAR_10000 (253402300800 * SECOND)
+constexpr usec_t YEAR_10000 = 253402300800 * SECOND;
 
 /* Since 1970 in UTC. It can step back: use it for stored times only. */
 usec_t clock_now(void);

@@ -13,7 +13,7 @@ void *heap_zeroed(size_t count, size_t size)
 {
     void *block = calloc(MAX(count, 1), size);
 
-    ENSURE(block != NULL);
+    ENSURE(block != nullptr);
     return block;
 }
 
@@ -21,6 +21,6 @@ void *heap_resize(void *block, size_t size)
 {
     void *resized = realloc(block, MAX(size, 1));
 
-    ENSURE(resized != NULL);
+    ENSURE(resized != nullptr);
     return resized;
 }

@@ -6,14 +6,12 @@
 #include "base/service.h"
 
 /* With nobody looking for work for this long, the standby starts to. */
-#define STUCK (5 * MILLISECOND)
+constexpr usec_t STUCK = 5 * MILLISECOND;
 
 /* A crew is busy while it looks for work BUSY_LOOKS times in this time. */
-#define BUSY_TIME (20 * MILLISECOND)
+constexpr usec_t BUSY_TIME = 20 * MILLISECOND;
 
-enum {
-    BUSY_LOOKS = 32
-};
+constexpr int BUSY_LOOKS = 32;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the counts of threads */
 static pthread_cond_t sleeper_wanted = PTHREAD_COND_INITIALIZER;
@@ -29,8 +27,8 @@ static _Atomic uint64_t looks; /* that have ended */
 static _Atomic usec_t lap_began; /* on the steady clock; a lap is BUSY_LOOKS looks */
 static atomic_bool busy;
 
-static _Thread_local bool has_turn;
-static _Thread_local bool is_patient;
+static thread_local bool has_turn;
+static thread_local bool is_patient;
 
 void crew_open(size_t turns)
 {
@@ -61,7 +59,7 @@ static void set_patience(bool patient)
     if (is_patient != patient) {
         is_patient = patient;
         pthread_setschedparam(pthread_self(), patient ? SCHED_BATCH : SCHED_OTHER,
-                              &(struct sched_param){0});
+                              &(struct sched_param){});
     }
 }
 

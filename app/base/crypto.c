@@ -11,11 +11,9 @@
 #include "base/encode.h"
 #include "base/host.h"
 
-enum {
-    TOKEN_SIZE = 24,
-    SEAL_SIZE = 12,
-    SCRYPT_R = 8,
-};
+constexpr int TOKEN_SIZE = 24;
+constexpr int SEAL_SIZE = 12;
+constexpr int SCRYPT_R = 8;
 
 /* OpenSSL's one-shot calls look the algorithm up each time, which costs more than the hash. */
 typedef struct {
@@ -50,11 +48,11 @@ static contexts_t *thread_contexts(void)
 
     contexts_t *contexts = pthread_getspecific(contexts_key);
 
-    if (contexts == NULL) {
+    if (contexts == nullptr) {
         contexts = heap_zeroed(1, sizeof(*contexts));
-        contexts->sha256 = EVP_MD_fetch(NULL, "SHA256", NULL);
+        contexts->sha256 = EVP_MD_fetch(nullptr, "SHA256", nullptr);
         contexts->digest = EVP_MD_CTX_new();
-        ENSURE(contexts->sha256 != NULL && contexts->digest != NULL);
+        ENSURE(contexts->sha256 != nullptr && contexts->digest != nullptr);
         pthread_setspecific(contexts_key, contexts);
     }
     return contexts;
@@ -69,7 +67,7 @@ void crypto_random(void *bytes, size_t size)
 
 uint64_t crypto_random_below(uint64_t limit)
 {
-    static _Thread_local uint64_t state;
+    static thread_local uint64_t state;
 
     if (state == 0) {
         crypto_random(&state, sizeof(state));
@@ -93,9 +91,9 @@ digest_t crypto_sha256(str_t bytes)
 {
     const contexts_t *contexts = thread_contexts();
     digest_t digest;
-    const bool done = EVP_DigestInit_ex2(contexts->digest, contexts->sha256, NULL) &&
+    const bool done = EVP_DigestInit_ex2(contexts->digest, contexts->sha256, nullptr) &&
                       EVP_DigestUpdate(contexts->digest, bytes.ptr, bytes.len) &&
-                      EVP_DigestFinal_ex(contexts->digest, digest.bytes, NULL);
+                      EVP_DigestFinal_ex(contexts->digest, digest.bytes, nullptr);
 
     ENSURE(done);
     return digest;
@@ -105,9 +103,9 @@ digest_t crypto_hmac(str_t key, str_t bytes)
 {
     digest_t digest;
     const uint8_t *done = HMAC(thread_contexts()->sha256, key.len > 0 ? key.ptr : "", (int)key.len,
-                               (const uint8_t *)bytes.ptr, bytes.len, digest.bytes, NULL);
+                               (const uint8_t *)bytes.ptr, bytes.len, digest.bytes, nullptr);
 
-    ENSURE(done != NULL);
+    ENSURE(done != nullptr);
     return digest;
 }
 
@@ -134,9 +132,9 @@ static EVP_MAC_CTX *new_signer(void)
     const OSSL_PARAM params[] = {OSSL_PARAM_utf8_string(OSSL_MAC_PARAM_DIGEST, "SHA256", 0),
                                  OSSL_PARAM_END};
     const str_t secret = str_from(host_settings.secret);
-    EVP_MAC *hmac = EVP_MAC_fetch(NULL, "HMAC", NULL);
+    EVP_MAC *hmac = EVP_MAC_fetch(nullptr, "HMAC", nullptr);
     EVP_MAC_CTX *signer = EVP_MAC_CTX_new(hmac);
-    const bool keyed = secret.len > 0 && signer != NULL &&
+    const bool keyed = secret.len > 0 && signer != nullptr &&
                        EVP_MAC_init(signer, (const uint8_t *)secret.ptr, secret.len, params);
 
     ENSURE(keyed);
@@ -150,16 +148,16 @@ digest_t crypto_sign(str_t purpose, str_t bytes)
     const uint64_t purpose_len = purpose.len;
     digest_t digest;
 
-    if (contexts->signer == NULL) {
+    if (contexts->signer == nullptr) {
         contexts->signer = new_signer();
     }
 
     EVP_MAC_CTX *signer = contexts->signer;
-    const bool done = EVP_MAC_init(signer, NULL, 0, NULL) &&
+    const bool done = EVP_MAC_init(signer, nullptr, 0, nullptr) &&
                       EVP_MAC_update(signer, (const uint8_t *)&purpose_len, sizeof(purpose_len)) &&
                       EVP_MAC_update(signer, (const uint8_t *)purpose.ptr, purpose.len) &&
                       EVP_MAC_update(signer, (const uint8_t *)bytes.ptr, bytes.len) &&
-                      EVP_MAC_final(signer, digest.bytes, NULL, sizeof(digest.bytes));
+                      EVP_MAC_final(signer, digest.bytes, nullptr, sizeof(digest.bytes));
 
     ENSURE(done);
     return digest;
@@ -170,19 +168,19 @@ static void apply_cipher(char *sealed, size_t len)
 {
     contexts_t *contexts = thread_contexts();
     uint8_t *bytes = (uint8_t *)sealed + SEAL_SIZE;
-    uint8_t iv[16] = {0};
+    uint8_t iv[16] = {};
     bool done = true;
 
-    if (contexts->cipher == NULL) {
+    if (contexts->cipher == nullptr) {
         const digest_t key = crypto_sign(STR("seal"), STR(""));
 
         contexts->cipher = EVP_CIPHER_CTX_new();
-        done = EVP_EncryptInit_ex2(contexts->cipher, EVP_aes_256_ctr(), key.bytes, iv, NULL);
+        done = EVP_EncryptInit_ex2(contexts->cipher, EVP_aes_256_ctr(), key.bytes, iv, nullptr);
     }
 
     memcpy(iv, sealed, SEAL_SIZE);
-    done = done && EVP_EncryptInit_ex2(contexts->cipher, NULL, NULL, iv, NULL) &&
-           EVP_EncryptUpdate(contexts->cipher, bytes, &(int){0}, bytes, (int)(len - SEAL_SIZE));
+    done = done && EVP_EncryptInit_ex2(contexts->cipher, nullptr, nullptr, iv, nullptr) &&
+           EVP_EncryptUpdate(contexts->cipher, bytes, &(int){}, bytes, (int)(len - SEAL_SIZE));
     ENSURE(done);
 }
 

@@ -22,7 +22,7 @@ digest_t crypto_hmac(str_t key, str_t bytes);
 bool crypto_equal(str_t a, str_t b);
 
 /* scrypt with N = 2^`cost`, r = 8 and p = 1. It takes 2^`cost` KiB of memory. */
-MUST_CHECK bool crypto_scrypt(str_t password, str_t salt, unsigned cost, digest_t *hash);
+[[nodiscard]] bool crypto_scrypt(str_t password, str_t salt, unsigned cost, digest_t *hash);
 
 /* An HMAC under the deployment's secret. `purpose` keeps one use from standing in for another. */
 digest_t crypto_sign(str_t purpose, str_t bytes);
@@ -31,4 +31,4 @@ digest_t crypto_sign(str_t purpose, str_t bytes);
 void crypto_seal(buf_t *out, str_t purpose, str_t bytes);
 
 /* Gives back the bytes, if `text` was sealed for this purpose. */
-MUST_CHECK bool crypto_unseal(arena_t *arena, str_t purpose, str_t text, str_t *bytes);
+[[nodiscard]] bool crypto_unseal(arena_t *arena, str_t purpose, str_t text, str_t *bytes);

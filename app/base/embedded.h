@@ -4,7 +4,7 @@
 #include "base/str.h"
 
 typedef struct {
-    const char *path; /* from the top of the tree; NULL ends the table */
+    const char *path; /* from the top of the tree; null ends the table */
     str_t contents;   /* followed by a NUL */
 } embedded_file_t;
 

@@ -53,7 +53,7 @@ void emit_str(buf_t *out, const char *key, str_t text)
 
 void emit_data_key(buf_t *out, str_t key)
 {
-    emit_str(out, NULL, key);
+    emit_str(out, nullptr, key);
     buf_add_char(out, ':');
 }
 

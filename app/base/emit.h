@@ -1,7 +1,7 @@
 /*
  * Writes JSON straight into a buffer, for replies, cache records and log lines.
  *
- * `key` is a name from the source code, and is not escaped; pass NULL inside an array or at the
+ * `key` is a name from the source code, and is not escaped; pass null inside an array or at the
  * top. Commas are put in by looking at the last byte written, so there is no writer state.
  */
 #pragma once
@@ -16,14 +16,14 @@ static inline void emit_key(buf_t *out, const char *key)
     if (last != '{' && last != '[' && last != ':' && last != '\n') {
         buf_add_char(out, ',');
     }
-    if (key != NULL) {
+    if (key != nullptr) {
         buf_add_char(out, '"');
         buf_add_text(out, key);
         buf_add(out, STR("\":"));
     }
 }
 
-/* Starts a member whose name is data, and so is escaped. Give its value with a NULL key. */
+/* Starts a member whose name is data, and so is escaped. Give its value with a null key. */
 void emit_data_key(buf_t *out, str_t key);
 
 /* `bracket` is '{' or '[' to open, and '}' or ']' to close. */
@@ -38,7 +38,7 @@ static inline void emit_close(buf_t *out, char bracket)
     buf_add_char(out, bracket);
 }
 
-/* `json` is already JSON: a value or, with a NULL key inside an object, a run of members. */
+/* `json` is already JSON: a value or, with a null key inside an object, a run of members. */
 static inline void emit_raw(buf_t *out, const char *key, str_t json)
 {
     emit_key(out, key);

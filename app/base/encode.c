@@ -44,7 +44,7 @@ void encode_base64url(buf_t *out, str_t bytes)
 
 bool decode_base64(buf_t *out, str_t text)
 {
-    buf_t padded = {0};
+    buf_t padded = {};
 
     while (text.len > 0 && text.ptr[text.len - 1] == '=') {
         text.len--;

@@ -12,10 +12,10 @@ void encode_base64(buf_t *out, str_t bytes);
 void encode_base64url(buf_t *out, str_t bytes);
 
 /* Takes either alphabet, padded or not. */
-MUST_CHECK bool decode_base64(buf_t *out, str_t text);
+[[nodiscard]] bool decode_base64(buf_t *out, str_t text);
 
 /* Escapes everything but letters, digits and `-._~`. */
 void encode_percent(buf_t *out, str_t bytes);
 
 /* In a form or query string `+` is a space; in a path it is not. */
-MUST_CHECK bool decode_percent(buf_t *out, str_t text, bool plus_is_space);
+[[nodiscard]] bool decode_percent(buf_t *out, str_t text, bool plus_is_space);

@@ -8,21 +8,22 @@
 
 const field_t *shape_field(const shape_t *shape, size_t index)
 {
-    for (size_t part = 0; part < SHAPE_MAX_PARTS && shape->parts[part] != NULL; part++) {
-        for (const field_t *field = shape->parts[part]; field->name != NULL; field++) {
+    for (size_t part = 0; part < SHAPE_MAX_PARTS && shape->parts[part] != nullptr; part++) {
+        for (const field_t *field = shape->parts[part]; field->name != nullptr; field++) {
             if (index-- == 0) {
                 return field;
             }
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 const field_t *shape_find(const shape_t *shape, str_t name)
 {
-    const field_t *field = NULL;
+    const field_t *field = nullptr;
 
-    for (size_t i = 0; (field = shape_field(shape, i)) != NULL && !str_is(name, field->name); i++) {
+    for (size_t i = 0; (field = shape_field(shape, i)) != nullptr && !str_is(name, field->name);
+         i++) {
     }
     return field;
 }
@@ -45,7 +46,7 @@ static const char *read_text(arena_t *arena, const field_t *field, str_t text)
     if ((field->flags & FIELD_PROSE) && field->min > 0 && text_is_blank(text)) {
         return "more than white space";
     }
-    return field->check != NULL ? field->check(text) : NULL;
+    return field->check != nullptr ? field->check(text) : nullptr;
 }
 
 static const char *range_form(arena_t *arena, const field_t *field, const char *what)
@@ -61,20 +62,20 @@ static const char *read_int(arena_t *arena, const field_t *field, str_t text, in
     const bool ok = str_to_i64(text, number) && *number >= field->min &&
                     (field->max == 0 || *number <= field->max);
 
-    return ok ? NULL : range_form(arena, field, "a whole number");
+    return ok ? nullptr : range_form(arena, field, "a whole number");
 }
 
 static const char *read_real(arena_t *arena, const field_t *field, str_t text, double *real)
 {
     const str_t copy = str_copy(arena, text);
-    char *end = NULL;
+    char *end = nullptr;
 
     *real = strtod(copy.ptr, &end);
 
     const bool ok = copy.len > 0 && end == copy.ptr + copy.len && isfinite(*real) &&
                     *real >= (double)field->min && (field->max == 0 || *real <= (double)field->max);
 
-    return ok ? NULL : range_form(arena, field, "a number");
+    return ok ? nullptr : range_form(arena, field, "a number");
 }
 
 static const char *read_choice(arena_t *arena, const field_t *field, str_t text, int64_t *number)
@@ -83,9 +84,9 @@ static const char *read_choice(arena_t *arena, const field_t *field, str_t text,
 
     *number = str_index(text, field->choices);
     if (*number >= 0) {
-        return NULL;
+        return nullptr;
     }
-    for (size_t i = 0; field->choices[i] != NULL; i++) {
+    for (size_t i = 0; field->choices[i] != nullptr; i++) {
         buf_printf(&form, "%s%s", i == 0 ? "one of " : ", ", field->choices[i]);
     }
     return buf_text(&form);
@@ -105,11 +106,11 @@ const char *field_read(arena_t *arena, const field_t *field, str_t text, value_t
         return read_real(arena, field, text, &value->real);
     case FIELD_BOOL:
         value->flag = str_is(text, "true");
-        return value->flag || str_is(text, "false") ? NULL : "true or false";
+        return value->flag || str_is(text, "false") ? nullptr : "true or false";
     case FIELD_ID:
-        return str_to_u64(text, &value->id) && value->id != 0 ? NULL : "an id, as a string";
+        return str_to_u64(text, &value->id) && value->id != 0 ? nullptr : "an id, as a string";
     case FIELD_TIME:
-        return clock_parse(text, &value->time) ? NULL : "a time such as 2030-01-31T09:00:00Z";
+        return clock_parse(text, &value->time) ? nullptr : "a time such as 2030-01-31T09:00:00Z";
     case FIELD_CHOICE:
         return read_choice(arena, field, text, &value->number);
     case FIELD_JSON:

@@ -34,19 +34,19 @@ typedef enum {
 typedef struct shape shape_t;
 
 typedef struct {
-    const char *name; /* NULL ends the table */
+    const char *name; /* Null ends the table */
     field_type_t type;
     unsigned flags;
     size_t offset;
     int64_t min;
     int64_t max;                /* 0 for none */
     size_t max_count;           /* of a list or map; 0 for none */
-    const char *const *choices; /* ends in NULL */
+    const char *const *choices; /* ends in null */
     const shape_t *shape;
     const char *column; /* of an entity, if not its name; of input, where it is stored as it is */
     const char *doc;
 
-    /* A further rule for a text. Returns NULL, or what a right value looks like. */
+    /* A further rule for a text. Returns null, or what a right value looks like. */
     const char *(*check)(str_t text);
 } field_t;
 
@@ -57,12 +57,10 @@ typedef struct {
 /* The start of a row that only describes: a field of a reply. */
 #define FIELD_NAMED(field_name, kind) .name = (field_name), .type = FIELD_##kind
 
-enum {
-    SHAPE_MAX_PARTS = 4
-};
+constexpr int SHAPE_MAX_PARTS = 4;
 
 struct shape {
-    const char *name;                      /* in the OpenAPI file; NULL describes it in place */
+    const char *name;                      /* in the OpenAPI file; null describes it in place */
     size_t size;                           /* of the struct of values that input is read into */
     bool open;                             /* unknown fields are passed over instead of refused */
     const field_t *parts[SHAPE_MAX_PARTS]; /* its fields, in one table or several */
@@ -97,10 +95,10 @@ static inline const value_t *field_value(const field_t *field, const void *value
     return (const value_t *)((const char *)values + field->offset);
 }
 
-/* The shape's fields, counted across its parts. NULL past the last. */
+/* The shape's fields, counted across its parts. Null past the last. */
 const field_t *shape_field(const shape_t *shape, size_t index);
 
 const field_t *shape_find(const shape_t *shape, str_t name);
 
-/* Reads one value of a plain type from text. Returns NULL, or what a right value looks like. */
+/* Reads one value of a plain type from text. Returns null, or what a right value looks like. */
 const char *field_read(arena_t *arena, const field_t *field, str_t text, value_t *value);

@@ -11,7 +11,7 @@ bool file_read(task_t *task, const char *path, size_t most, str_t *contents)
     buf_t bytes = {.arena = &task->arena};
     struct stat status;
 
-    if (file == NULL) {
+    if (file == nullptr) {
         return FAIL(task, PROBLEM_NOT_FOUND, "cannot read %s: %s", path, strerror(errno));
     }
 
@@ -35,12 +35,12 @@ bool file_replace(task_t *task, const char *path, str_t contents)
 {
     const GFileSetContentsFlags flags =
         G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE;
-    GError *error = NULL;
+    GError *error = nullptr;
 
     if (g_file_set_contents_full(path, contents.ptr, (gssize)contents.len, flags, 0600, &error)) {
         return true;
     }
-    task_set_problem(task, PROBLEM_INTERNAL, NULL, "%s", error->message);
+    task_set_problem(task, PROBLEM_INTERNAL, nullptr, "%s", error->message);
     g_error_free(error);
     return false;
 }

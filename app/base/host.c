@@ -13,7 +13,7 @@ host_settings_t host_settings;
 
 static const setting_t keys[] = {
     {SETTING(host_settings_t, mode, CHOICE), .fallback = "full",
-     .choices = (const char *const[]){"full", "push", NULL},
+     .choices = (const char *const[]){"full", "push", nullptr},
      .doc = "With `push`, clients reach only the device routes, and nothing is pushed "
             "automatically."},
     {SETTING(host_settings_t, secret, TEXT), .required = true, .min = 32,
@@ -21,12 +21,12 @@ static const setting_t keys[] = {
             "same on every host."},
     {SETTING(host_settings_t, run_dir, PATH), .fallback = "/run/belfry",
      .doc = "Where the processes of one host find their sockets and shared memory."},
-    {0},
+    {},
 };
 
-static bool check(task_t *task, const char *name UNUSED, void *values UNUSED)
+static bool check(task_t *task, const char *, void *)
 {
-    return host_settings.run_dir != NULL ||
+    return host_settings.run_dir != nullptr ||
            FAIL(task, PROBLEM_MISSING_FIELD, "run_dir must not be empty");
 }
 
@@ -55,9 +55,9 @@ static uint64_t *tag_of(void *memory, size_t size)
 
 static void *attach(int id)
 {
-    void *memory = shmat(id, NULL, 0);
+    void *memory = shmat(id, nullptr, 0);
 
-    return (intptr_t)memory == -1 ? NULL : memory;
+    return (intptr_t)memory == -1 ? nullptr : memory;
 }
 
 static void *attach_existing(int fd, size_t size)
@@ -67,14 +67,14 @@ static void *attach_existing(int fd, size_t size)
 
     if (pread(fd, &name, sizeof(name), 0) != sizeof(name) ||
         shmctl(name.id, IPC_STAT, &status) != 0 || status.shm_segsz != size) {
-        return NULL;
+        return nullptr;
     }
 
     void *memory = attach(name.id);
 
-    if (memory != NULL && *tag_of(memory, size) != name.tag) {
+    if (memory != nullptr && *tag_of(memory, size) != name.tag) {
         shmdt(memory);
-        return NULL;
+        return nullptr;
     }
     return memory;
 }
@@ -85,22 +85,22 @@ static void *create(int fd, size_t size, void (*prepare)(void *), const struct s
     segment_name_t name = {.id = shmget(IPC_PRIVATE, size, IPC_CREAT | 0600)};
     struct shmid_ds owner = {
         .shm_perm = {.uid = folder->st_uid, .gid = folder->st_gid, .mode = 0600}};
-    void *memory = name.id >= 0 ? attach(name.id) : NULL;
+    void *memory = name.id >= 0 ? attach(name.id) : nullptr;
 
     if (name.id >= 0) {
         shmctl(name.id, IPC_SET, &owner);
-        shmctl(name.id, IPC_RMID, NULL);
+        shmctl(name.id, IPC_RMID, nullptr);
     }
-    if (memory == NULL || fchown(fd, folder->st_uid, (gid_t)-1) != 0) {
-        return NULL;
+    if (memory == nullptr || fchown(fd, folder->st_uid, (gid_t)-1) != 0) {
+        return nullptr;
     }
 
     crypto_random(&name.tag, sizeof(name.tag));
     *tag_of(memory, size) = name.tag;
-    if (prepare != NULL) {
+    if (prepare != nullptr) {
         prepare(memory);
     }
-    return pwrite(fd, &name, sizeof(name), 0) == sizeof(name) ? memory : NULL;
+    return pwrite(fd, &name, sizeof(name), 0) == sizeof(name) ? memory : nullptr;
 }
 
 void *host_share(task_t *task, const char *name, size_t size, void (*prepare)(void *memory))
@@ -110,15 +110,15 @@ void *host_share(task_t *task, const char *name, size_t size, void (*prepare)(vo
         str_printf(&task->arena, "%s/%s-" PACKAGE_VERSION ".shm", host_settings.run_dir, name).ptr;
     const int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     struct stat folder;
-    void *memory = NULL;
+    void *memory = nullptr;
 
     if (fd >= 0 && flock(fd, LOCK_EX) == 0 && stat(host_settings.run_dir, &folder) == 0) {
         memory = attach_existing(fd, tagged_size);
-        memory = memory != NULL ? memory : create(fd, tagged_size, prepare, &folder);
+        memory = memory != nullptr ? memory : create(fd, tagged_size, prepare, &folder);
     }
-    if (memory == NULL) {
-        task_set_problem(task, PROBLEM_INTERNAL, NULL, "cannot share memory through %s: %s", path,
-                         strerror(errno));
+    if (memory == nullptr) {
+        task_set_problem(task, PROBLEM_INTERNAL, nullptr, "cannot share memory through %s: %s",
+                         path, strerror(errno));
     }
     if (fd >= 0) {
         close(fd);

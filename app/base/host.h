@@ -19,7 +19,7 @@ extern const settings_section_t host_section;
 
 /*
  * Attaches the memory that this host's processes share under `name`. The first process gets it
- * zeroed and runs `prepare` (if not NULL) before any other can attach. It vanishes with the last.
+ * zeroed and runs `prepare` (if not null) before any other can attach. It vanishes with the last.
  * Each release has its own, since layouts change: during an upgrade a machine is two hosts.
  */
 void *host_share(task_t *task, const char *name, size_t size, void (*prepare)(void *memory));

@@ -3,9 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    FIRST_CAPACITY = 32
-};
+constexpr int FIRST_CAPACITY = 32;
 
 void ids_add(arena_t *arena, ids_t *ids, uint64_t id)
 {
@@ -59,14 +57,14 @@ void ids_sort_unique(ids_t *ids)
 ptrdiff_t ids_find(ids_t sorted, uint64_t id)
 {
     const uint64_t *found =
-        sorted.count > 0 ? bsearch(&id, sorted.at, sorted.count, sizeof(id), compare_ids) : NULL;
+        sorted.count > 0 ? bsearch(&id, sorted.at, sorted.count, sizeof(id), compare_ids) : nullptr;
 
-    return found != NULL ? found - sorted.at : -1;
+    return found != nullptr ? found - sorted.at : -1;
 }
 
 ids_t ids_below(arena_t *arena, size_t count)
 {
-    ids_t numbers = {0};
+    ids_t numbers = {};
 
     while (numbers.count < count) {
         ids_add(arena, &numbers, numbers.count);

@@ -11,13 +11,13 @@
 #include "base/metrics.h"
 #include "base/ring.h"
 
-#define DRAIN_INTERVAL (20 * MILLISECOND)
-#define REPORT_INTERVAL SECOND
+constexpr usec_t DRAIN_INTERVAL = 20 * MILLISECOND;
+constexpr usec_t REPORT_INTERVAL = SECOND;
 
 /* The rings only bridge the time between two drains. */
-#define ACCESS_RING_SIZE_A_CORE MIB
-#define LEAST_ACCESS_RING_SIZE (4 * MIB)
-#define ERROR_RING_SIZE (512 * KIB)
+constexpr size_t ACCESS_RING_SIZE_A_CORE = MIB;
+constexpr size_t LEAST_ACCESS_RING_SIZE = 4 * MIB;
+constexpr size_t ERROR_RING_SIZE = 512 * KIB;
 
 /* They last as long as the process, since a thread may be logging as it stops. */
 static ring_t rings[LOG_CHANNELS];
@@ -37,7 +37,7 @@ static buf_t *own_line(void)
 {
     static GPrivate key = G_PRIVATE_INIT(free_line);
 
-    if (g_private_get(&key) == NULL) {
+    if (g_private_get(&key) == nullptr) {
         g_private_set(&key, heap_zeroed(1, sizeof(buf_t)));
     }
     return g_private_get(&key);
@@ -48,7 +48,7 @@ buf_t *log_begin(void)
     buf_t *line = own_line();
 
     line->len = 0;
-    emit_open(line, NULL, '{');
+    emit_open(line, nullptr, '{');
     emit_time(line, "time", clock_now());
     emit_text(line, "role", role_name);
     return line;
@@ -115,9 +115,9 @@ static void drain(log_channel_t channel, buf_t *batch)
     }
 }
 
-static void *run_drainer(void *arg UNUSED)
+static void *run_drainer(void *)
 {
-    buf_t batch = {0};
+    buf_t batch = {};
     usec_t report_at = 0;
 
     for (bool last_round = false; !last_round;) {
@@ -132,7 +132,7 @@ static void *run_drainer(void *arg UNUSED)
     }
 
     buf_free(&batch);
-    return NULL;
+    return nullptr;
 }
 
 static void complain(const char *destination, int error)
@@ -154,7 +154,7 @@ bool log_start(task_t *task, const char *role, bool serves_requests)
     role_name = role;
     running = true;
 
-    const int error = pthread_create(&drainer, NULL, run_drainer, NULL);
+    const int error = pthread_create(&drainer, nullptr, run_drainer, nullptr);
 
     ENSURE(error == 0);
     pthread_setname_np(drainer, "log");
@@ -164,7 +164,7 @@ bool log_start(task_t *task, const char *role, bool serves_requests)
 void log_stop(void)
 {
     if (atomic_exchange(&running, false)) {
-        pthread_join(drainer, NULL);
+        pthread_join(drainer, nullptr);
         log_routes_close(role_name);
     }
 }

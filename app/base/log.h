@@ -11,7 +11,7 @@
 #include "base/log_settings.h"
 
 /* It also opens the host's metrics, where dropped lines are counted. */
-MUST_CHECK bool log_start(task_t *task, const char *role, bool serves_requests);
+[[nodiscard]] bool log_start(task_t *task, const char *role, bool serves_requests);
 
 /* Writes what is waiting. Call it when no other thread logs any more. */
 void log_stop(void);
@@ -21,6 +21,8 @@ buf_t *log_begin(void);
 void log_end(log_channel_t channel);
 
 /* `event` is a stable name to search for. No secret may be among the arguments. */
-void log_notice(const char *event, const char *format, ...) PRINTF_LIKE(2);
-void log_error(const char *event, const char *format, ...) PRINTF_LIKE(2);
+PRINTF_LIKE(2)
+void log_notice(const char *event, const char *format, ...);
+PRINTF_LIKE(2)
+void log_error(const char *event, const char *format, ...);
 void log_problem(const char *event, const problem_t *problem);

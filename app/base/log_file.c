@@ -9,13 +9,12 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-enum {
-    ERROR_SHARE = 8, /* errors get one part in so many, which no flood of requests can take */
-    FILES = 16,      /* that a channel's budget is split into */
-    PIECES = 8,      /* at least so many writes fill a file, so it overshoots little */
-};
+constexpr int ERROR_SHARE =
+    8;                    /* errors get one part in so many, which no flood of requests can take */
+constexpr int FILES = 16; /* that a channel's budget is split into */
+constexpr int PIECES = 8; /* at least so many writes fill a file, so it overshoots little */
 
-#define MAX_PIECE (256 * KIB)
+constexpr size_t MAX_PIECE = 256 * KIB;
 
 const char *const log_channel_names[] = {[LOG_ACCESS] = "access", [LOG_ERRORS] = "error"};
 
@@ -55,8 +54,8 @@ void log_file_close(log_file_t *file)
 const char **log_file_list_rotated(arena_t *arena, const char *folder, log_channel_t channel)
 {
     const char *pattern = str_printf(arena, "%s.[0-9]*Z.log", log_channel_names[channel]).ptr;
-    struct dirent **entries = NULL;
-    const int count = scandir(folder, &entries, NULL, alphasort);
+    struct dirent **entries = nullptr;
+    const int count = scandir(folder, &entries, nullptr, alphasort);
     const char **paths = ARENA_NEW(arena, const char *, (size_t)MAX(count, 0) + 1);
     size_t found = 0;
 
@@ -83,10 +82,10 @@ static void delete_oldest(arena_t *arena, const log_file_t *file)
     const char **paths = log_file_list_rotated(arena, file->folder, file->channel);
     int64_t excess = 2 * (file->budget / FILES) - file->budget;
 
-    for (const char **path = paths; *path != NULL; path++) {
+    for (const char **path = paths; *path != nullptr; path++) {
         excess += size_of(*path);
     }
-    for (const char **path = paths; *path != NULL && excess > 0; path++) {
+    for (const char **path = paths; *path != nullptr && excess > 0; path++) {
         excess -= size_of(*path);
         unlink(*path);
     }
@@ -113,7 +112,7 @@ static bool is_current(const log_file_t *file, struct stat *status)
 /* The lock is on the full file itself, and whoever fails to get it has nothing to do. */
 static void rotate(log_file_t *file)
 {
-    arena_t arena = {0};
+    arena_t arena = {};
     struct stat status;
 
     if (flock(file->fd, LOCK_EX | LOCK_NB) == 0 && is_current(file, &status) &&
@@ -131,10 +130,10 @@ static void rotate(log_file_t *file)
 static void blank_stump(const log_file_t *file, size_t size)
 {
     const off_t end = lseek(file->fd, 0, SEEK_CUR);
-    char *blanks = memset(heap_resize(NULL, size), ' ', size);
+    char *blanks = memset(heap_resize(nullptr, size), ' ', size);
 
     if (fcntl(file->fd, F_SETFL, 0) == 0) {
-        const ssize_t written UNUSED = pwrite(file->fd, blanks, size, end - (off_t)size);
+        [[maybe_unused]] const ssize_t written = pwrite(file->fd, blanks, size, end - (off_t)size);
 
         fcntl(file->fd, F_SETFL, O_APPEND);
     }

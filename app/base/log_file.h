@@ -22,15 +22,15 @@ typedef struct {
 } log_file_t;
 
 /* `budget` is for all channels together. */
-MUST_CHECK bool log_file_open(task_t *task, log_file_t *file, const char *folder,
-                              log_channel_t channel, int64_t budget);
+[[nodiscard]] bool log_file_open(task_t *task, log_file_t *file, const char *folder,
+                                 log_channel_t channel, int64_t budget);
 
 /* Writes some of the whole lines given, and returns their size. With 0, errno says why. */
 size_t log_file_write(log_file_t *file, str_t lines);
 
 void log_file_close(log_file_t *file);
 
-/* The paths of a channel's rotated files, oldest first. Ends in NULL. */
+/* The paths of a channel's rotated files, oldest first. Ends in null. */
 const char **log_file_list_rotated(arena_t *arena, const char *folder, log_channel_t channel);
 
 /* Whether two results of stat() are of one file. */

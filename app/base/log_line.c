@@ -2,9 +2,9 @@
 
 str_t log_lines_within(str_t text, size_t size)
 {
-    const char *last = text.len > 0 ? memrchr(text.ptr, '\n', MIN(text.len, size)) : NULL;
+    const char *last = text.len > 0 ? memrchr(text.ptr, '\n', MIN(text.len, size)) : nullptr;
 
-    return (str_t){text.ptr, last != NULL ? (size_t)(last + 1 - text.ptr) : 0};
+    return (str_t){text.ptr, last != nullptr ? (size_t)(last + 1 - text.ptr) : 0};
 }
 
 str_t log_lines_piece(str_t lines, size_t size)
@@ -29,14 +29,14 @@ str_t log_line_head(str_t line)
     const str_t key = LOG_KEY("params");
     const char *params = memmem(line.ptr, line.len, key.ptr, key.len);
 
-    return (str_t){line.ptr, params != NULL ? (size_t)(params - line.ptr) : line.len};
+    return (str_t){line.ptr, params != nullptr ? (size_t)(params - line.ptr) : line.len};
 }
 
 str_t log_line_member(str_t head, str_t key)
 {
     const char *found = memmem(head.ptr, head.len, key.ptr, key.len);
 
-    if (found == NULL) {
+    if (found == nullptr) {
         return STR("");
     }
 

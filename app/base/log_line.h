@@ -10,7 +10,7 @@ typedef enum {
 } log_channel_t;
 
 /* No line of ours comes near this. */
-#define LOG_MAX_LINE (64 * KIB)
+constexpr size_t LOG_MAX_LINE = 64 * KIB;
 
 /* The whole lines at the start of `text` that fit in `size` bytes. */
 str_t log_lines_within(str_t text, size_t size);

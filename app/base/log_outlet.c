@@ -7,10 +7,10 @@
 
 #include "base/log_line.h"
 
-#define RETRY_INTERVAL (250 * MILLISECOND)
+constexpr usec_t RETRY_INTERVAL = 250 * MILLISECOND;
 
 /* A buffer that a stall has made larger than this is given back. */
-#define KEPT_CAPACITY MIB
+constexpr size_t KEPT_CAPACITY = MIB;
 
 struct log_outlet {
     const char *name;
@@ -35,8 +35,7 @@ struct log_outlet {
  * is a batch of finished lines, which goes straight to the appender: a category would copy it
  * twice.
  */
-static const char *format_as_is(const log4c_layout_t *layout UNUSED,
-                                const log4c_logging_event_t *event)
+static const char *format_as_is(const log4c_layout_t *, const log4c_logging_event_t *event)
 {
     return event->evt_msg;
 }
@@ -120,7 +119,7 @@ static void *run_outlet(void *arg)
         outlet->unwritten = (str_t){lines.ptr + written, lines.len - written};
     }
     pthread_mutex_unlock(&outlet->lock);
-    return NULL;
+    return nullptr;
 }
 
 log_outlet_t *log_outlet_open(const char *name, log_write_t *write, void *target,
@@ -136,7 +135,7 @@ log_outlet_t *log_outlet_open(const char *name, log_write_t *write, void *target
                              .changed = PTHREAD_COND_INITIALIZER};
     outlet->appender = make_appender(outlet);
 
-    const int error = pthread_create(&outlet->thread, NULL, run_outlet, outlet);
+    const int error = pthread_create(&outlet->thread, nullptr, run_outlet, outlet);
 
     ENSURE(error == 0);
     pthread_setname_np(outlet->thread, "log_outlet");
@@ -167,7 +166,7 @@ bool log_outlet_close(log_outlet_t *outlet, usec_t deadline, uint64_t *lost)
     pthread_mutex_unlock(&outlet->lock);
     pthread_cond_signal(&outlet->changed);
 
-    const bool ended = pthread_timedjoin_np(outlet->thread, NULL, &until) == 0;
+    const bool ended = pthread_timedjoin_np(outlet->thread, nullptr, &until) == 0;
 
     pthread_mutex_lock(&outlet->lock);
     *lost = log_lines_count(outlet->unwritten) + log_lines_count(buf_str(&outlet->queued));

@@ -14,15 +14,15 @@
 #include "base/log_settings.h"
 
 /* Bounds a connect and each send. A peer that stalls for longer gets a new connection. */
-#define SEND_TIMEOUT (30 * SECOND)
-#define PIECE_SIZE (64 * KIB)
+constexpr usec_t SEND_TIMEOUT = 30 * SECOND;
+constexpr size_t PIECE_SIZE = 64 * KIB;
 
 bool log_remote_is_address(const char *text)
 {
     endpoint_t endpoint;
 
     return endpoint_parse(text, 0, &endpoint) &&
-           (endpoint.port != 0 || endpoint.host.len < sizeof((struct sockaddr_un){0}.sun_path));
+           (endpoint.port != 0 || endpoint.host.len < sizeof((struct sockaddr_un){}.sun_path));
 }
 
 static int connect_to(const struct sockaddr *address, socklen_t size, int type)
@@ -40,8 +40,8 @@ static int connect_to(const struct sockaddr *address, socklen_t size, int type)
 
 static int connect_by_name(const char *text, int type)
 {
-    struct addrinfo *found = NULL;
-    endpoint_t endpoint = {0};
+    struct addrinfo *found = nullptr;
+    endpoint_t endpoint = {};
     char host[NI_MAXHOST];
     char port[NI_MAXSERV];
     int fd = -1;
@@ -53,7 +53,7 @@ static int connect_by_name(const char *text, int type)
         errno = EHOSTUNREACH;
         return -1;
     }
-    for (const struct addrinfo *each = found; each != NULL && fd < 0; each = each->ai_next) {
+    for (const struct addrinfo *each = found; each != nullptr && fd < 0; each = each->ai_next) {
         fd = connect_to(each->ai_addr, each->ai_addrlen, type);
     }
     freeaddrinfo(found);

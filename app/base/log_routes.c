@@ -9,10 +9,10 @@
 #include "base/metrics.h"
 
 /* A blocked destination must not keep the process from ending either. */
-#define CLOSE_PATIENCE (1 * SECOND)
+constexpr usec_t CLOSE_PATIENCE = 1 * SECOND;
 
 /* What errors may queue beyond the buffer, where they share one with access lines. */
-#define ERROR_ROOM (256 * KIB)
+constexpr size_t ERROR_ROOM = 256 * KIB;
 
 /* In the order in which they close, so that the error log can tell what the others lost. */
 typedef enum {
@@ -26,7 +26,7 @@ typedef enum {
 typedef struct {
     const char *name;
     bool takes[LOG_CHANNELS];
-    log_outlet_t *outlet; /* NULL unless it is open */
+    log_outlet_t *outlet; /* Null unless it is open */
     log_file_t *file;     /* one of these two */
     log_remote_t *remote;
     _Atomic uint64_t unreported; /* lines that it missed */
@@ -47,7 +47,7 @@ static size_t write_to(void *target, str_t lines)
 {
     const destination_t *destination = target;
 
-    if (destination->file != NULL) {
+    if (destination->file != nullptr) {
         return log_file_write(destination->file, lines);
     }
     return destination->remote == &syslog_remote
@@ -58,8 +58,8 @@ static size_t write_to(void *target, str_t lines)
 static void set_remote(destination_t *destination, const char *address)
 {
     *destination->remote = (log_remote_t){.address = address, .fd = -1};
-    destination->takes[LOG_ERRORS] = address != NULL;
-    destination->takes[LOG_ACCESS] = address != NULL && log_settings.forward == LOG_FORWARD_ALL;
+    destination->takes[LOG_ERRORS] = address != nullptr;
+    destination->takes[LOG_ACCESS] = address != nullptr && log_settings.forward == LOG_FORWARD_ALL;
 }
 
 bool log_routes_open(task_t *task, log_complain_t *complain)
@@ -104,7 +104,7 @@ static size_t room_for(log_channel_t channel)
 void log_routes_put(log_channel_t channel, str_t lines)
 {
     for (destination_t *each = destinations; each < destinations + DESTINATIONS; each++) {
-        if (each->takes[channel] && each->outlet != NULL) {
+        if (each->takes[channel] && each->outlet != nullptr) {
             count_lost(each, log_outlet_put(each->outlet, lines, room_for(channel)));
         }
     }
@@ -114,9 +114,9 @@ void log_routes_put(log_channel_t channel, str_t lines)
 static void report(destination_t *destination, const char *role)
 {
     const uint64_t count = destination->unreported;
-    buf_t line = {0};
+    buf_t line = {};
 
-    emit_open(&line, NULL, '{');
+    emit_open(&line, nullptr, '{');
     emit_time(&line, "time", clock_now());
     emit_text(&line, "role", role);
     emit_text(&line, "level", "error");
@@ -129,7 +129,7 @@ static void report(destination_t *destination, const char *role)
         0) {
         destination->unreported -= count;
         for (destination_t *each = destinations; each < destinations + DESTINATIONS; each++) {
-            if (each->remote != NULL && each->outlet != NULL) {
+            if (each->remote != nullptr && each->outlet != nullptr) {
                 count_lost(each,
                            log_outlet_put(each->outlet, buf_str(&line), room_for(LOG_ERRORS)));
             }
@@ -152,9 +152,9 @@ static void close_destination(destination_t *destination)
     uint64_t lost = 0;
     const bool ended = log_outlet_close(destination->outlet, clock_now() + CLOSE_PATIENCE, &lost);
 
-    destination->outlet = NULL;
+    destination->outlet = nullptr;
     count_lost(destination, lost);
-    if (ended && destination->file != NULL) {
+    if (ended && destination->file != nullptr) {
         log_file_close(destination->file);
     } else if (ended) {
         log_remote_close(destination->remote);
@@ -165,7 +165,7 @@ void log_routes_close(const char *role)
 {
     for (destination_t *each = destinations; each < destinations + DESTINATIONS; each++) {
         log_routes_report(role);
-        if (each->outlet != NULL) {
+        if (each->outlet != nullptr) {
             close_destination(each);
         }
     }

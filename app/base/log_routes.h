@@ -6,7 +6,7 @@
 #include "base/task.h"
 
 /* Opens what the settings name. */
-MUST_CHECK bool log_routes_open(task_t *task, log_complain_t *complain);
+[[nodiscard]] bool log_routes_open(task_t *task, log_complain_t *complain);
 
 /* Never waits. */
 void log_routes_put(log_channel_t channel, str_t lines);

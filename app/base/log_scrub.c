@@ -5,10 +5,8 @@
 #include "base/emit.h"
 #include "base/text.h"
 
-enum {
-    SHORTEST_SECRET = 32,
-    MAX_SHOWN = 1024,
-};
+constexpr int SHORTEST_SECRET = 32;
+constexpr int MAX_SHOWN = 1024;
 
 static bool is_token_byte(char byte)
 {

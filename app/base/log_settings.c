@@ -26,33 +26,33 @@ static const setting_t keys[] = {
      .doc = "Also sends lines to `belfry logs --listen` or another reader of JSON lines: HOST:PORT "
             "over TCP, or a socket path."},
     {SETTING(log_settings_t, forward, CHOICE), .fallback = "all",
-     .choices = (const char *const[]){"all", "errors", NULL},
+     .choices = (const char *const[]){"all", "errors", nullptr},
      .doc = "Which lines go to syslog and the collector."},
-    {0},
+    {},
 };
 
 static bool check_address(task_t *task, const char *key, const char *address)
 {
-    return address == NULL || log_remote_is_address(address) ||
+    return address == nullptr || log_remote_is_address(address) ||
            FAIL(task, PROBLEM_INVALID_FIELD, "%s must be HOST:PORT or a socket's absolute path",
                 key);
 }
 
-static bool check(task_t *task, const char *name UNUSED, void *values UNUSED)
+static bool check(task_t *task, const char *, void *)
 {
     static char system_name[HOST_NAME_MAX + 1];
     static char plain_dir[PATH_MAX];
 
-    if (log_settings.host == NULL) {
+    if (log_settings.host == nullptr) {
         gethostname(system_name, HOST_NAME_MAX);
         log_settings.host = system_name;
     }
-    if (log_settings.dir == NULL) {
+    if (log_settings.dir == nullptr) {
         return FAIL(task, PROBLEM_MISSING_FIELD, "dir must not be empty");
     }
 
     /* The folder is named in metrics and alerts. */
-    if (realpath(log_settings.dir, plain_dir) != NULL) {
+    if (realpath(log_settings.dir, plain_dir) != nullptr) {
         log_settings.dir = plain_dir;
     }
     return check_address(task, "syslog", log_settings.syslog) &&

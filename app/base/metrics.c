@@ -7,14 +7,13 @@
 #include "base/host.h"
 #include "base/text.h"
 
-enum {
-    MAX_SERIES = 4096,
-    MAX_PROBES = 64,
-    LABEL_SIZE = 120,
-    STRIPES = 4, /* each core adds to one of these copies, so few of them fight over a line */
-};
+constexpr int MAX_SERIES = 4096;
+constexpr int MAX_PROBES = 64;
+constexpr int LABEL_SIZE = 120;
+constexpr int STRIPES =
+    4; /* each core adds to one of these copies, so few of them fight over a line */
 
-#define LISTING_TIME (10 * SECOND)
+constexpr usec_t LISTING_TIME = 10 * SECOND;
 
 const metric_info_t metric_table[METRIC_COUNT] = {
 #define X(name, exported, kind, labels, help) {"belfry_" exported, METRIC_IS_##kind, labels, help},
@@ -52,7 +51,7 @@ static uint64_t key_of(metric_t metric, const labels_t *labels)
     uint64_t key = metric_ids[metric];
 
     for (size_t i = 0; i < METRIC_MAX_LABELS; i++) {
-        if (labels->at[i] != NULL && labels->at[i][0] != '\0') {
+        if (labels->at[i] != nullptr && labels->at[i][0] != '\0') {
             key = str_hash(str_from(labels->at[i]), key + i);
         }
     }
@@ -88,7 +87,7 @@ static void list_series(size_t place, metric_t metric, const labels_t *labels)
     }
     for (size_t i = 0; i < METRIC_MAX_LABELS; i++) {
         const str_t label =
-            text_truncate(str_from(labels->at[i] != NULL ? labels->at[i] : ""), LABEL_SIZE - 1);
+            text_truncate(str_from(labels->at[i] != nullptr ? labels->at[i] : ""), LABEL_SIZE - 1);
 
         memcpy(registry->labels[place][i], label.ptr, label.len);
     }
@@ -99,7 +98,7 @@ static void list_series(size_t place, metric_t metric, const labels_t *labels)
 static cells_t *cells_for(metric_t metric, metric_kind_t kind, const labels_t *labels)
 {
     static cells_t nowhere;
-    const ptrdiff_t place = registry != NULL ? find_place(key_of(metric, labels), true) : -1;
+    const ptrdiff_t place = registry != nullptr ? find_place(key_of(metric, labels), true) : -1;
     const bool is_sum = kind == METRIC_IS_COUNTER || kind == METRIC_IS_HISTOGRAM;
 
     ENSURE(metric_table[metric].kind == kind);
@@ -148,7 +147,7 @@ void metric_observe(metric_t histogram, labels_t labels, usec_t duration)
 
 static series_t read_series(metric_t metric, size_t place)
 {
-    series_t series = {0};
+    series_t series = {};
 
     for (size_t i = 0; i < METRIC_MAX_LABELS; i++) {
         series.labels.at[i] = registry->labels[place][i];
@@ -174,7 +173,7 @@ series_t metric_get(metric_t metric, labels_t labels)
 {
     const ptrdiff_t place = find_place(key_of(metric, &labels), false);
 
-    return place >= 0 ? read_series(metric, (size_t)place) : (series_t){0};
+    return place >= 0 ? read_series(metric, (size_t)place) : (series_t){};
 }
 
 static int compare_labels(const void *a, const void *b)
@@ -212,6 +211,6 @@ bool metrics_open(task_t *task)
     for (metric_t metric = 0; metric < METRIC_COUNT; metric++) {
         metric_ids[metric] = str_hash(str_from(metric_table[metric].name), 0);
     }
-    registry = host_share(task, "metrics", sizeof(*registry), NULL);
-    return registry != NULL;
+    registry = host_share(task, "metrics", sizeof(*registry), nullptr);
+    return registry != nullptr;
 }

@@ -77,10 +77,8 @@ typedef struct {
 
 extern const metric_info_t metric_table[METRIC_COUNT];
 
-enum {
-    METRIC_MAX_LABELS = 3,
-    METRIC_BUCKETS = 15,
-};
+constexpr int METRIC_MAX_LABELS = 3;
+constexpr int METRIC_BUCKETS = 15;
 
 /* The upper bound of each bucket of a histogram but the last, which has none. */
 extern const usec_t metric_bounds[METRIC_BUCKETS - 1];
@@ -91,9 +89,9 @@ typedef struct {
 } labels_t;
 
 #define LABELS(...) ((labels_t){{__VA_ARGS__}})
-#define NO_LABELS LABELS(NULL)
+#define NO_LABELS LABELS(nullptr)
 
-MUST_CHECK bool metrics_open(task_t *task);
+[[nodiscard]] bool metrics_open(task_t *task);
 
 /* Makes a series show, as zero, before its first update. */
 void metric_declare(metric_t metric, labels_t labels);

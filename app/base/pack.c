@@ -1,9 +1,7 @@
 #include "base/pack.h"
 
-enum {
-    PAYLOAD_BITS = 7,
-    MORE = 0x80,
-};
+constexpr int PAYLOAD_BITS = 7;
+constexpr int MORE = 0x80;
 
 void pack_number(buf_t *out, uint64_t number)
 {

@@ -5,15 +5,13 @@
 #include "base/host.h"
 
 /* Keys that share a slot share its allowance. A secret seed keeps anyone from choosing that. */
-enum {
-    SLOTS = 1 << 20
-};
+constexpr int SLOTS = 1 << 20;
 
 /* Each slot holds the steady time at which its allowance is whole again. */
 static struct table {
     uint64_t seed;
     _Atomic usec_t whole_at[2][SLOTS];
-} * table;
+} *table;
 
 static void prepare_table(void *memory)
 {
@@ -23,7 +21,7 @@ static void prepare_table(void *memory)
 bool rate_open(task_t *task)
 {
     table = host_share(task, "rates", sizeof(*table), prepare_table);
-    return table != NULL;
+    return table != nullptr;
 }
 
 static _Atomic usec_t *slot_of(const rate_t *rate, str_t key)
@@ -48,7 +46,7 @@ bool rate_take(task_t *task, const rate_t *rate, str_t key)
     do {
         after = MAX(before, now) + rate->period / rate->count;
         if (after - now > rate->period) {
-            task_set_problem(task, PROBLEM_RATE_LIMITED, NULL, "too many %s", rate->what);
+            task_set_problem(task, PROBLEM_RATE_LIMITED, nullptr, "too many %s", rate->what);
             task->problem.retry_after = (uint32_t)howmany(after - now - rate->period, SECOND);
             return false;
         }

@@ -10,9 +10,9 @@ typedef struct {
     usec_t period;
 } rate_t;
 
-MUST_CHECK bool rate_open(task_t *task);
+[[nodiscard]] bool rate_open(task_t *task);
 
 /* Takes one unit of the key's allowance, or fails with PROBLEM_RATE_LIMITED and when to retry. */
-MUST_CHECK bool rate_take(task_t *task, const rate_t *rate, str_t key);
+[[nodiscard]] bool rate_take(task_t *task, const rate_t *rate, str_t key);
 
 void rate_give_back(const rate_t *rate, str_t key);

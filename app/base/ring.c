@@ -16,7 +16,7 @@ typedef struct {
 void ring_init(ring_t *ring, size_t size)
 {
     ENSURE(size % sizeof(header_t) == 0);
-    *ring = (ring_t){.bytes = heap_resize(NULL, size), .size = size};
+    *ring = (ring_t){.bytes = heap_resize(nullptr, size), .size = size};
     explicit_bzero(ring->bytes, size);
 }
 

@@ -10,10 +10,10 @@
 #include "base/log.h"
 
 /* A duty that keeps failing is tried this often, and says so that often. */
-#define FAILED_INTERVAL (250 * MILLISECOND)
+constexpr usec_t FAILED_INTERVAL = 250 * MILLISECOND;
 
-#define TRIM_INTERVAL (2 * SECOND)
-#define COMPLAINT_INTERVAL (10 * SECOND)
+constexpr usec_t TRIM_INTERVAL = 2 * SECOND;
+constexpr usec_t COMPLAINT_INTERVAL = 10 * SECOND;
 
 typedef struct running_duty {
     struct running_duty *next;
@@ -53,7 +53,7 @@ void service_begin(void)
     const sigset_t signals = stop_signals();
 
     keep_heaps_small();
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
     signal(SIGPIPE, SIG_IGN);
 }
 
@@ -77,7 +77,8 @@ void service_wait(void)
     service_ready();
 
     /* Or cache entries, scattered among what a large task freed, would keep its pages for good. */
-    while (sigtimedwait(&signals, NULL, &(struct timespec){.tv_sec = TRIM_INTERVAL / SECOND}) < 0) {
+    while (sigtimedwait(&signals, nullptr, &(struct timespec){.tv_sec = TRIM_INTERVAL / SECOND}) <
+           0) {
         malloc_trim(0);
     }
     wake_sleepers();
@@ -108,9 +109,9 @@ bool service_sleep(usec_t duration)
 
 pthread_t service_thread(const char *name, void *(*run)(void *), void *arg)
 {
-    char short_name[16] = {0}; /* the kernel's limit */
+    char short_name[16] = {}; /* the kernel's limit */
     pthread_t thread;
-    const int error = pthread_create(&thread, NULL, run, arg);
+    const int error = pthread_create(&thread, nullptr, run, arg);
 
     ENSURE(error == 0);
     memcpy(short_name, name, MIN(strlen(name), sizeof(short_name) - 1));
@@ -139,7 +140,7 @@ static void *run_duty(void *data)
     }
 
     task_free(&task);
-    return NULL;
+    return nullptr;
 }
 
 void service_add_duty(const duty_t *duty)
@@ -155,11 +156,11 @@ void service_add_duty(const duty_t *duty)
 void service_end(void)
 {
     wake_sleepers();
-    while (duties != NULL) {
+    while (duties != nullptr) {
         running_duty_t *running = duties;
 
         duties = running->next;
-        pthread_join(running->thread, NULL);
+        pthread_join(running->thread, nullptr);
         free(running);
     }
 }

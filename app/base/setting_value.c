@@ -1,17 +1,18 @@
 #include "base/setting_value.h"
 
 #include <inttypes.h>
+#include <stdckdint.h>
 
 typedef struct {
-    const char *suffix; /* NULL ends the table */
+    const char *suffix; /* Null ends the table */
     int64_t factor;
 } unit_t;
 
 /* From small to large. */
-static const unit_t no_units[] = {{"", 1}, {0}};
-static const unit_t size_units[] = {{"", 1}, {"K", 1 << 10}, {"M", 1 << 20}, {"G", 1 << 30}, {0}};
+static const unit_t no_units[] = {{"", 1}, {}};
+static const unit_t size_units[] = {{"", 1}, {"K", 1 << 10}, {"M", 1 << 20}, {"G", 1 << 30}, {}};
 static const unit_t time_units[] = {{"ms", MILLISECOND}, {"s", SECOND}, {"m", MINUTE},
-                                    {"h", HOUR},         {"d", DAY},    {0}};
+                                    {"h", HOUR},         {"d", DAY},    {}};
 
 static bool parse_amount(str_t text, const unit_t *units, int64_t *amount)
 {
@@ -20,12 +21,12 @@ static bool parse_amount(str_t text, const unit_t *units, int64_t *amount)
         return true;
     }
 
-    for (const unit_t *unit = units; unit->suffix != NULL; unit++) {
+    for (const unit_t *unit = units; unit->suffix != nullptr; unit++) {
         const size_t digits = text.len - MIN(text.len, strlen(unit->suffix));
 
         if (str_is_any_case((str_t){text.ptr + digits, text.len - digits}, unit->suffix) &&
             str_to_i64(str_trim((str_t){text.ptr, digits}), amount)) {
-            return !__builtin_mul_overflow(*amount, unit->factor, amount);
+            return !ckd_mul(amount, *amount, unit->factor);
         }
     }
     return false;
@@ -35,7 +36,7 @@ static const char *format_amount(arena_t *arena, const unit_t *units, int64_t am
 {
     const unit_t *unit = units;
 
-    while (unit[1].suffix != NULL && amount != 0 && amount % unit[1].factor == 0) {
+    while (unit[1].suffix != nullptr && amount != 0 && amount % unit[1].factor == 0) {
         unit++;
     }
     return str_printf(arena, "%" PRId64 "%s", amount / unit->factor, unit->suffix).ptr;
@@ -53,14 +54,14 @@ static const char *store_amount(arena_t *keep, const setting_t *setting, int64_t
     if (setting->max != 0 && *member > setting->max) {
         return str_printf(keep, "at most %s", format_amount(keep, units, setting->max)).ptr;
     }
-    return NULL;
+    return nullptr;
 }
 
 static const char *store_text(arena_t *keep, const setting_t *setting, const char **member,
                               str_t text, const char *folder)
 {
     if (text.len == 0) {
-        *member = NULL;
+        *member = nullptr;
     } else if (setting->type == SETTING_PATH && text.ptr[0] != '/') {
         *member = str_printf(keep, "%s/%.*s", folder, STR_ARG(text)).ptr;
     } else if (text.len < (size_t)setting->min) {
@@ -68,7 +69,7 @@ static const char *store_text(arena_t *keep, const setting_t *setting, const cha
     } else {
         *member = str_copy(keep, text).ptr;
     }
-    return NULL;
+    return nullptr;
 }
 
 static const char *store_list(arena_t *keep, setting_list_t *member, str_t text)
@@ -82,7 +83,7 @@ static const char *store_list(arena_t *keep, setting_list_t *member, str_t text)
             member->at[member->count++] = str_copy(keep, element).ptr;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static const char *store_flag(bool *member, str_t text)
@@ -92,7 +93,7 @@ static const char *store_flag(bool *member, str_t text)
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         if (str_is_any_case(text, words[i])) {
             *member = i % 2 == 1;
-            return NULL;
+            return nullptr;
         }
     }
     return "yes or no";
@@ -104,9 +105,9 @@ static const char *store_choice(arena_t *keep, const setting_t *setting, int *me
 
     *member = str_index(text, setting->choices);
     if (*member >= 0) {
-        return NULL;
+        return nullptr;
     }
-    for (size_t i = 0; setting->choices[i] != NULL; i++) {
+    for (size_t i = 0; setting->choices[i] != nullptr; i++) {
         buf_printf(&form, "%s%s", i == 0 ? "one of " : ", ", setting->choices[i]);
     }
     return buf_text(&form);

@@ -5,7 +5,7 @@
 
 /*
  * Stores `text` in the member of `values` that `setting` names, using `keep` for what it points to.
- * Returns NULL, or what a right value looks like. Relative paths start at `folder`.
+ * Returns null, or what a right value looks like. Relative paths start at `folder`.
  */
 const char *setting_store(arena_t *keep, const setting_t *setting, void *values, str_t text,
                           const char *folder);

@@ -7,11 +7,9 @@
 #include "base/file.h"
 #include "base/setting_value.h"
 
-enum {
-    MAX_INCLUDE_DEPTH = 8,
-    MAX_LINE = 16 * 1024,
-    MAX_FILE_SIZE = 1024 * 1024,
-};
+constexpr int MAX_INCLUDE_DEPTH = 8;
+constexpr int MAX_LINE = 16 * 1024;
+constexpr int MAX_FILE_SIZE = 1024 * 1024;
 
 /* Settings live as long as the process. */
 static arena_t keep;
@@ -31,12 +29,12 @@ static bool read_file(const source_t *parent, const char *path);
 
 static void apply_defaults(const settings_section_t *section, void *values, const char *folder)
 {
-    for (const setting_t *setting = section->settings; setting->name != NULL; setting++) {
-        if (setting->fallback != NULL) {
+    for (const setting_t *setting = section->settings; setting->name != nullptr; setting++) {
+        if (setting->fallback != nullptr) {
             const char *form =
                 setting_store(&keep, setting, values, str_from(setting->fallback), folder);
 
-            ENSURE(form == NULL);
+            ENSURE(form == nullptr);
         }
     }
 }
@@ -45,10 +43,10 @@ static void *instance_values(const settings_section_t *section, str_t name, cons
 {
     settings_instance_t **link = section->instances;
 
-    while (*link != NULL && !str_is(name, (*link)->name)) {
+    while (*link != nullptr && !str_is(name, (*link)->name)) {
         link = &(*link)->next;
     }
-    if (*link == NULL) {
+    if (*link == nullptr) {
         *link = ARENA_NEW(&keep, settings_instance_t, 1);
         (*link)->name = str_copy(&keep, name).ptr;
         (*link)->values = arena_zeroed(&keep, 1, section->size);
@@ -62,9 +60,9 @@ static const settings_section_t *find_section(const source_t *source, str_t head
 {
     const str_t name = str_cut(&heading, '.');
 
-    for (const settings_section_t *const *each = source->sections; *each != NULL; each++) {
+    for (const settings_section_t *const *each = source->sections; *each != nullptr; each++) {
         const settings_section_t *section = *each;
-        const bool repeated = section->instances != NULL;
+        const bool repeated = section->instances != nullptr;
 
         if (str_is_any_case(name, section->name) && repeated == (heading.len > 0)) {
             *values =
@@ -72,25 +70,25 @@ static const settings_section_t *find_section(const source_t *source, str_t head
             return section;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 /* A value is never quoted in a message, because it may be a secret. */
 static bool apply_line(const source_t *source, const char *heading, const char *key, str_t text)
 {
-    void *values = NULL;
+    void *values = nullptr;
     const settings_section_t *section = find_section(source, str_from(heading), &values);
 
-    if (section == NULL) {
+    if (section == nullptr) {
         return FAIL(source->task, PROBLEM_UNKNOWN_FIELD, "%s:%d: %s is in an unknown section [%s]",
                     source->path, source->line, key, heading);
     }
 
-    for (const setting_t *setting = section->settings; setting->name != NULL; setting++) {
+    for (const setting_t *setting = section->settings; setting->name != nullptr; setting++) {
         if (str_is_any_case(str_from(key), setting->name)) {
             const char *form = setting_store(&keep, setting, values, text, source->folder);
 
-            return form == NULL ||
+            return form == nullptr ||
                    FAIL(source->task, PROBLEM_INVALID_FIELD, "%s:%d: %s in [%s] must be %s",
                         source->path, source->line, key, heading, form);
         }
@@ -130,7 +128,7 @@ static char *next_line(char *line, int size, void *data)
     source_t *source = data;
 
     if (source->unread.len == 0) {
-        return NULL;
+        return nullptr;
     }
 
     const str_t text = str_cut_line(&source->unread);
@@ -138,7 +136,7 @@ static char *next_line(char *line, int size, void *data)
     source->line++;
     if (text.len >= (size_t)size || str_contains(text, STR("\0"))) {
         source->flaw = text.len >= (size_t)size ? "too long" : "not UTF-8";
-        return NULL;
+        return nullptr;
     }
     line[text.len] = '\0';
     return memcpy(line, text.ptr, text.len);
@@ -147,8 +145,8 @@ static char *next_line(char *line, int size, void *data)
 static const char *folder_of(const char *path)
 {
     char *copy = arena_copy(&keep, path, strlen(path) + 1);
-    char *absolute = realpath(dirname(copy), NULL);
-    const char *folder = str_copy(&keep, str_from(absolute != NULL ? absolute : ".")).ptr;
+    char *absolute = realpath(dirname(copy), nullptr);
+    const char *folder = str_copy(&keep, str_from(absolute != nullptr ? absolute : ".")).ptr;
 
     free(absolute);
     return folder;
@@ -168,7 +166,7 @@ static bool read_file(const source_t *parent, const char *path)
 
     const int bad_line = ini_parse_stream(next_line, &source, on_line, &source);
 
-    if (source.flaw != NULL) {
+    if (source.flaw != nullptr) {
         return FAIL(source.task, PROBLEM_MALFORMED, "%s:%d: the line is %s", path, source.line,
                     source.flaw);
     }
@@ -183,27 +181,29 @@ static bool check_values(const source_t *source, const settings_section_t *secti
                          const char *name, void *values)
 {
     task_t *task = source->task;
-    const char *heading =
-        name != NULL ? str_printf(&task->arena, "%s.%s", section->name, name).ptr : section->name;
+    const char *heading = name != nullptr
+                              ? str_printf(&task->arena, "%s.%s", section->name, name).ptr
+                              : section->name;
 
     /* Only texts, paths and lists can be required, and each of them starts with a pointer. */
-    for (const setting_t *setting = section->settings; setting->name != NULL; setting++) {
-        if (setting->required && *(void **)((char *)values + setting->offset) == NULL) {
+    for (const setting_t *setting = section->settings; setting->name != nullptr; setting++) {
+        if (setting->required && *(void **)((char *)values + setting->offset) == nullptr) {
             return FAIL(task, PROBLEM_MISSING_FIELD, "%s: [%s] needs %s", source->path, heading,
                         setting->name);
         }
     }
-    return section->check == NULL || section->check(task, name, values) ||
+    return section->check == nullptr || section->check(task, name, values) ||
            FAIL(task, task->problem.kind, "%s: [%s]: %s", source->path, heading,
                 task->problem.detail);
 }
 
 static bool check_section(const source_t *source, const settings_section_t *section)
 {
-    if (section->instances == NULL) {
-        return check_values(source, section, NULL, section->values);
+    if (section->instances == nullptr) {
+        return check_values(source, section, nullptr, section->values);
     }
-    for (const settings_instance_t *each = *section->instances; each != NULL; each = each->next) {
+    for (const settings_instance_t *each = *section->instances; each != nullptr;
+         each = each->next) {
         if (!check_values(source, section, each->name, each->values)) {
             return false;
         }
@@ -213,14 +213,14 @@ static bool check_section(const source_t *source, const settings_section_t *sect
 
 static void reset_section(source_t *source, const settings_section_t *section)
 {
-    if (section->instances != NULL) {
-        *section->instances = NULL;
+    if (section->instances != nullptr) {
+        *section->instances = nullptr;
     } else {
         apply_defaults(section, section->values, source->folder);
     }
 
     const int bad_line =
-        section->preset != NULL ? ini_parse_string(section->preset, on_line, source) : 0;
+        section->preset != nullptr ? ini_parse_string(section->preset, on_line, source) : 0;
 
     ENSURE(bad_line == 0);
 }
@@ -235,13 +235,13 @@ bool settings_load(task_t *task, const settings_section_t *const *sections, cons
     ini_stop_on_first_error = true;
     ini_max_line = MAX_LINE;
 
-    for (size_t i = 0; sections[i] != NULL; i++) {
+    for (size_t i = 0; sections[i] != nullptr; i++) {
         reset_section(&top, sections[i]);
     }
 
     bool ok = read_file(&top, path);
 
-    for (size_t i = 0; ok && sections[i] != NULL; i++) {
+    for (size_t i = 0; ok && sections[i] != nullptr; i++) {
         ok = check_section(&top, sections[i]);
     }
     return ok;

@@ -8,7 +8,7 @@
 #include "base/task.h"
 
 typedef enum {
-    SETTING_TEXT,     /* const char *; NULL when unset or empty */
+    SETTING_TEXT,     /* const char *; null when unset or empty */
     SETTING_PATH,     /* the same, made absolute against the folder of the file that sets it */
     SETTING_LIST,     /* setting_list_t, from values separated by commas */
     SETTING_FLAG,     /* bool: yes/no, true/false, on/off or 1/0 */
@@ -24,14 +24,14 @@ typedef struct {
 } setting_list_t;
 
 typedef struct {
-    const char *name; /* NULL ends the table */
+    const char *name; /* Null ends the table */
     setting_type_t type;
     size_t offset;
     const char *fallback; /* the default, spelled as in a file */
     bool required;
     int64_t min; /* bounds of a number, size or duration; the least length of a text */
     int64_t max; /* 0 for none */
-    const char *const *choices; /* ends in NULL */
+    const char *const *choices; /* ends in null */
     const char *doc;
 } setting_t;
 
@@ -56,16 +56,16 @@ typedef struct {
     settings_instance_t **instances;
     size_t size;
 
-    /* INI text that is read before any file, for instances that exist by default. Or NULL. */
+    /* INI text that is read before any file, for instances that exist by default. Or null. */
     const char *preset;
 
-    /* Checks what one key cannot, once all files are read. `name` is the instance's, or NULL. */
+    /* Checks what one key cannot, once all files are read. `name` is the instance's, or null. */
     bool (*check)(task_t *task, const char *name, void *values);
 } settings_section_t;
 
 /*
- * Applies the defaults of `sections` (which end in NULL), then reads `path`. A line
+ * Applies the defaults of `sections` (which end in null), then reads `path`. A line
  * `include = FILE` above the first section reads that file at that point; later values win.
  */
-MUST_CHECK bool settings_load(task_t *task, const settings_section_t *const *sections,
-                              const char *path);
+[[nodiscard]] bool settings_load(task_t *task, const settings_section_t *const *sections,
+                                 const char *path);

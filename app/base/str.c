@@ -1,6 +1,7 @@
 #include "base/str.h"
 
 #include <ctype.h>
+#include <stdckdint.h>
 #include <strings.h>
 #include <xxhash.h>
 
@@ -23,7 +24,7 @@ int str_compare(str_t a, str_t b)
 bool str_contains(str_t text, str_t part)
 {
     return part.len == 0 ||
-           (text.len > 0 && memmem(text.ptr, text.len, part.ptr, part.len) != NULL);
+           (text.len > 0 && memmem(text.ptr, text.len, part.ptr, part.len) != nullptr);
 }
 
 bool str_take_prefix(str_t *text, const char *prefix)
@@ -40,10 +41,10 @@ bool str_take_prefix(str_t *text, const char *prefix)
 
 str_t str_cut(str_t *rest, char separator)
 {
-    const char *found = rest->len > 0 ? memchr(rest->ptr, separator, rest->len) : NULL;
+    const char *found = rest->len > 0 ? memchr(rest->ptr, separator, rest->len) : nullptr;
     str_t head = *rest;
 
-    if (found == NULL) {
+    if (found == nullptr) {
         *rest = STR("");
         return head;
     }
@@ -85,8 +86,7 @@ bool str_to_u64(str_t text, uint64_t *number)
     for (size_t i = 0; i < text.len; i++) {
         const uint64_t digit = (uint64_t)(unsigned char)text.ptr[i] - '0';
 
-        if (digit > 9 || __builtin_mul_overflow(total, 10, &total) ||
-            __builtin_add_overflow(total, digit, &total)) {
+        if (digit > 9 || ckd_mul(&total, total, 10) || ckd_add(&total, total, digit)) {
             return false;
         }
     }
@@ -100,12 +100,12 @@ bool str_to_i64(str_t text, int64_t *number)
     const int sign = str_take_prefix(&text, "-") ? -1 : 1;
     uint64_t magnitude = 0;
 
-    return str_to_u64(text, &magnitude) && !__builtin_mul_overflow(magnitude, sign, number);
+    return str_to_u64(text, &magnitude) && !ckd_mul(number, magnitude, sign);
 }
 
 int str_index(str_t text, const char *const *choices)
 {
-    for (int i = 0; choices[i] != NULL; i++) {
+    for (int i = 0; choices[i] != nullptr; i++) {
         if (str_is(text, choices[i])) {
             return i;
         }

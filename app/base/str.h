@@ -16,12 +16,12 @@ typedef struct {
 #define STR_OF(object) ((str_t){(const char *)&(object), sizeof(object)})
 
 /* The two arguments that "%.*s" takes. */
-#define STR_ARG(text) (int)(text).len, ((text).ptr != NULL ? (text).ptr : "")
+#define STR_ARG(text) (int)(text).len, ((text).ptr != nullptr ? (text).ptr : "")
 
-/* NULL gives the empty string. */
+/* Null gives the empty string. */
 static inline str_t str_from(const char *text)
 {
-    return (str_t){text, text != NULL ? strlen(text) : 0};
+    return (str_t){text, text != nullptr ? strlen(text) : 0};
 }
 
 static inline bool str_equal(str_t a, str_t b)
@@ -58,12 +58,13 @@ str_t str_trim(str_t text);
 bool str_to_u64(str_t text, uint64_t *number);
 bool str_to_i64(str_t text, int64_t *number);
 
-/* The place of `text` in a NULL-terminated list, or -1. */
+/* The place of `text` in a null-terminated list, or -1. */
 int str_index(str_t text, const char *const *choices);
 
 /* The results of these two end in NUL, so `.ptr` is a C string as well. */
 str_t str_copy(arena_t *arena, str_t text);
-str_t str_printf(arena_t *arena, const char *format, ...) PRINTF_LIKE(2);
+PRINTF_LIKE(2)
+str_t str_printf(arena_t *arena, const char *format, ...);
 
 /* A fast hash for tables and checksums. It is no defence against forgery. */
 uint64_t str_hash(str_t bytes, uint64_t seed);

@@ -11,7 +11,7 @@ void task_set_problem(task_t *task, problem_kind_t kind, const char *field, cons
     va_start(args, format);
     vsnprintf(problem.detail, sizeof(problem.detail), format, args);
     va_end(args);
-    snprintf(problem.field, sizeof(problem.field), "%s", field != NULL ? field : "");
+    snprintf(problem.field, sizeof(problem.field), "%s", field != nullptr ? field : "");
     task->problem = problem;
 }
 
@@ -26,7 +26,7 @@ bool task_excuse(task_t *task, problem_kind_t kind)
 
 void task_reset(task_t *task)
 {
-    ENSURE(task->txn == NULL);
+    ENSURE(task->txn == nullptr);
     arena_reset(&task->arena);
     *task = (task_t){.arena = task->arena, .work = task->work};
 }

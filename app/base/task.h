@@ -40,8 +40,8 @@ typedef struct {
     arena_t arena;
     work_t work;
     db_route_t route;
-    struct txn *txn;    /* the open transaction, or NULL */
-    const once_t *once; /* or NULL */
+    struct txn *txn;    /* the open transaction, or null */
+    const once_t *once; /* or null */
 
     bool degraded;      /* cached reads are answered from the hot set alone */
     bool makes_hot_set; /* cached reads are copied to the next one */
@@ -62,11 +62,12 @@ typedef struct {
 } task_t;
 
 /* Records a problem and is false, so that a caller can `return FAIL(...)`. */
-#define FAIL(task, kind, ...) FAIL_FIELD(task, kind, NULL, __VA_ARGS__)
+#define FAIL(task, kind, ...) FAIL_FIELD(task, kind, nullptr, __VA_ARGS__)
 #define FAIL_FIELD(task, kind, field, ...) (task_set_problem(task, kind, field, __VA_ARGS__), false)
 
-void task_set_problem(task_t *task, problem_kind_t kind, const char *field, const char *format, ...)
-    PRINTF_LIKE(4);
+PRINTF_LIKE(4)
+void task_set_problem(task_t *task, problem_kind_t kind, const char *field, const char *format,
+                      ...);
 
 /* Forgets the problem and returns true if it is of this kind: for a failure that is expected. */
 bool task_excuse(task_t *task, problem_kind_t kind);

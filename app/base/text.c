@@ -42,9 +42,7 @@ str_t text_truncate(str_t text, size_t size)
 }
 
 /* Normalising a run of marks takes time in its square, so text is folded in pieces. */
-enum {
-    PIECE_SIZE = 128
-};
+constexpr int PIECE_SIZE = 128;
 
 /* A piece ends before a character that cannot combine with the last, if one is near. */
 static size_t piece_size(str_t text)
@@ -75,7 +73,7 @@ str_t text_fold(arena_t *arena, str_t text)
 
     while (text.len > 0) {
         const size_t size = piece_size(text);
-        uint8_t *folded = NULL;
+        uint8_t *folded = nullptr;
         const utf8proc_ssize_t len =
             utf8proc_map((const uint8_t *)text.ptr, (utf8proc_ssize_t)size, &folded, options);
 

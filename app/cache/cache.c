@@ -41,7 +41,7 @@ static record_t *start_records(task_t *task, const cache_kind_t *kind, const cac
     for (size_t i = 0; i < count; i++) {
         records[i] = (record_t){.key = record_key(seed, &keys[i]), .asked = &keys[i], .index = i};
         records[i].dated_by =
-            kind->outdated_with == NULL
+            kind->outdated_with == nullptr
                 ? records[i].key.hash
                 : record_key(seed_of(kind->outdated_with), &(cache_key_t){.id = keys[i].id}).hash;
         versions_prefetch(records[i].dated_by);
@@ -71,7 +71,7 @@ static bool get_fresh(task_t *task, const cache_kind_t *kind, const cache_key_t 
         record->renewal = followed;
         task->cache_lookups += keys[i].id != 0;
         if (keys[i].id == 0 ||
-            (task->pins != NULL && pin_get(task, kind, keys[i].id, &record->value)) ||
+            (task->pins != nullptr && pin_get(task, kind, keys[i].id, &record->value)) ||
             local_get(&task->arena, record, now, may_lag)) {
             values[i] = record->value;
         } else {
@@ -136,7 +136,7 @@ str_t *cache_get_ids(task_t *task, const cache_kind_t *kind, ids_t ids)
     for (size_t i = 0; i < ids.count; i++) {
         keys[i] = (cache_key_t){.id = ids.at[i]};
     }
-    return cache_get(task, kind, keys, ids.count, values) ? values : NULL;
+    return cache_get(task, kind, keys, ids.count, values) ? values : nullptr;
 }
 
 ids_t cache_key_ids(task_t *task, const cache_key_t *keys, size_t count)

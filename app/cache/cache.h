@@ -25,7 +25,7 @@ struct cache_kind {
     const char *name;
 
     /* Changes with the values' layout, or with when they are empty, so no release misreads any. */
-    uint64_t (*layout)(const cache_kind_t *kind); /* or NULL, to use `version` */
+    uint64_t (*layout)(const cache_kind_t *kind); /* or null, to use `version` */
     uint32_t version;
 
     /* A count: while it changes many times a second, a value may be shown up to a second late. */
@@ -40,7 +40,7 @@ struct cache_kind {
     /* Values that are seldom wanted twice stay out of Memcached. */
     bool local_only;
 
-    /* Outdating an id of that kind outdates every key of this kind that has the id. Or NULL. */
+    /* Outdating an id of that kind outdates every key of this kind that has the id. Or null. */
     const cache_kind_t *outdated_with;
 
     /*
@@ -56,17 +56,17 @@ struct cache_kind {
 
 static inline uint64_t cache_layout(const cache_kind_t *kind)
 {
-    return kind->layout != NULL ? kind->layout(kind) : kind->version;
+    return kind->layout != nullptr ? kind->layout(kind) : kind->version;
 }
 
 /*
  * Gets a value for each key, as a private copy in the task's arena that is aligned for any type.
  * Keys may repeat. Inside a transaction a miss is read from it, and is not kept.
  */
-MUST_CHECK bool cache_get(task_t *task, const cache_kind_t *kind, const cache_key_t *keys,
-                          size_t count, str_t *values);
+[[nodiscard]] bool cache_get(task_t *task, const cache_kind_t *kind, const cache_key_t *keys,
+                             size_t count, str_t *values);
 
-/* The same for keys that are single ids. Id 0 is absent. NULL on failure. */
+/* The same for keys that are single ids. Id 0 is absent. Null on failure. */
 str_t *cache_get_ids(task_t *task, const cache_kind_t *kind, ids_t ids);
 
 /* For a loader: the ids of its keys. */
@@ -87,7 +87,7 @@ static inline void cache_outdate(task_t *task, const cache_kind_t *kind, uint64_
 void cache_withdraw(task_t *task, ids_t ids);
 
 /* Joins the host's version table. It needs neither MySQL nor Memcached to be up. */
-MUST_CHECK bool cache_open(task_t *task);
+[[nodiscard]] bool cache_open(task_t *task);
 
 /* Starts the duties that follow the event log and probe Memcached. For roles. */
 void cache_watch(void);

@@ -6,12 +6,10 @@
 #include "store/id.h"
 
 /* Rows of the log. A host that is further behind forgets its cache instead of reading them. */
-enum {
-    MAX_BACKLOG = 20000
-};
+constexpr int MAX_BACKLOG = 20000;
 
 /* After longer than this, rows that the host has not read may have been pruned. */
-#define MAX_ABSENCE (EVENT_LOG_KEEP / 2)
+constexpr usec_t MAX_ABSENCE = EVENT_LOG_KEEP / 2;
 
 /*
  * The dead writer's COMMIT may still be on its way, so its lock in the log is waited for. Which
@@ -56,7 +54,7 @@ typedef struct {
     ids_t withdrawn;
 } news_t;
 
-static void apply_row(void *arg, const str_t *cells, size_t columns UNUSED)
+static void apply_row(void *arg, const str_t *cells, size_t)
 {
     news_t *news = arg;
 
@@ -146,7 +144,7 @@ static bool catch_up(task_t *task, usec_t now)
     return true;
 }
 
-bool versions_follow(task_t *task, const void *arg UNUSED, bool *more UNUSED)
+bool versions_follow(task_t *task, const void *, bool *)
 {
     const usec_t now = clock_steady();
     uint64_t tried_at = version_table->tried_at;

@@ -4,16 +4,14 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum {
-    SHARDS = 128,
-    BYTES_A_BUCKET = 256,
-    MALLOC_OVERHEAD = 8,
-    SIZE_STEP = 64,
-    CLAIMS = 1 << 14,
-    BUSY_CHANGES = 64, /* in one window; a key with more may lag for the rest of it */
-};
+constexpr int SHARDS = 128;
+constexpr int BYTES_A_BUCKET = 256;
+constexpr int MALLOC_OVERHEAD = 8;
+constexpr int SIZE_STEP = 64;
+constexpr int CLAIMS = 1 << 14;
+constexpr int BUSY_CHANGES = 64; /* in one window; a key with more may lag for the rest of it */
 
-#define CHANGE_WINDOW (750 * MILLISECOND)
+constexpr usec_t CHANGE_WINDOW = 750 * MILLISECOND;
 
 /* Atomic only so that local_prefetch_entry() may look without the lock. */
 typedef struct entry *_Atomic link_t;
@@ -34,7 +32,7 @@ typedef struct entry {
 } entry_t;
 
 typedef struct {
-    _Alignas(64) pthread_mutex_t lock; /* guards the shard's buckets, their entries and the rest */
+    alignas(64) pthread_mutex_t lock; /* guards the shard's buckets, their entries and the rest */
     size_t size;
     size_t hand;
 } shard_t;
@@ -59,7 +57,7 @@ void local_open(size_t memory)
     bucket_mask = count - 1;
     shard_limit = (memory - count * sizeof(link_t)) / SHARDS;
     for (size_t i = 0; i < SHARDS; i++) {
-        pthread_mutex_init(&shards[i].lock, NULL);
+        pthread_mutex_init(&shards[i].lock, nullptr);
         shards[i].hand = i;
     }
 }
@@ -74,7 +72,7 @@ void local_prefetch_entry(uint64_t hash)
 {
     const entry_t *entry = buckets[hash & bucket_mask];
 
-    if (entry != NULL) {
+    if (entry != nullptr) {
         __builtin_prefetch(entry);
         __builtin_prefetch(entry->value);
     }
@@ -84,7 +82,7 @@ static link_t *find(const record_key_t *key)
 {
     link_t *link = &buckets[key->hash & bucket_mask];
 
-    while (*link != NULL && !str_equal(STR_OF((*link)->key), STR_OF(*key))) {
+    while (*link != nullptr && !str_equal(STR_OF((*link)->key), STR_OF(*key))) {
         link = &(*link)->next;
     }
     return link;
@@ -103,10 +101,10 @@ bool local_get(arena_t *arena, record_t *record, usec_t now, bool may_lag)
     entry_t *entry = *find(&record->key);
 
     /* So an entry in use stays ahead of the writes that its slot can no longer tell apart. */
-    if (entry != NULL && entry->position >= record->needs && entry->position < record->renewal) {
+    if (entry != nullptr && entry->position >= record->needs && entry->position < record->renewal) {
         entry->position = record->renewal;
     }
-    if (entry != NULL && now < entry->expires_at &&
+    if (entry != nullptr && now < entry->expires_at &&
         (entry->position >= record->needs || (may_lag && is_busy(entry, now)))) {
         record->value = (str_t){arena_copy(arena, entry->value, entry->len), entry->len};
         record->position = entry->position;
@@ -138,7 +136,7 @@ static void remove_entry(shard_t *shard, link_t *link)
 static void make_room(shard_t *shard, size_t size)
 {
     while (shard->size > 0 && shard->size + size > shard_limit) {
-        for (link_t *link = &buckets[shard->hand]; *link != NULL;) {
+        for (link_t *link = &buckets[shard->hand]; *link != nullptr;) {
             if ((*link)->used) {
                 (*link)->used = false;
                 link = &(*link)->next;
@@ -160,7 +158,7 @@ static void count_change(entry_t *entry, const entry_t *old, usec_t now)
 
 static entry_t *new_entry(const record_t *record, usec_t now, uint64_t last_write)
 {
-    entry_t *entry = heap_resize(NULL, size_of(record->value.len) - MALLOC_OVERHEAD);
+    entry_t *entry = heap_resize(nullptr, size_of(record->value.len) - MALLOC_OVERHEAD);
 
     *entry = (entry_t){.key = record->key,
                        .position = record->position,
@@ -187,10 +185,10 @@ void local_put(const record_t *record, usec_t now, uint64_t last_write)
     pthread_mutex_lock(&shard->lock);
     link_t *link = find(&record->key);
 
-    if (*link != NULL && (*link)->position > entry->position) {
+    if (*link != nullptr && (*link)->position > entry->position) {
         free(entry); /* a slow loader came back after a quicker one */
     } else {
-        if (*link != NULL) {
+        if (*link != nullptr) {
             count_change(entry, *link, now);
             remove_entry(shard, link);
         }

@@ -9,7 +9,7 @@
  * Memcached's default limit is 1 MiB with its own overhead, and it answers a larger set even when
  * asked not to, which would put the replies out of step.
  */
-#define MAX_VALUE (1000 * KIB)
+constexpr size_t MAX_VALUE = 1000 * KIB;
 
 struct memcached_link {
     memcached_st *handle;
@@ -20,11 +20,11 @@ struct memcached_link {
 memcached_link_t *memcached_link_new(const char *address, usec_t timeout)
 {
     memcached_link_t *link = heap_zeroed(1, sizeof(*link));
-    memcached_st *handle = memcached_create(NULL);
-    endpoint_t node = {0};
+    memcached_st *handle = memcached_create(nullptr);
+    endpoint_t node = {};
     const bool parsed = endpoint_parse(address, 0, &node);
 
-    ENSURE(handle != NULL && parsed);
+    ENSURE(handle != nullptr && parsed);
     memcached_behavior_set(handle, MEMCACHED_BEHAVIOR_NOREPLY, 1);
     memcached_behavior_set(handle, MEMCACHED_BEHAVIOR_BUFFER_REQUESTS, 1);
     memcached_behavior_set(handle, MEMCACHED_BEHAVIOR_TCP_NODELAY, node.port != 0);
@@ -111,7 +111,7 @@ bool memcached_link_get(memcached_link_t *link, arena_t *arena, const str_t *key
     }
 
     /* Hits come back in the order of the keys. One that matches none is out of step. */
-    while (memcached_fetch_result(link->handle, &link->result, &code) != NULL) {
+    while (memcached_fetch_result(link->handle, &link->result, &code) != nullptr) {
         const str_t key = {memcached_result_key_value(result), memcached_result_key_length(result)};
 
         while (at < count && !str_equal(keys[at], key)) {

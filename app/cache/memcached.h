@@ -20,10 +20,10 @@ void memcached_link_add(memcached_link_t *link, str_t key, str_t value, usec_t l
 void memcached_link_delete(memcached_link_t *link, str_t key);
 
 /* Copies the value of each key that has one into `values`, and leaves the others alone. */
-MUST_CHECK bool memcached_link_get(memcached_link_t *link, arena_t *arena, const str_t *keys,
-                                   size_t count, str_t *values);
+[[nodiscard]] bool memcached_link_get(memcached_link_t *link, arena_t *arena, const str_t *keys,
+                                      size_t count, str_t *values);
 
-MUST_CHECK bool memcached_link_flush(memcached_link_t *link);
+[[nodiscard]] bool memcached_link_flush(memcached_link_t *link);
 
 /* Why a call failed. After a failure the link is out of step, and good only for freeing. */
 const char *memcached_link_error(const memcached_link_t *link);

@@ -10,19 +10,15 @@
 #include "store/route.h"
 
 /* How long a reader waits for somebody else's load before it does the load itself. */
-#define PATIENCE (1 * SECOND)
-#define FIRST_PAUSE (MILLISECOND / 10)
-#define LONGEST_PAUSE (4 * MILLISECOND)
+constexpr usec_t PATIENCE = 1 * SECOND;
+constexpr usec_t FIRST_PAUSE = MILLISECOND / 10;
+constexpr usec_t LONGEST_PAUSE = 4 * MILLISECOND;
 
 /* Leasing more keys than a page has would cost more than a second load does. */
-enum {
-    MAX_LEASES = 128
-};
+constexpr int MAX_LEASES = 128;
 
-enum {
-    MAX_SHARED = 4, /* misses of one read; more are a batch already */
-    MAX_SHARING_KINDS = 64,
-};
+constexpr int MAX_SHARED = 4; /* misses of one read; more are a batch already */
+constexpr int MAX_SHARING_KINDS = 64;
 
 typedef struct {
     task_t *task;
@@ -108,7 +104,7 @@ static bool load_by(const batch_t *batch, db_route_t route, records_t records)
 static bool load(const batch_t *batch, records_t records)
 {
     task_t *task = batch->task;
-    uint64_t needed = task->txn != NULL ? VERSION_NEVER : MAX(task->must_see, task->wrote);
+    uint64_t needed = task->txn != nullptr ? VERSION_NEVER : MAX(task->must_see, task->wrote);
 
     task->cache_loads += (uint32_t)records.count;
     for (size_t i = 0; i < records.count; i++) {
@@ -220,11 +216,11 @@ static combiner_t *combiner_of(const cache_kind_t *kind)
     size_t place = 0;
 
     pthread_mutex_lock(&lock);
-    while (kinds[place] != kind && kinds[place] != NULL) {
+    while (kinds[place] != kind && kinds[place] != nullptr) {
         place++;
         ENSURE(place < MAX_SHARING_KINDS);
     }
-    if (kinds[place] == NULL) {
+    if (kinds[place] == nullptr) {
         kinds[place] = kind;
         combiners[place] = (combiner_t)COMBINER(.body = fetch_for_riders, .only_reads = true);
     }
@@ -285,7 +281,7 @@ static bool resolve(const batch_t *batch, records_t missing)
 {
     const usec_t deadline = clock_steady() + PATIENCE;
 
-    if (batch->task->txn != NULL) {
+    if (batch->task->txn != nullptr) {
         return resolve_in_transaction(batch, missing);
     }
     if (!load_and_keep(batch, select_records(batch, missing, is_unshareable))) {

@@ -16,7 +16,7 @@ void pin_put(task_t *task, const cache_kind_t *kind, uint64_t id, str_t value)
 
 bool pin_get(task_t *task, const cache_kind_t *kind, uint64_t id, str_t *value)
 {
-    for (const struct pin *pin = task->pins; pin != NULL; pin = pin->next) {
+    for (const struct pin *pin = task->pins; pin != nullptr; pin = pin->next) {
         if (pin->kind == kind && pin->id == id) {
             *value = str_copy(&task->arena, pin->value);
             return true;

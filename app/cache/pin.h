@@ -14,5 +14,5 @@ bool pin_get(task_t *task, const cache_kind_t *kind, uint64_t id, str_t *value);
 
 static inline void pin_forget_all(task_t *task)
 {
-    task->pins = NULL;
+    task->pins = nullptr;
 }

@@ -10,8 +10,8 @@
 #include "cache/memcached.h"
 #include "cache/settings.h"
 
-#define LEASE_TIME (3 * SECOND)
-#define PROBE_INTERVAL (100 * MILLISECOND)
+constexpr usec_t LEASE_TIME = 3 * SECOND;
+constexpr usec_t PROBE_INTERVAL = 100 * MILLISECOND;
 
 typedef enum {
     KEY_RECORD = 'r',
@@ -43,7 +43,7 @@ static void free_links(void *data)
     memcached_link_t **links = data;
 
     for (size_t i = 0; i < node_count; i++) {
-        if (links[i] != NULL) {
+        if (links[i] != nullptr) {
             memcached_link_free(links[i]);
         }
     }
@@ -69,11 +69,11 @@ static memcached_link_t **link_to(size_t node)
 {
     memcached_link_t **links = pthread_getspecific(links_key);
 
-    if (links == NULL) {
+    if (links == nullptr) {
         links = heap_zeroed(node_count, sizeof(memcached_link_t *));
         pthread_setspecific(links_key, links);
     }
-    if (links[node] == NULL) {
+    if (links[node] == nullptr) {
         links[node] = memcached_link_new(cache_settings.servers.at[node], cache_settings.timeout);
     }
     return &links[node];
@@ -110,25 +110,25 @@ static str_t key_name(arena_t *arena, key_use_t use, uint64_t hash)
 static bool talk_to(size_t node, exchange_t *exchange, const share_t *share)
 {
     const usec_t began = clock_steady();
-    const char *error = NULL;
+    const char *error = nullptr;
 
     crew_step_aside();
     for (int tries = 0; tries < 2 && clock_steady() - began < cache_settings.timeout / 2; tries++) {
         memcached_link_t **link = link_to(node);
 
-        error = exchange(*link, share) ? NULL : memcached_link_error(*link);
-        if (error == NULL) {
+        error = exchange(*link, share) ? nullptr : memcached_link_error(*link);
+        if (error == nullptr) {
             break;
         }
         memcached_link_free(*link);
-        *link = NULL;
+        *link = nullptr;
     }
 
     share->task->memcached_time += clock_steady() - began;
-    if (error != NULL) {
+    if (error != nullptr) {
         breaker_failed(&nodes[node].breaker, began, error);
     }
-    return error == NULL;
+    return error == nullptr;
 }
 
 static records_t held_by(arena_t *arena, records_t records, size_t node)
@@ -248,7 +248,7 @@ static bool delete_share(memcached_link_t *link, const share_t *share)
     for (size_t i = 0; i < share->records.count; i++) {
         memcached_link_delete(link, key_name(arena, KEY_RECORD, share->records.at[i]->key.hash));
     }
-    return memcached_link_get(link, arena, &STR("confirm"), 1, &(str_t){0});
+    return memcached_link_get(link, arena, &STR("confirm"), 1, &(str_t){});
 }
 
 /* Background work has no client to try again, so it waits until the node is back or given up. */
@@ -284,7 +284,7 @@ bool remote_delete(task_t *task, ids_t hashes)
     return ok;
 }
 
-static bool probe(task_t *task, const void *arg, bool *more UNUSED)
+static bool probe(task_t *task, const void *arg, bool *)
 {
     const size_t node = (size_t)((const node_t *)arg - nodes);
 

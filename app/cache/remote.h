@@ -22,7 +22,7 @@ void remote_lease(task_t *task, records_t records, uint64_t layout);
 void remote_put(task_t *task, records_t records, uint64_t layout, bool leased);
 
 /* Fails if a node that is in service does not confirm. */
-MUST_CHECK bool remote_delete(task_t *task, ids_t hashes);
+[[nodiscard]] bool remote_delete(task_t *task, ids_t hashes);
 
 /* Starts a duty for each node that probes it, and puts it back in service. */
 void remote_watch(void);

@@ -8,4 +8,4 @@
 void seen_emit(buf_t *out, const task_t *task);
 
 /* Makes the task's reads reflect what such a token stands for. False if it is none. */
-MUST_CHECK bool seen_require(task_t *task, str_t token);
+[[nodiscard]] bool seen_require(task_t *task, str_t token);

@@ -5,12 +5,12 @@
 cache_settings_t cache_settings;
 hot_settings_t hot_settings;
 
-static bool check(task_t *task, const char *name UNUSED, void *values UNUSED)
+static bool check(task_t *task, const char *, void *)
 {
     const setting_list_t *servers = &cache_settings.servers;
 
     for (size_t i = 0; i < servers->count; i++) {
-        if (!endpoint_parse(servers->at[i], 0, &(endpoint_t){0})) {
+        if (!endpoint_parse(servers->at[i], 0, &(endpoint_t){})) {
             return FAIL(task, PROBLEM_INVALID_FIELD,
                         "servers: %s is neither HOST:PORT nor an absolute path", servers->at[i]);
         }
@@ -32,7 +32,7 @@ static const setting_t settings[] = {
     {SETTING(cache_settings_t, patience, DURATION), .fallback = "1s",
      .doc = "How long a node may fail before it is taken out of service. Until then, writes to its "
             "keys get 503."},
-    {0},
+    {},
 };
 
 const settings_section_t cache_section = {
@@ -53,7 +53,7 @@ static const setting_t hot_keys[] = {
      .doc = "How often it is made anew."},
     {SETTING(hot_settings_t, max_age, DURATION), .fallback = "24h", .min = SECOND,
      .doc = "An older one is not used, because other hosts may have deleted what it holds."},
-    {0},
+    {},
 };
 
 const settings_section_t hot_section = {

@@ -3,9 +3,7 @@
 
 #include "base/settings.h"
 
-enum {
-    CACHE_MAX_NODES = 64
-};
+constexpr int CACHE_MAX_NODES = 64;
 
 typedef struct {
     setting_list_t servers;

@@ -3,10 +3,8 @@
 #include "base/core.h"
 
 /* The rest of a way holds more positions than a million commits a second use in a century. */
-enum {
-    TAG_BITS = 12,
-    TAG_MASK = (1 << TAG_BITS) - 1,
-};
+constexpr int TAG_BITS = 12;
+constexpr int TAG_MASK = (1 << TAG_BITS) - 1;
 
 /* The hash's low bits chose the slot. */
 static uint64_t tag_of(uint64_t hash)
@@ -17,12 +15,12 @@ static uint64_t tag_of(uint64_t hash)
 /* The key's own way, or else the oldest. `*held` gets what was in it. */
 static _Atomic uint64_t *choose_way(slot_t *slot, uint64_t tag, uint64_t *held)
 {
-    _Atomic uint64_t *chosen = NULL;
+    _Atomic uint64_t *chosen = nullptr;
 
     for (size_t i = 0; i < SLOT_WAYS; i++) {
         const uint64_t way = slot->ways[i];
 
-        if (chosen == NULL ||
+        if (chosen == nullptr ||
             ((*held & TAG_MASK) != tag && ((way & TAG_MASK) == tag || way < *held))) {
             chosen = &slot->ways[i];
             *held = way;
@@ -36,7 +34,7 @@ void slot_note_write(slot_t *slot, uint64_t hash, uint64_t position)
 {
     const uint64_t tag = tag_of(hash);
     const uint64_t wanted = position << TAG_BITS | tag;
-    _Atomic uint64_t *way = NULL;
+    _Atomic uint64_t *way = nullptr;
     uint64_t held = 0;
 
     ENSURE(wanted >> TAG_BITS == position);

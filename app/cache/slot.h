@@ -8,9 +8,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-enum {
-    SLOT_WAYS = 2
-};
+constexpr int SLOT_WAYS = 2;
 
 typedef struct {
     _Atomic uint64_t marks;           /* a bit for each commit in progress that has a key here */

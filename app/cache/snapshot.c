@@ -20,10 +20,10 @@
 #define TURN_FILE "hot.turn"
 #define LOCK_FILE "hot.lock"
 
-#define MAX_FILE_SIZE (1024 * MIB)
+constexpr size_t MAX_FILE_SIZE = 1024 * MIB;
 
 /* A tombstone is written before its commit, so it must outlast the longest transaction. */
-#define TOMBSTONE_GRACE (2 * MINUTE)
+constexpr usec_t TOMBSTONE_GRACE = 2 * MINUTE;
 
 typedef struct {
     uint64_t id;
@@ -61,7 +61,7 @@ static GHashTable *drafted; /* the hashes of its records */
 static const char *path_of(task_t *task, const char *name)
 {
     return str_printf(&task->arena, "%s/%s",
-                      hot_settings.dir != NULL ? hot_settings.dir : host_settings.run_dir, name)
+                      hot_settings.dir != nullptr ? hot_settings.dir : host_settings.run_dir, name)
         .ptr;
 }
 
@@ -76,7 +76,10 @@ static int open_locked(task_t *task, const char *name, int operation)
     const int fd = open(path_of(task, name), O_RDONLY | O_CREAT | O_CLOEXEC, 0644);
 
     if (fd >= 0 && flock(fd, operation) != 0) {
+        const int error = errno;
+
         close(fd);
+        errno = error;
         return -1;
     }
     return fd;
@@ -105,7 +108,7 @@ bool snapshot_take_turn(task_t *task)
     turn_fd = open_locked(task, TURN_FILE, LOCK_EX | LOCK_NB);
     if (turn_fd < 0) {
         if (errno != EWOULDBLOCK) {
-            task_set_problem(task, PROBLEM_INTERNAL, NULL, "cannot keep the hot set in %s: %s",
+            task_set_problem(task, PROBLEM_INTERNAL, nullptr, "cannot keep the hot set in %s: %s",
                              path_of(task, ""), strerror(errno));
         }
         return false;
@@ -114,7 +117,7 @@ bool snapshot_take_turn(task_t *task)
         close(turn_fd);
         return false;
     }
-    drafted = g_hash_table_new(NULL, NULL);
+    drafted = g_hash_table_new(nullptr, nullptr);
     return true;
 }
 
@@ -127,7 +130,7 @@ void snapshot_end_turn(void)
 
 bool snapshot_add(const record_t *record, uint64_t layout)
 {
-    buf_t encoded = {0};
+    buf_t encoded = {};
 
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the set holds numbers in place of pointers. */
     if (!g_hash_table_add(drafted, GSIZE_TO_POINTER(record->key.hash))) {
@@ -176,7 +179,7 @@ static bool prune_tombstones(task_t *task, usec_t before)
     const char *path = path_of(task, TOMBSTONE_FILE);
     const int guard = open_locked(task, LOCK_FILE, LOCK_EX);
     buf_t kept = {.arena = &task->arena};
-    str_t all = {0};
+    str_t all = {};
     bool ok = guard >= 0 && file_read(task, path, MAX_FILE_SIZE, &all);
 
     for (size_t i = 0; ok && i < all.len / sizeof(tombstone_t); i++) {
@@ -219,7 +222,7 @@ static void index_snapshot(arena_t *arena, str_t contents)
 
 static void index_tombstones(arena_t *arena, str_t contents)
 {
-    buried = (ids_t){0};
+    buried = (ids_t){};
     for (size_t i = 0; i < contents.len / sizeof(tombstone_t); i++) {
         ids_add(arena, &buried, ((const tombstone_t *)contents.ptr)[i].id);
     }
@@ -246,7 +249,7 @@ static bool refresh_copy(task_t *task, copy_t *copy, void (*index)(arena_t *, st
     pthread_rwlock_unlock(&lock);
 
     if (!ok) {
-        task_t fresh = {0};
+        task_t fresh = {};
         str_t contents;
 
         pthread_rwlock_wrlock(&lock);
@@ -283,7 +286,7 @@ bool snapshot_get(arena_t *arena, record_t *record, uint64_t layout)
     const entry_t *entry = bsearch(&(entry_t){.hash = record->key.hash}, records.entries,
                                    records.count, sizeof(entry_t), compare_entries);
 
-    if (entry != NULL && !ids_contain(buried, record->key.id) &&
+    if (entry != nullptr && !ids_contain(buried, record->key.id) &&
         record_decode(entry->encoded, layout, record)) {
         record->value.ptr = arena_copy(arena, record->value.ptr, record->value.len);
     }

@@ -23,7 +23,7 @@ void snapshot_end_turn(void);
 bool snapshot_add(const record_t *record, uint64_t layout);
 
 /* Replaces the host's snapshot. `began` is a time from before any record in it was read. */
-MUST_CHECK bool snapshot_store(task_t *task, usec_t began);
+[[nodiscard]] bool snapshot_store(task_t *task, usec_t began);
 
 /* Reads the files if they have changed. False if there is no snapshot that is young enough. */
 bool snapshot_refresh(task_t *task);

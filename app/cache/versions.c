@@ -6,19 +6,17 @@
 #include "cache/versions_private.h"
 
 /* The promise to other hosts: their writes are seen within this time, or nothing cached is used. */
-#define MAX_LAG (250 * MILLISECOND)
+constexpr usec_t MAX_LAG = 250 * MILLISECOND;
 
-#define SEAT_PATIENCE (2 * SECOND)
+constexpr usec_t SEAT_PATIENCE = 2 * SECOND;
 
 /* More commits than any host could have seen beyond this one. */
-enum {
-    LOST_MARGIN = 1 << 30
-};
+constexpr int LOST_MARGIN = 1 << 30;
 
 version_table_t *version_table;
 
-static _Thread_local seat_t *own_seat;
-static _Thread_local uint64_t position_at_mark;
+static thread_local seat_t *own_seat;
+static thread_local uint64_t position_at_mark;
 
 static void prepare_table(void *memory)
 {
@@ -38,7 +36,7 @@ static void prepare_table(void *memory)
 bool versions_open(task_t *task)
 {
     version_table = host_share(task, "versions", sizeof(*version_table), prepare_table);
-    return version_table != NULL;
+    return version_table != nullptr;
 }
 
 bool versions_have_started(void)
@@ -108,15 +106,15 @@ static seat_t *find_clean_seat(void)
         }
         pthread_mutex_unlock(&seat->lock);
     }
-    return NULL;
+    return nullptr;
 }
 
 bool versions_mark(task_t *task, ids_t hashes, uint32_t writer)
 {
     const usec_t deadline = clock_steady() + SEAT_PATIENCE;
 
-    ENSURE(own_seat == NULL);
-    while ((own_seat = find_clean_seat()) == NULL) {
+    ENSURE(own_seat == nullptr);
+    while ((own_seat = find_clean_seat()) == nullptr) {
         if (clock_steady() > deadline) {
             return FAIL(task, PROBLEM_UNAVAILABLE, "too many commits are in progress on this host");
         }
@@ -161,5 +159,5 @@ void versions_settle(ids_t hashes, uint64_t position)
     }
 
     pthread_mutex_unlock(&own_seat->lock);
-    own_seat = NULL;
+    own_seat = nullptr;
 }

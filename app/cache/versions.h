@@ -10,9 +10,9 @@
 #include "store/event_log.h"
 
 /* No record has this position. */
-#define VERSION_NEVER UINT64_MAX
+constexpr uint64_t VERSION_NEVER = UINT64_MAX;
 
-MUST_CHECK bool versions_open(task_t *task);
+[[nodiscard]] bool versions_open(task_t *task);
 
 bool versions_have_started(void);
 
@@ -35,10 +35,10 @@ uint64_t versions_position(void);
 
 /* The writer's side, as txn_guard_t has it. A thread settles its marks before it makes others. */
 uint64_t versions_origin(void);
-MUST_CHECK bool versions_mark(task_t *task, ids_t hashes, uint32_t writer);
+[[nodiscard]] bool versions_mark(task_t *task, ids_t hashes, uint32_t writer);
 void versions_settle(ids_t hashes, uint64_t position);
 
 /* The follower's step. Every process runs it, and whichever finds it due does the work. */
 bool versions_follow(task_t *task, const void *arg, bool *more);
 
-#define VERSIONS_FOLLOW_INTERVAL (40 * MILLISECOND)
+constexpr usec_t VERSIONS_FOLLOW_INTERVAL = 40 * MILLISECOND;

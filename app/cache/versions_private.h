@@ -6,10 +6,9 @@
 #include "cache/slot.h"
 #include "cache/versions.h"
 
-enum {
-    VERSION_SLOTS = 1 << 19,
-    VERSION_SEATS = 64, /* commits in progress on the host; one bit each in a slot's marks */
-};
+constexpr int VERSION_SLOTS = 1 << 19;
+constexpr int VERSION_SEATS =
+    64; /* commits in progress on the host; one bit each in a slot's marks */
 
 /* The lock is robust, so the next to take it learns that its holder died. It guards the rest. */
 typedef struct {
@@ -29,7 +28,7 @@ typedef struct {
     uint64_t origin; /* log rows that carry it were settled by their own writer */
     _Atomic uint64_t heads[EVENT_WRITERS];
     seat_t seats[VERSION_SEATS];
-    _Alignas(64) slot_t slots[VERSION_SLOTS];
+    alignas(64) slot_t slots[VERSION_SLOTS];
 } version_table_t;
 
 extern version_table_t *version_table;

@@ -10,7 +10,7 @@
 #include "stack/settings.h"
 #include "stack/site.h"
 
-static bool on_option(task_t *task UNUSED, void *dir, int val UNUSED, const char *argument)
+static bool on_option(task_t *, void *dir, int, const char *argument)
 {
     *(const char **)dir = argument;
     return true;
@@ -21,8 +21,8 @@ static const char *find_dir(const invocation_t *invocation)
 {
     const char *given = *(const char **)invocation->options;
 
-    if (given != NULL || invocation->config == NULL) {
-        return given != NULL ? given : SITE_DEFAULT_DIR;
+    if (given != nullptr || invocation->config == nullptr) {
+        return given != nullptr ? given : SITE_DEFAULT_DIR;
     }
 
     g_autofree char *folder = g_path_get_dirname(invocation->config);
@@ -72,7 +72,7 @@ const command_t backup_command = {
         "[--dir DIR] BACKUP\n"
         "  --dir DIR  the stack's folder (that of BELFRY_CONFIG, or else " SITE_DEFAULT_DIR ")\n"
         "BACKUP is a folder that does not exist yet.",
-    .options = (const struct option[]){{"dir", required_argument, NULL, 'd'}, {0}},
+    .options = (const struct option[]){{"dir", required_argument, nullptr, 'd'}, {}},
     .options_size = sizeof(const char *),
     .on_option = on_option,
     .takes_args = true,

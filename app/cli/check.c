@@ -5,8 +5,7 @@
 
 #include "cli/commands.h"
 
-static bool on_option(task_t *task UNUSED, void *options, int val UNUSED,
-                      const char *argument UNUSED)
+static bool on_option(task_t *, void *options, int, const char *)
 {
     ((check_run_t *)options)->repair = true;
     return true;
@@ -38,7 +37,7 @@ const command_t check_command = {
     .summary = "Proves every count and redundant column while the system runs.",
     .usage = "[--config FILE] [--repair]\n"
              "  --repair  mends what is wrong, in the caches too",
-    .options = (const struct option[]){{"repair", no_argument, NULL, 'r'}, {0}},
+    .options = (const struct option[]){{"repair", no_argument, nullptr, 'r'}, {}},
     .options_size = sizeof(check_run_t),
     .on_option = on_option,
     .run = run,

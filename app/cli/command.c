@@ -5,7 +5,7 @@
 
 bool command_load_settings(const invocation_t *invocation)
 {
-    if (invocation->config == NULL) {
+    if (invocation->config == nullptr) {
         return FAIL(invocation->task, PROBLEM_MALFORMED,
                     "no settings: give --config FILE or set BELFRY_CONFIG");
     }

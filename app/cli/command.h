@@ -13,7 +13,7 @@ enum {
 /* A command line, after the subcommand's name. */
 typedef struct {
     task_t *task;
-    const char *config; /* --config, else BELFRY_CONFIG, else NULL */
+    const char *config; /* --config, else BELFRY_CONFIG, else null */
     void *options;      /* the struct that the command's `on_option` filled */
     char **args;        /* what is left after the options */
     size_t arg_count;
@@ -26,7 +26,7 @@ typedef struct {
     bool takes_args;     /* besides its options */
 
     /* Its options besides --config and --help. Each `val` is its own letter or number above 1. */
-    const struct option *options; /* ends in a zeroed row; or NULL */
+    const struct option *options; /* ends in a zeroed row; or null */
     size_t options_size;
     bool (*on_option)(task_t *task, void *options, int val, const char *argument);
 
@@ -34,10 +34,10 @@ typedef struct {
     bool (*run)(const invocation_t *invocation);
 } command_t;
 
-MUST_CHECK bool command_read_port(task_t *task, const char *argument, uint16_t *port);
+[[nodiscard]] bool command_read_port(task_t *task, const char *argument, uint16_t *port);
 
 /* Reads every section from the invocation's settings file. */
-MUST_CHECK bool command_load_settings(const invocation_t *invocation);
+[[nodiscard]] bool command_load_settings(const invocation_t *invocation);
 
 /* Does that and joins the host's cache, as a command that reads or writes data must. */
-MUST_CHECK bool command_open(const invocation_t *invocation);
+[[nodiscard]] bool command_open(const invocation_t *invocation);

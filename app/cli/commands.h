@@ -18,5 +18,5 @@ extern const command_t serve_command;
 extern const command_t sink_command;
 extern const command_t up_command;
 
-/* In the order of `belfry --help` and the man page. Ends in NULL. */
+/* In the order of `belfry --help` and the man page. Ends in null. */
 extern const command_t *const all_commands[];

@@ -13,9 +13,9 @@
 #include "store/replica.h"
 #include "store/route.h"
 
-#define MEMCACHED_PATIENCE (2 * SECOND)
-#define MOST_CLOCK_SKEW SECOND /* as for the alert */
-#define CERTIFICATE_NOTICE (30 * DAY)
+constexpr usec_t MEMCACHED_PATIENCE = 2 * SECOND;
+constexpr usec_t MOST_CLOCK_SKEW = SECOND; /* as for the alert */
+constexpr usec_t CERTIFICATE_NOTICE = 30 * DAY;
 
 typedef struct {
     bool offline;
@@ -24,7 +24,7 @@ typedef struct {
 /* Each check leaves what it found in `*finding`, or fails with what is wrong. */
 typedef bool check_t(task_t *task, const void *subject, const char **finding);
 
-static bool check_mysql(task_t *task, UNUSED const void *subject, const char **finding)
+static bool check_mysql(task_t *task, const void *, const char **finding)
 {
     uint64_t tables = 0;
     usec_t skew = 0;
@@ -53,11 +53,10 @@ static bool check_replica(task_t *task, const void *address, const char **findin
     return replica_examine(task, address);
 }
 
-static bool check_analytics(task_t *task, UNUSED const void *subject, const char **finding)
+static bool check_analytics(task_t *task, const void *, const char **finding)
 {
     task->route = route_for_analytics(clock_steady());
-    const bool ok =
-        db_select_number(task, &(uint64_t){0}, SQL("SELECT owner FROM devices LIMIT 1"));
+    const bool ok = db_select_number(task, &(uint64_t){}, SQL("SELECT owner FROM devices LIMIT 1"));
 
     task->route = ROUTE_TO_PRIMARY;
     *finding = "reports and exports can read";
@@ -76,7 +75,7 @@ static bool check_memcached(task_t *task, const void *address, const char **find
 {
     memcached_link_t *link = memcached_link_new(address, MEMCACHED_PATIENCE);
     const str_t key = STR("doctor");
-    str_t value = {0};
+    str_t value = {};
     const bool answers = memcached_link_get(link, &task->arena, &key, 1, &value) ||
                          FAIL(task, PROBLEM_UNAVAILABLE, "%s", memcached_link_error(link));
 
@@ -91,8 +90,8 @@ static bool check_keys(task_t *task, const void *subject, const char **finding)
     const account_t *account = account_load(task, provider);
 
     *finding = "its settings and keys are well formed";
-    if (account == NULL || provider->certificate_file == NULL) {
-        return account != NULL;
+    if (account == nullptr || provider->certificate_file == nullptr) {
+        return account != nullptr;
     }
 
     const usec_t left = tls_identity_lifetime(account->tls);
@@ -114,7 +113,7 @@ static bool check_vendor(task_t *task, const void *subject, const char **finding
 
     if (verdict.kind == VERDICT_CONFIG) {
         return FAIL(task, PROBLEM_FORBIDDEN, "%s (%s)",
-                    verdict.advice != NULL ? verdict.advice : "refused", verdict.reason.ptr);
+                    verdict.advice != nullptr ? verdict.advice : "refused", verdict.reason.ptr);
     }
     if (verdict.kind == VERDICT_RETRY) {
         return FAIL(task, PROBLEM_UNAVAILABLE, "%s (%s)",
@@ -130,7 +129,7 @@ static bool check_vendor(task_t *task, const void *subject, const char **finding
 static size_t report(task_t *task, const char *kind, const char *name, check_t *check,
                      const void *subject)
 {
-    const char *finding = NULL;
+    const char *finding = nullptr;
     const bool ok = check(task, subject, &finding);
 
     printf("%-6s%s%s: %s\n", ok ? "ok" : "FAULT", kind, name, ok ? finding : task->problem.detail);
@@ -147,7 +146,7 @@ static size_t report_routes(task_t *task)
     for (size_t i = 0; i < replicas->count; i++) {
         faults += report(task, "replica ", replicas->at[i].name, check_replica, &replicas->at[i]);
     }
-    return faults + report(task, "analytics", "", check_analytics, NULL);
+    return faults + report(task, "analytics", "", check_analytics, nullptr);
 }
 
 static bool run(const invocation_t *invocation)
@@ -161,8 +160,8 @@ static bool run(const invocation_t *invocation)
     signal(SIGPIPE, SIG_IGN);
     printf("ok    settings: %s\n", invocation->config);
 
-    size_t faults = report(task, "mysql", "", check_mysql, NULL);
-    hosts_t hosts = {0};
+    size_t faults = report(task, "mysql", "", check_mysql, nullptr);
+    hosts_t hosts = {};
 
     if (faults == 0 && !hosts_list(task, &hosts)) {
         return false;
@@ -188,8 +187,7 @@ static bool run(const invocation_t *invocation)
     return faults == 0 || FAIL(task, PROBLEM_CONFLICT, "faults found: %zu", faults);
 }
 
-static bool on_option(UNUSED task_t *task, void *options, UNUSED int val,
-                      UNUSED const char *argument)
+static bool on_option(task_t *, void *options, int, const char *)
 {
     ((options_t *)options)->offline = true;
     return true;
@@ -201,7 +199,7 @@ const command_t doctor_command = {
     .usage = "[--config FILE] [--offline]\n"
              "  --offline  only read each provider's keys; without it, one push goes to each\n"
              "             vendor, for a token of zeros",
-    .options = (const struct option[]){{"offline", no_argument, NULL, 'o'}, {0}},
+    .options = (const struct option[]){{"offline", no_argument, nullptr, 'o'}, {}},
     .options_size = sizeof(options_t),
     .on_option = on_option,
     .run = run,

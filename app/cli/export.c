@@ -8,12 +8,12 @@ static bool run(const invocation_t *invocation)
 {
     task_t *task = invocation->task;
     const size_t arg_count = invocation->arg_count;
-    const export_kind_t *kind = arg_count > 0 ? export_kind_find(invocation->args[0]) : NULL;
+    const export_kind_t *kind = arg_count > 0 ? export_kind_find(invocation->args[0]) : nullptr;
     const char *path = arg_count > 1 ? invocation->args[1] : "-";
     const usec_t began = clock_steady();
     export_counts_t counts;
 
-    if (kind == NULL || arg_count > 2) {
+    if (kind == nullptr || arg_count > 2) {
         return FAIL(task, PROBLEM_MALFORMED, "name what to export, and at most one file");
     }
     if (!command_load_settings(invocation) ||

@@ -42,9 +42,9 @@ static bool on_option(task_t *task, void *data, int val, const char *argument)
 static bool find_field(task_t *task, const import_kind_t *kind, str_t name, size_t *index)
 {
     buf_t known = {.arena = &task->arena};
-    const field_t *field = NULL;
+    const field_t *field = nullptr;
 
-    for (*index = 0; (field = shape_field(kind->shape, *index)) != NULL; (*index)++) {
+    for (*index = 0; (field = shape_field(kind->shape, *index)) != nullptr; (*index)++) {
         if (column_names_match(name, str_from(field->name))) {
             return true;
         }
@@ -70,7 +70,7 @@ static bool apply_options(task_t *task, const given_t *given, import_options_t *
         options->headings[index] = pair;
     }
 
-    if (given->provider != NULL) {
+    if (given->provider != nullptr) {
         if (!find_field(task, options->kind, STR("provider"), &index)) {
             return false;
         }
@@ -95,8 +95,8 @@ static bool run(const invocation_t *invocation)
 {
     task_t *task = invocation->task;
     const usec_t began = clock_steady();
-    import_options_t options = {0};
-    import_counts_t counts = {0};
+    import_options_t options = {};
+    import_counts_t counts = {};
 
     if (!read_arguments(invocation, &options) || !command_open(invocation) ||
         !import_files(task, &options, invocation->args + 1, invocation->arg_count - 1, &counts)) {
@@ -121,10 +121,10 @@ const command_t import_command = {
              "  --provider NAME     for devices whose row names none\n"
              "  --dates dmy|mdy     says how to read a date such as 01/02/2030\n"
              "A FILE of - is standard input.",
-    .options = (const struct option[]){{"map", required_argument, NULL, 'm'},
-                                       {"provider", required_argument, NULL, 'p'},
-                                       {"dates", required_argument, NULL, 'd'},
-                                       {0}},
+    .options = (const struct option[]){{"map", required_argument, nullptr, 'm'},
+                                       {"provider", required_argument, nullptr, 'p'},
+                                       {"dates", required_argument, nullptr, 'd'},
+                                       {}},
     .options_size = sizeof(given_t),
     .on_option = on_option,
     .takes_args = true,

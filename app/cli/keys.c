@@ -8,7 +8,7 @@ typedef struct {
     uint32_t scopes;
 } options_t;
 
-static bool on_option(task_t *task, void *options, int val UNUSED, const char *argument)
+static bool on_option(task_t *task, void *options, int, const char *argument)
 {
     str_t rest = str_from(argument);
 
@@ -45,7 +45,7 @@ static void print_key(arena_t *arena, const server_key_info_t *key)
     buf_t scopes = {.arena = arena};
 
     clock_format(&created, key->created_at);
-    for (size_t bit = 0; scope_names[bit] != NULL; bit++) {
+    for (size_t bit = 0; scope_names[bit] != nullptr; bit++) {
         if (key->scopes & 1U << bit) {
             buf_printf(&scopes, "%s%s", scopes.len > 0 ? "," : "", scope_names[bit]);
         }
@@ -57,7 +57,7 @@ static void print_key(arena_t *arena, const server_key_info_t *key)
 
 static bool list(task_t *task)
 {
-    server_key_info_t *keys = NULL;
+    server_key_info_t *keys = nullptr;
     size_t count = 0;
 
     if (!server_key_list(task, &keys, &count)) {
@@ -72,7 +72,7 @@ static bool list(task_t *task)
 
 static bool run(const invocation_t *invocation)
 {
-    const str_t action = str_from(invocation->arg_count > 0 ? invocation->args[0] : NULL);
+    const str_t action = str_from(invocation->arg_count > 0 ? invocation->args[0] : nullptr);
     const size_t count = invocation->arg_count;
     task_t *task = invocation->task;
     uint64_t id = 0;
@@ -95,7 +95,7 @@ const command_t keys_command = {
     .summary = "Makes, lists and revokes server keys.",
     .usage = "create NAME --scopes LIST | list | revoke ID\n"
              "  --scopes  all, or some of read,write,devices,push,moderate,metrics",
-    .options = (const struct option[]){{"scopes", required_argument, NULL, 's'}, {0}},
+    .options = (const struct option[]){{"scopes", required_argument, nullptr, 's'}, {}},
     .options_size = sizeof(options_t),
     .on_option = on_option,
     .takes_args = true,

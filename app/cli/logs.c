@@ -12,7 +12,7 @@
 #include "monitor/logs/reader.h"
 #include "monitor/logs/report.h"
 
-#define FOLLOW_INTERVAL (100 * MILLISECOND)
+constexpr usec_t FOLLOW_INTERVAL = 100 * MILLISECOND;
 
 typedef struct {
     log_filter_t filter;
@@ -35,7 +35,7 @@ static bool read_time(task_t *task, const char *text, usec_t *time)
         clock_parse(str_printf(&task->arena, "%sT00:00:00Z", text), time)) {
         return true;
     }
-    if (setting_store(&task->arena, &duration, &ago, str_from(text), NULL) != NULL) {
+    if (setting_store(&task->arena, &duration, &ago, str_from(text), nullptr) != nullptr) {
         return FAIL(task, PROBLEM_MALFORMED,
                     "%s is not a time such as 2030-01-31T09:00:00Z, 2030-01-31 or 15m", text);
     }
@@ -116,7 +116,7 @@ static bool read_arguments(const invocation_t *invocation, options_t *options)
     if (options->reporting && (options->follow || options->errors)) {
         return FAIL(task, PROBLEM_MALFORMED, "a report takes neither --follow nor --errors");
     }
-    if (options->listen != NULL &&
+    if (options->listen != nullptr &&
         (options->reporting || options->follow || options->errors || options->has_filter)) {
         return FAIL(task, PROBLEM_MALFORMED,
                     "--listen stores every line, and goes only with --dir");
@@ -157,7 +157,7 @@ static void on_line(void *context, str_t line)
         return;
     }
     for (size_t kind = 0; kind < REPORT_KINDS; kind++) {
-        if (options->reports[kind] != NULL) {
+        if (options->reports[kind] != nullptr) {
             log_report_add(options->reports[kind], line);
         }
     }
@@ -191,7 +191,7 @@ static bool read_logs(task_t *task, options_t *options)
 {
     const bool both = options->filter.request.len > 0 && !options->errors && !options->reporting;
     log_reader_t readers[LOG_CHANNELS];
-    task_t reading = {0};
+    task_t reading = {};
 
     for (log_channel_t channel = 0; channel < LOG_CHANNELS; channel++) {
         readers[channel] = (log_reader_t){.folder = options->dir,
@@ -226,7 +226,7 @@ static bool show(task_t *task, options_t *options)
         return false;
     }
     for (size_t kind = 0; kind < REPORT_KINDS; kind++) {
-        if (options->reports[kind] != NULL) {
+        if (options->reports[kind] != nullptr) {
             fputs(separator, stdout);
             log_report_print(options->reports[kind], stdout);
             separator = "\n";
@@ -239,20 +239,21 @@ static bool run(const invocation_t *invocation)
 {
     options_t *options = invocation->options;
     task_t *task = invocation->task;
-    const bool has_settings = invocation->config != NULL || options->dir == NULL;
+    const bool has_settings = invocation->config != nullptr || options->dir == nullptr;
 
     if (!read_arguments(invocation, options) ||
         (has_settings && !command_load_settings(invocation)) ||
         !resolve_user(invocation, &options->filter.user)) {
         return false;
     }
-    if (options->listen != NULL && options->dir == NULL && log_settings.collector != NULL) {
+    if (options->listen != nullptr && options->dir == nullptr &&
+        log_settings.collector != nullptr) {
         return FAIL(task, PROBLEM_MALFORMED,
                     "this host forwards its own lines, so give --dir to keep the two apart");
     }
 
-    options->dir = options->dir != NULL ? options->dir : log_settings.dir;
-    if (options->listen != NULL) {
+    options->dir = options->dir != nullptr ? options->dir : log_settings.dir;
+    if (options->listen != nullptr) {
         return log_collect(task, options->listen, options->dir,
                            has_settings ? log_settings.budget : LOG_DEFAULT_BUDGET);
     }
@@ -260,12 +261,12 @@ static bool run(const invocation_t *invocation)
 }
 
 static const struct option long_options[] = {
-    {"dir", required_argument, NULL, 'd'},   {"listen", required_argument, NULL, 'l'},
-    {"errors", no_argument, NULL, 'e'},      {"follow", no_argument, NULL, 'f'},
-    {"user", required_argument, NULL, 'u'},  {"request", required_argument, NULL, 'q'},
-    {"route", required_argument, NULL, 'r'}, {"status", required_argument, NULL, 's'},
-    {"host", required_argument, NULL, 'h'},  {"since", required_argument, NULL, 'S'},
-    {"until", required_argument, NULL, 'U'}, {0},
+    {"dir", required_argument, nullptr, 'd'},   {"listen", required_argument, nullptr, 'l'},
+    {"errors", no_argument, nullptr, 'e'},      {"follow", no_argument, nullptr, 'f'},
+    {"user", required_argument, nullptr, 'u'},  {"request", required_argument, nullptr, 'q'},
+    {"route", required_argument, nullptr, 'r'}, {"status", required_argument, nullptr, 's'},
+    {"host", required_argument, nullptr, 'h'},  {"since", required_argument, nullptr, 'S'},
+    {"until", required_argument, nullptr, 'U'}, {},
 };
 
 const command_t logs_command = {

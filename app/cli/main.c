@@ -6,16 +6,14 @@
 #include "store/pool.h"
 #include "store/replica.h"
 
-enum {
-    OPTION_CONFIG = 0,
-    OPTION_HELP = 1,
-    MAX_OPTIONS = 32,
-};
+constexpr int OPTION_CONFIG = 0;
+constexpr int OPTION_HELP = 1;
+constexpr int MAX_OPTIONS = 32;
 
 static void print_overview(FILE *to)
 {
     fprintf(to, "usage: belfry COMMAND [--config FILE] [--help] ...\n\n");
-    for (size_t i = 0; all_commands[i] != NULL; i++) {
+    for (size_t i = 0; all_commands[i] != nullptr; i++) {
         fprintf(to, "  %-10s %s\n", all_commands[i]->name, all_commands[i]->summary);
     }
 }
@@ -27,27 +25,27 @@ static void print_usage(FILE *to, const command_t *command)
 
 static const command_t *find_command(const char *name)
 {
-    for (size_t i = 0; all_commands[i] != NULL; i++) {
+    for (size_t i = 0; all_commands[i] != nullptr; i++) {
         if (strcmp(all_commands[i]->name, name) == 0) {
             return all_commands[i];
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool parse_options(const command_t *command, int argc, char **argv, invocation_t *invocation,
                           bool *wants_help)
 {
-    struct option options[MAX_OPTIONS] = {{"config", required_argument, NULL, OPTION_CONFIG},
-                                          {"help", no_argument, NULL, OPTION_HELP}};
+    struct option options[MAX_OPTIONS] = {{"config", required_argument, nullptr, OPTION_CONFIG},
+                                          {"help", no_argument, nullptr, OPTION_HELP}};
     task_t *task = invocation->task;
 
-    for (size_t i = 0; command->options != NULL && command->options[i].name != NULL; i++) {
+    for (size_t i = 0; command->options != nullptr && command->options[i].name != nullptr; i++) {
         ENSURE(i + 3 < MAX_OPTIONS);
         options[i + 2] = command->options[i];
     }
 
-    for (int val; (val = getopt_long(argc, argv, ":", options, NULL)) != -1;) {
+    for (int val; (val = getopt_long(argc, argv, ":", options, nullptr)) != -1;) {
         if (val == '?' || val == ':') {
             return FAIL(task, PROBLEM_MALFORMED, "%s %s", argv[optind - 1],
                         val == '?' ? "is not an option of this command" : "needs a value");
@@ -106,7 +104,7 @@ int main(int argc, char **argv)
         print_overview(stdout);
         return EXIT_SUCCESS;
     }
-    if (command == NULL) {
+    if (command == nullptr) {
         print_overview(stderr);
         return EXIT_USAGE;
     }

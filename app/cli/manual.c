@@ -37,8 +37,8 @@ static void print_text(str_t text)
 /* The tables' texts are Markdown, where a link becomes its words. */
 static void print_prose(const char *markdown)
 {
-    g_autoptr(GRegex) link = g_regex_new("\\[([^]]+)\\]\\([^)]+\\)", 0, 0, NULL);
-    g_autofree char *plain = g_regex_replace(link, markdown, -1, 0, "\\1", 0, NULL);
+    g_autoptr(GRegex) link = g_regex_new("\\[([^]]+)\\]\\([^)]+\\)", 0, 0, nullptr);
+    g_autofree char *plain = g_regex_replace(link, markdown, -1, 0, "\\1", 0, nullptr);
 
     print_text(str_from(plain));
 }
@@ -84,7 +84,7 @@ void manual_print_commands(task_t *task)
                 "pushed.");
 
     puts(".SH COMMANDS");
-    for (const command_t *const *each = all_commands; *each != NULL; each++) {
+    for (const command_t *const *each = all_commands; *each != nullptr; each++) {
         print_command(&task->arena, *each);
     }
 
@@ -107,14 +107,14 @@ static void print_setting(arena_t *arena, const setting_t *setting)
     buf_t heading = {.arena = arena};
 
     buf_printf(&heading, "`%s`%s", setting->name, setting->required ? " (required)" : "");
-    if (setting->fallback != NULL) {
+    if (setting->fallback != nullptr) {
         buf_printf(&heading, " = %s", setting->fallback);
     }
     puts(".TP");
     print_text(buf_str(&heading));
     print_prose(setting->doc);
 
-    if (setting->choices != NULL) {
+    if (setting->choices != nullptr) {
         g_autofree char *choices = g_strjoinv("`, `", (char **)setting->choices);
 
         print_text(str_printf(arena, "One of `%s`.", choices));
@@ -123,12 +123,12 @@ static void print_setting(arena_t *arena, const setting_t *setting)
 
 static void print_section(arena_t *arena, const settings_section_t *section)
 {
-    printf(".SS [%s%s]\n", section->name, section->instances != NULL ? ".NAME" : "");
+    printf(".SS [%s%s]\n", section->name, section->instances != nullptr ? ".NAME" : "");
     print_prose(section->doc);
-    for (const setting_t *setting = section->settings; setting->name != NULL; setting++) {
+    for (const setting_t *setting = section->settings; setting->name != nullptr; setting++) {
         print_setting(arena, setting);
     }
-    if (section->preset != NULL) {
+    if (section->preset != nullptr) {
         puts(".PP\nThese exist by default:");
         print_verbatim(str_from(section->preset));
     }
@@ -140,7 +140,7 @@ void manual_print_settings(task_t *task)
     puts(".SH DESCRIPTION");
     print_prose(sections_syntax);
     puts(".SH SECTIONS\nEach key is shown with its default, if it has one.");
-    for (const settings_section_t *const *each = all_sections; *each != NULL; each++) {
+    for (const settings_section_t *const *each = all_sections; *each != nullptr; each++) {
         print_section(&task->arena, *each);
     }
     puts(".SH SEE ALSO\n.BR belfry (1)");

@@ -7,7 +7,7 @@
 
 static bool list(task_t *task)
 {
-    operator_t *operators = NULL;
+    operator_t *operators = nullptr;
     size_t count = 0;
 
     if (!operator_list(task, &operators, &count)) {
@@ -27,7 +27,7 @@ static bool list(task_t *task)
 static bool reset(task_t *task, str_t name)
 {
     const str_t password = operator_make_password(task);
-    operator_t found = {0};
+    operator_t found = {};
 
     if (!console_session_open(task) ||
         (!operator_find(task, name, &found) && !task_excuse(task, PROBLEM_NOT_FOUND))) {
@@ -51,7 +51,7 @@ static bool reset(task_t *task, str_t name)
 
 static bool run(const invocation_t *invocation)
 {
-    const str_t action = str_from(invocation->arg_count > 0 ? invocation->args[0] : NULL);
+    const str_t action = str_from(invocation->arg_count > 0 ? invocation->args[0] : nullptr);
     task_t *task = invocation->task;
 
     if (str_is(action, "list") && invocation->arg_count == 1) {

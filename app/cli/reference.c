@@ -11,31 +11,31 @@
 static void print_setting(const setting_t *setting)
 {
     printf("| `%s` | ", setting->name);
-    if (setting->fallback != NULL) {
+    if (setting->fallback != nullptr) {
         printf("`%s`", setting->fallback);
     }
     printf("%s | %s", setting->required ? "required" : "", setting->doc);
-    for (size_t i = 0; setting->choices != NULL && setting->choices[i] != NULL; i++) {
+    for (size_t i = 0; setting->choices != nullptr && setting->choices[i] != nullptr; i++) {
         printf("%s`%s`%s", i == 0 ? " One of " : "", setting->choices[i],
-               setting->choices[i + 1] != NULL ? ", " : ".");
+               setting->choices[i + 1] != nullptr ? ", " : ".");
     }
     printf(" |\n");
 }
 
-static void print_settings(task_t *task UNUSED)
+static void print_settings(task_t *)
 {
     printf("# Settings\n\n"
            "Made by `belfry reference settings`.\n\n"
            "%s\n",
            sections_syntax);
 
-    for (const settings_section_t *const *each = all_sections; *each != NULL; each++) {
+    for (const settings_section_t *const *each = all_sections; *each != nullptr; each++) {
         printf("\n## [%s%s]\n\n%s\n\n| Key | Default | Meaning |\n|---|---|---|\n", (*each)->name,
-               (*each)->instances != NULL ? ".NAME" : "", (*each)->doc);
-        for (const setting_t *setting = (*each)->settings; setting->name != NULL; setting++) {
+               (*each)->instances != nullptr ? ".NAME" : "", (*each)->doc);
+        for (const setting_t *setting = (*each)->settings; setting->name != nullptr; setting++) {
             print_setting(setting);
         }
-        if ((*each)->preset != NULL) {
+        if ((*each)->preset != nullptr) {
             printf("\nThese exist by default:\n\n```ini\n%s```\n", (*each)->preset);
         }
     }
@@ -55,9 +55,9 @@ static void print_route(const route_t *route)
            route->summary);
 }
 
-static void print_routes(task_t *task UNUSED)
+static void print_routes(task_t *)
 {
-    const resource_t *last = NULL;
+    const resource_t *last = nullptr;
 
     printf("# Routes and errors\n\n"
            "Made by `belfry reference routes`. Every field is described in `/v1/openapi.json`, and "
@@ -67,7 +67,7 @@ static void print_routes(task_t *task UNUSED)
            "needs. An\n"
            "*open* route needs no credential.\n");
 
-    for (route_walk_t walk = {0}; route_walk(&walk); last = walk.resource) {
+    for (route_walk_t walk = {}; route_walk(&walk); last = walk.resource) {
         if (walk.resource != last) {
             printf("\n## %s\n\n| Route | Caller | Scope | Does |\n|---|---|---|---|\n",
                    walk.resource->name);
@@ -93,7 +93,7 @@ static void print_openapi(task_t *task)
 static bool run(const invocation_t *invocation)
 {
     static const char *const names[] = {"settings", "routes",        "openapi",
-                                        "belfry.1", "belfry.conf.5", NULL};
+                                        "belfry.1", "belfry.conf.5", nullptr};
     static void (*const printers[])(task_t *) = {print_settings, print_routes, print_openapi,
                                                  manual_print_commands, manual_print_settings};
     const int page =

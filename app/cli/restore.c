@@ -13,7 +13,7 @@ typedef struct {
     bool resume_pushes;
 } given_t;
 
-static bool on_option(task_t *task UNUSED, void *data, int val, const char *argument)
+static bool on_option(task_t *, void *data, int val, const char *argument)
 {
     given_t *given = data;
 
@@ -27,10 +27,10 @@ static bool recover_external(const invocation_t *invocation, const given_t *give
 {
     task_t *task = invocation->task;
 
-    if (invocation->arg_count > 0 || given->dir != NULL) {
+    if (invocation->arg_count > 0 || given->dir != nullptr) {
         return FAIL(task, PROBLEM_MALFORMED, "--external takes settings, and no folder");
     }
-    if (!command_load_settings(invocation) || !migrate_run(task, &(size_t){0}) ||
+    if (!command_load_settings(invocation) || !migrate_run(task, &(size_t){}) ||
         !recovery_run(task, given->resume_pushes)) {
         return false;
     }
@@ -41,7 +41,7 @@ static bool recover_external(const invocation_t *invocation, const given_t *give
 static bool run(const invocation_t *invocation)
 {
     const given_t *given = invocation->options;
-    const char *dir = given->dir != NULL ? given->dir : SITE_DEFAULT_DIR;
+    const char *dir = given->dir != nullptr ? given->dir : SITE_DEFAULT_DIR;
     manifest_t manifest;
 
     if (given->external) {
@@ -72,10 +72,10 @@ const command_t restore_command = {
              "  --dir DIR        is empty or does not exist yet (" SITE_DEFAULT_DIR ")\n"
              "  --resume-pushes  goes on with unfinished pushes, which otherwise are paused\n"
              "  --external       readies a database that you restored with its own tools",
-    .options = (const struct option[]){{"dir", required_argument, NULL, 'd'},
-                                       {"resume-pushes", no_argument, NULL, 'r'},
-                                       {"external", no_argument, NULL, 'e'},
-                                       {0}},
+    .options = (const struct option[]){{"dir", required_argument, nullptr, 'd'},
+                                       {"resume-pushes", no_argument, nullptr, 'r'},
+                                       {"external", no_argument, nullptr, 'e'},
+                                       {}},
     .options_size = sizeof(given_t),
     .on_option = on_option,
     .takes_args = true,

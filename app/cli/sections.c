@@ -15,17 +15,11 @@
 #include "store/settings.h"
 
 const settings_section_t *const all_sections[] = {
-    &host_section,      &store_section,
-    &analytics_section, &cache_section,
-    &hot_section,       &log_section,
-    &api_section,       &account_section,
-    &jwt_section,       &content_section,
-    &push_section,      &category_section,
-    &provider_section,  &media_section,
-    &s3_section,        &monitor_section,
-    &alert_section,     &webhook_section,
-    &admin_section,     &stack_section,
-    &public_section,    NULL,
+    &host_section,    &store_section,    &analytics_section, &cache_section, &hot_section,
+    &log_section,     &api_section,      &account_section,   &jwt_section,   &content_section,
+    &push_section,    &category_section, &provider_section,  &media_section, &s3_section,
+    &monitor_section, &alert_section,    &webhook_section,   &admin_section, &stack_section,
+    &public_section,  nullptr,
 };
 
 const char sections_syntax[] =

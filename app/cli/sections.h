@@ -3,7 +3,7 @@
 
 #include "base/settings.h"
 
-/* Ends in NULL. */
+/* Ends in null. */
 extern const settings_section_t *const all_sections[];
 
 /* How a settings file is written, in Markdown, for the reference pages. */

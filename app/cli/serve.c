@@ -22,7 +22,7 @@
 #include "store/pool.h"
 #include "store/replica.h"
 
-#define PRUNE_INTERVAL MINUTE
+constexpr usec_t PRUNE_INTERVAL = MINUTE;
 
 typedef struct {
     const char *listen;
@@ -32,7 +32,7 @@ typedef struct {
     const char *name;
     pool_kind_t pool; /* or 0 */
 
-    /* A pool's run before and after its requests, or are NULL. Other roles live in `start`. */
+    /* A pool's run before and after its requests, or are null. Other roles live in `start`. */
     bool (*start)(task_t *task);
     void (*stop)(task_t *task);
 } role_t;
@@ -47,7 +47,7 @@ static bool run_pool(task_t *task, const role_t *role, const invocation_t *invoc
                   .ptr;
 
     if (!rate_open(task) || !entity_start_pool(task) ||
-        (role->start != NULL && !role->start(task))) {
+        (role->start != nullptr && !role->start(task))) {
         return false;
     }
 
@@ -66,13 +66,13 @@ static bool run_pool(task_t *task, const role_t *role, const invocation_t *invoc
                   role->pool == POOL_ADMIN ? console_request : dispatch_request);
     service_wait();
     fastcgi_drain();
-    if (role->stop != NULL) {
+    if (role->stop != nullptr) {
         role->stop(task);
     }
     return true;
 }
 
-static bool run_worker(task_t *task UNUSED)
+static bool run_worker(task_t *)
 {
     service_add_duty(&(duty_t){.name = "prune_events",
                                .work = WORK_BULK,
@@ -107,15 +107,15 @@ static const role_t *find_role(str_t copy)
     const bool is_numbered = str_contains(copy, STR("."));
     const str_t name = str_cut(&copy, '.');
 
-    if (is_numbered && !str_to_u64(copy, &(uint64_t){0})) {
-        return NULL;
+    if (is_numbered && !str_to_u64(copy, &(uint64_t){})) {
+        return nullptr;
     }
     for (size_t i = 0; i < COUNT_OF(roles); i++) {
         if (str_is(name, roles[i].name)) {
             return &roles[i];
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 /* A role starts without MySQL, so only a database that is known to be behind stops it. */
@@ -129,9 +129,9 @@ static bool run(const invocation_t *invocation)
 {
     task_t *task = invocation->task;
     const role_t *role =
-        invocation->arg_count == 1 ? find_role(str_from(invocation->args[0])) : NULL;
+        invocation->arg_count == 1 ? find_role(str_from(invocation->args[0])) : nullptr;
 
-    if (role == NULL) {
+    if (role == nullptr) {
         return FAIL(task, PROBLEM_MALFORMED, "name one role");
     }
 
@@ -153,7 +153,7 @@ static bool run(const invocation_t *invocation)
     return ok;
 }
 
-static bool on_option(task_t *task UNUSED, void *options, int val UNUSED, const char *argument)
+static bool on_option(task_t *, void *options, int, const char *argument)
 {
     ((options_t *)options)->listen = argument;
     return true;
@@ -167,7 +167,7 @@ const command_t serve_command = {
              "  .N        numbers a further copy on this host, as in list.2\n"
              "  --listen  for a pool: a socket path or IP:PORT (see [api] peers);\n"
              "            by default ROLE.sock or ROLE.N.sock in run_dir",
-    .options = (const struct option[]){{"listen", required_argument, NULL, 'l'}, {0}},
+    .options = (const struct option[]){{"listen", required_argument, nullptr, 'l'}, {}},
     .options_size = sizeof(options_t),
     .on_option = on_option,
     .takes_args = true,

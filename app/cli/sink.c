@@ -26,7 +26,7 @@ static bool run(const invocation_t *invocation)
 {
     const options_t *options = invocation->options;
 
-    return sink_run(invocation->task, options->folder != NULL ? options->folder : ".belfry-sink",
+    return sink_run(invocation->task, options->folder != nullptr ? options->folder : ".belfry-sink",
                     options->port, options->quiet);
 }
 
@@ -37,10 +37,10 @@ const command_t sink_command = {
              "  --dir DIR  where it keeps its keys and writes providers.conf (.belfry-sink)\n"
              "  --port N   its port on 127.0.0.1 (a free one)\n"
              "  --quiet    do not print each push",
-    .options = (const struct option[]){{"dir", required_argument, NULL, 'd'},
-                                       {"port", required_argument, NULL, 'p'},
-                                       {"quiet", no_argument, NULL, 'q'},
-                                       {0}},
+    .options = (const struct option[]){{"dir", required_argument, nullptr, 'd'},
+                                       {"port", required_argument, nullptr, 'p'},
+                                       {"quiet", no_argument, nullptr, 'q'},
+                                       {}},
     .options_size = sizeof(options_t),
     .on_option = on_option,
     .run = run,

@@ -3,9 +3,7 @@
 #include "stack/site.h"
 #include "stack/stack.h"
 
-enum {
-    DEFAULT_PORT = 8080
-};
+constexpr int DEFAULT_PORT = 8080;
 
 typedef struct {
     stack_options_t stack;
@@ -33,7 +31,7 @@ static bool run(const invocation_t *invocation)
     stack_options_t stack = options->stack;
 
     stack.config = invocation->config;
-    stack.dir = stack.dir != NULL ? stack.dir : SITE_DEFAULT_DIR;
+    stack.dir = stack.dir != nullptr ? stack.dir : SITE_DEFAULT_DIR;
     stack.port = options->port_given ? stack.port : DEFAULT_PORT;
     stack.sections = all_sections;
     return stack_run(invocation->task, &stack);
@@ -47,10 +45,10 @@ const command_t up_command = {
              "  --port N       on 127.0.0.1 (8080); 0 picks a free one\n"
              "  --config FILE  adds to and overrides the generated settings\n"
              "  --demo         fills a small world once, and shows a post being pushed",
-    .options = (const struct option[]){{"dir", required_argument, NULL, 'd'},
-                                       {"port", required_argument, NULL, 'p'},
-                                       {"demo", no_argument, NULL, 'D'},
-                                       {0}},
+    .options = (const struct option[]){{"dir", required_argument, nullptr, 'd'},
+                                       {"port", required_argument, nullptr, 'p'},
+                                       {"demo", no_argument, nullptr, 'D'},
+                                       {}},
     .options_size = sizeof(up_options_t),
     .on_option = on_option,
     .run = run,

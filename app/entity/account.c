@@ -8,24 +8,22 @@
 #include "entity/word_filter.h"
 #include "store/id.h"
 
-enum {
-    BIO_MAX = 1000,
-    TERMS_VERSION_MAX = 40,
-};
+constexpr int BIO_MAX = 1000;
+constexpr int TERMS_VERSION_MAX = 40;
 
-#define HANDLE_INPUT                                                            \
-    FIELD(user_input_t, handle, TEXT),                                          \
-        .min = 1, .max = HANDLE_MAX, .check = handle_check, .column = "handle", \
+#define HANDLE_INPUT                                                                       \
+    FIELD(user_input_t, handle, TEXT), .min = 1, .max = HANDLE_MAX, .check = handle_check, \
+        .column = "handle",                                                                \
         .doc = "ASCII letters, digits, `_`, `.` and `-`. Unique, whatever the case."
 
 static const field_t sign_up_inputs[] = {
     {HANDLE_INPUT, .flags = FIELD_PROSE | FIELD_REQUIRED},
     {FIELD(user_input_t, password, TEXT), .flags = FIELD_REQUIRED | FIELD_SECRET | FIELD_PASSWORD,
      .min = PASSWORD_MIN, .max = PASSWORD_MAX},
-    {0},
+    {},
 };
 
-static const field_t edit_inputs[] = {{HANDLE_INPUT, .flags = FIELD_PROSE}, {0}};
+static const field_t edit_inputs[] = {{HANDLE_INPUT, .flags = FIELD_PROSE}, {}};
 
 static const field_t shared_inputs[] = {
     {FIELD(user_input_t, name, TEXT), .flags = FIELD_PROSE, .max = USER_NAME_MAX, .column = "name"},
@@ -35,7 +33,7 @@ static const field_t shared_inputs[] = {
     {FIELD(user_input_t, terms_version, TEXT), .min = 1, .max = TERMS_VERSION_MAX,
      .column = "terms_version", .doc = "The version of the terms that the user accepts."},
     {CUSTOM_INPUT(user_input_t)},
-    {0},
+    {},
 };
 
 const shape_t sign_up_shape = {
@@ -93,7 +91,7 @@ static bool create(task_t *task, void *arg)
 bool account_create(task_t *task, const viewer_t *viewer, const user_input_t *input,
                     signed_in_t *result)
 {
-    write_t write = {0};
+    write_t write = {};
 
     if (!account_settings.sign_up && viewer->key == 0) {
         return FAIL(task, PROBLEM_FORBIDDEN, "sign-up is closed");
@@ -115,7 +113,7 @@ static bool edit(task_t *task, void *arg)
 {
     const write_t *write = arg;
 
-    if (entity_lock(task, &user_entity, write->id) == NULL) {
+    if (entity_lock(task, &user_entity, write->id) == nullptr) {
         return false;
     }
     entity_update(task, &user_entity, write->id, &write->given);
@@ -130,7 +128,7 @@ bool account_edit(task_t *task, const viewer_t *viewer, uint64_t id, const user_
 {
     write_t write = {.id = id};
 
-    return see_user(task, viewer, id) != NULL && require_owner(task, viewer, id) &&
+    return see_user(task, viewer, id) != nullptr && require_owner(task, viewer, id) &&
            prepare(task, &user_edit_shape, input, &write) &&
            (txn_run(task, edit, &write) || blame_handle(task));
 }
@@ -147,7 +145,7 @@ bool account_require_active(task_t *task, uint64_t id)
 {
     const user_t *user = entity_get(task, &user_entity, id);
 
-    if (user == NULL) {
+    if (user == nullptr) {
         return task->problem.kind == PROBLEM_NOT_FOUND
                    ? FAIL(task, PROBLEM_UNAUTHENTICATED, "the account no longer exists")
                    : false;
@@ -158,10 +156,11 @@ bool account_require_active(task_t *task, uint64_t id)
 bool account_require_terms(task_t *task, uint64_t id)
 {
     const char *current = account_settings.terms_version;
-    const profile_t *profile = current != NULL ? entity_get(task, &profile_entity, id) : NULL;
+    const profile_t *profile = current != nullptr ? entity_get(task, &profile_entity, id) : nullptr;
 
-    return current == NULL ||
-           (profile != NULL && (str_is(profile->terms_version, current) ||
-                                FAIL_FIELD(task, PROBLEM_TERMS_REQUIRED, "terms_version",
-                                           "set the user's terms_version to %s first", current)));
+    return current == nullptr ||
+           (profile != nullptr &&
+            (str_is(profile->terms_version, current) ||
+             FAIL_FIELD(task, PROBLEM_TERMS_REQUIRED, "terms_version",
+                        "set the user's terms_version to %s first", current)));
 }

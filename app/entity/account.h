@@ -18,21 +18,21 @@ typedef struct {
 extern const shape_t sign_up_shape;
 extern const shape_t user_edit_shape;
 
-MUST_CHECK bool account_create(task_t *task, const viewer_t *viewer, const user_input_t *input,
-                               signed_in_t *result);
-MUST_CHECK bool account_edit(task_t *task, const viewer_t *viewer, uint64_t id,
-                             const user_input_t *input);
+[[nodiscard]] bool account_create(task_t *task, const viewer_t *viewer, const user_input_t *input,
+                                  signed_in_t *result);
+[[nodiscard]] bool account_edit(task_t *task, const viewer_t *viewer, uint64_t id,
+                                const user_input_t *input);
 
 /* A banned user's credentials are refused, and the user and their content are hidden. */
-MUST_CHECK bool account_set_banned(task_t *task, uint64_t id, bool banned);
+[[nodiscard]] bool account_set_banned(task_t *task, uint64_t id, bool banned);
 
 /* Hides the account and frees its names at once. A chore erases the rest in bounded steps. */
-MUST_CHECK bool account_delete(task_t *task, const viewer_t *viewer, uint64_t id);
+[[nodiscard]] bool account_delete(task_t *task, const viewer_t *viewer, uint64_t id);
 
 extern const chore_kind_t account_erase_chore;
 
 /* Fails unless the user may use the API: PROBLEM_UNAUTHENTICATED if gone, or PROBLEM_BANNED. */
-MUST_CHECK bool account_require_active(task_t *task, uint64_t id);
+[[nodiscard]] bool account_require_active(task_t *task, uint64_t id);
 
 /* Fails with PROBLEM_TERMS_REQUIRED if there are terms that the user has not accepted. */
-MUST_CHECK bool account_require_terms(task_t *task, uint64_t id);
+[[nodiscard]] bool account_require_terms(task_t *task, uint64_t id);

@@ -11,11 +11,12 @@
 
 static bool delete_one(task_t *task, const viewer_t *viewer, uint64_t id)
 {
-    const profile_t *profile = see_user(task, viewer, id) != NULL && require_owner(task, viewer, id)
-                                   ? entity_lock(task, &profile_entity, id)
-                                   : NULL;
+    const profile_t *profile =
+        see_user(task, viewer, id) != nullptr && require_owner(task, viewer, id)
+            ? entity_lock(task, &profile_entity, id)
+            : nullptr;
 
-    if (profile == NULL) {
+    if (profile == nullptr) {
         return false;
     }
 
@@ -68,7 +69,7 @@ static bool erase(task_t *task, uint64_t user, bool *more)
     for (size_t i = 0; ok && !*more && i < COUNT_OF(stages); i++) {
         ok = stages[i](task, user, more);
     }
-    return ok && (*more || db_exec(task, NULL, SQL("DELETE FROM users WHERE id = ?", user)));
+    return ok && (*more || db_exec(task, nullptr, SQL("DELETE FROM users WHERE id = ?", user)));
 }
 
 const chore_kind_t account_erase_chore = {

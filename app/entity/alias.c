@@ -15,9 +15,9 @@ static uint64_t id_in(str_t name)
 static bool find(task_t *task, const char *table, const char *condition, const str_t *names,
                  size_t count, uint64_t *ids)
 {
-    ids_t claimed = {0};
-    ids_t found = {0};
-    rows_t rows = {0};
+    ids_t claimed = {};
+    ids_t found = {};
+    rows_t rows = {};
 
     for (size_t i = 0; i < count; i++) {
         if (id_in(names[i]) != 0) {

@@ -15,8 +15,9 @@
     "COALESCE(" t ".external_id, CONCAT('" ALIAS_PREFIX "', " t ".id, ':', " t ".created_at))"
 
 /* These set `ids[i]` where `names[i]` is the alias of a row, and leave the others alone. */
-MUST_CHECK bool alias_find_users(task_t *task, const str_t *names, size_t count, uint64_t *ids);
-MUST_CHECK bool alias_find_items(task_t *task, const str_t *names, size_t count, uint64_t *ids);
+[[nodiscard]] bool alias_find_users(task_t *task, const str_t *names, size_t count, uint64_t *ids);
+[[nodiscard]] bool alias_find_items(task_t *task, const str_t *names, size_t count, uint64_t *ids);
 
 /* Like user_ensure_external(), for names that may be aliases. */
-MUST_CHECK bool alias_ensure_users(task_t *task, const str_t *names, size_t count, uint64_t *ids);
+[[nodiscard]] bool alias_ensure_users(task_t *task, const str_t *names, size_t count,
+                                      uint64_t *ids);

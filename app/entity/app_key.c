@@ -7,16 +7,14 @@
 #include "entity/settings.h"
 #include "http/client.h"
 
-#define REFRESH_INTERVAL (10 * MINUTE)
+constexpr usec_t REFRESH_INTERVAL = 10 * MINUTE;
 
 /* A token under an unknown key asks for an early fetch, at most this often, and waits for it. */
-#define LEAST_INTERVAL (2 * SECOND)
-#define FETCH_PATIENCE (2 * SECOND)
-#define DUTY_INTERVAL (20 * MILLISECOND)
+constexpr usec_t LEAST_INTERVAL = 2 * SECOND;
+constexpr usec_t FETCH_PATIENCE = 2 * SECOND;
+constexpr usec_t DUTY_INTERVAL = 20 * MILLISECOND;
 
-enum {
-    MAX_KEYS = 64
-};
+constexpr int MAX_KEYS = 64;
 
 typedef struct {
     jwt_key_t *keys[MAX_KEYS];
@@ -50,14 +48,15 @@ static void free_keys(const key_set_t *set)
 /* A set may hold keys of other kinds and uses, which are passed over. */
 static key_set_t read_set(task_t *task, json_object *keys)
 {
-    key_set_t set = {0};
+    key_set_t set = {};
 
     for (size_t i = 0; i < json_object_array_length(keys) && set.count < MAX_KEYS; i++) {
         json_object *jwk = json_object_array_get_idx(keys, i);
-        jwt_key_t *key =
-            str_is(json_str(json_member(jwk, "use")), "enc") ? NULL : jwt_key_from_jwk(task, jwk);
+        jwt_key_t *key = str_is(json_str(json_member(jwk, "use")), "enc")
+                             ? nullptr
+                             : jwt_key_from_jwk(task, jwk);
 
-        if (key != NULL) {
+        if (key != nullptr) {
             add_key(&set, key, json_str(json_member(jwk, "kid")));
         }
     }
@@ -69,7 +68,7 @@ static bool fetch(task_t *task)
     const client_request_t request = {
         .url = jwt_settings.jwks_url, .ca_file = jwt_settings.ca_file, .timeout = 5 * SECOND};
     client_reply_t reply;
-    json_object *tree = NULL;
+    json_object *tree = nullptr;
 
     if (!client_call(task, &request, &reply)) {
         return false;
@@ -91,7 +90,7 @@ static bool fetch(task_t *task)
 }
 
 /* While the URL is down, the last set stays in use. */
-static bool refresh(task_t *task, const void *arg UNUSED, bool *more UNUSED)
+static bool refresh(task_t *task, const void *, bool *)
 {
     if (clock_steady() < due_at) {
         return true;
@@ -106,22 +105,22 @@ static bool refresh(task_t *task, const void *arg UNUSED, bool *more UNUSED)
 
 bool app_key_open(task_t *task)
 {
-    if (jwt_settings.secret != NULL) {
+    if (jwt_settings.secret != nullptr) {
         add_key(&configured, jwt_key_from_secret(str_from(jwt_settings.secret)), STR(""));
     }
-    if (jwt_settings.public_key_file != NULL) {
+    if (jwt_settings.public_key_file != nullptr) {
         str_t pem;
         jwt_key_t *key = file_read(task, jwt_settings.public_key_file, MIB, &pem)
                              ? jwt_key_from_pem(task, pem)
-                             : NULL;
+                             : nullptr;
 
-        if (key == NULL) {
+        if (key == nullptr) {
             return FAIL(task, task->problem.kind, "[jwt] public_key_file: %s",
                         task->problem.detail);
         }
         add_key(&configured, key, STR(""));
     }
-    if (jwt_settings.jwks_url != NULL) {
+    if (jwt_settings.jwks_url != nullptr) {
         service_add_duty(&(duty_t){.name = "jwks", .interval = DUTY_INTERVAL, .step = refresh});
     }
     return true;
@@ -175,7 +174,7 @@ bool app_key_verify(task_t *task, const jwt_t *jwt)
     if (is_signed_by(&configured, jwt, false, &known) || is_signed_by_fetched(jwt, &known)) {
         return true;
     }
-    if (jwt_settings.jwks_url != NULL && !known) {
+    if (jwt_settings.jwks_url != nullptr && !known) {
         wait_for_fetch();
         if (is_signed_by_fetched(jwt, &known)) {
             return true;

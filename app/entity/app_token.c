@@ -6,7 +6,7 @@
 #include "entity/user_ref.h"
 
 /* For clocks that disagree. */
-#define LEEWAY (30 * SECOND)
+constexpr usec_t LEEWAY = 30 * SECOND;
 
 /* What a token with a good signature says. */
 typedef struct {
@@ -58,7 +58,7 @@ static bool read_claims(task_t *task, const jwt_t *jwt, str_t *value)
     if (!names_audience(json_member(jwt->claims, "aud"))) {
         return refuse(task, "is for another audience");
     }
-    if (claims.expires_at == 0 || external_id_check(subject) != NULL) {
+    if (claims.expires_at == 0 || external_id_check(subject) != nullptr) {
         return refuse(task, "needs exp in seconds, and a sub of 1 to 255 bytes");
     }
 
@@ -69,8 +69,8 @@ static bool read_claims(task_t *task, const jwt_t *jwt, str_t *value)
 }
 
 /* A public-key check costs more than the rest of a request, so its result is kept. */
-static bool verify(task_t *task, const cache_kind_t *kind UNUSED, const cache_key_t *keys,
-                   size_t count, str_t *values)
+static bool verify(task_t *task, const cache_kind_t *, const cache_key_t *keys, size_t count,
+                   str_t *values)
 {
     jwt_t jwt;
 
@@ -86,7 +86,7 @@ bool app_token_verify(task_t *task, str_t text, viewer_t *viewer)
     cache_key_t key = cache_key_named(text);
     str_t value;
 
-    if (jwt_settings.issuer == NULL) {
+    if (jwt_settings.issuer == nullptr) {
         return FAIL(task, PROBLEM_UNAUTHENTICATED, "the credential is not valid");
     }
 
@@ -101,7 +101,7 @@ bool app_token_verify(task_t *task, str_t text, viewer_t *viewer)
     if (now > claims->expires_at + LEEWAY || now < claims->not_before - LEEWAY) {
         return refuse(task, now > claims->expires_at ? "has expired" : "is not valid yet");
     }
-    *viewer = (viewer_t){0};
+    *viewer = (viewer_t){};
     return user_by_external_id(task, (str_t){claims->subject, value.len - sizeof(*claims)}, true,
                                &viewer->user);
 }

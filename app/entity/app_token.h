@@ -5,4 +5,4 @@
 #include "entity/viewer.h"
 
 /* Fills in the viewer's user, made on first sight, or fails with PROBLEM_UNAUTHENTICATED. */
-MUST_CHECK bool app_token_verify(task_t *task, str_t text, viewer_t *viewer);
+[[nodiscard]] bool app_token_verify(task_t *task, str_t text, viewer_t *viewer);

@@ -53,10 +53,10 @@ static bool check_choice(task_t *task, const item_t *item, uint64_t id, bool is_
 {
     const char *field = is_cover ? "cover" : "media";
     const void **found = entity_lock_all(task, &media_entity, IDS_ONE(id));
-    const media_t *media = found != NULL ? found[0] : NULL;
+    const media_t *media = found != nullptr ? found[0] : nullptr;
 
-    if (media == NULL || media->owner_id != item->author_id) {
-        return found != NULL &&
+    if (media == nullptr || media->owner_id != item->author_id) {
+        return found != nullptr &&
                FAIL_FIELD(task, PROBLEM_NOT_FOUND, field, "the item's author has no such media");
     }
     if (is_cover && is_no_image(media)) {
@@ -98,19 +98,19 @@ bool attachment_state(task_t *task, const item_t *item, media_state_t *state)
 
     const void **found = entity_lock_all(task, &media_entity, ids);
 
-    for (size_t i = 0; found != NULL && i < ids.count && *state != MEDIA_FAILED; i++) {
+    for (size_t i = 0; found != nullptr && i < ids.count && *state != MEDIA_FAILED; i++) {
         const media_t *media = found[i];
 
         if (ids.at[i] == 0) {
             continue;
         }
-        if (media == NULL || (media->id == item->cover_id && is_no_image(media))) {
+        if (media == nullptr || (media->id == item->cover_id && is_no_image(media))) {
             *state = MEDIA_FAILED;
         } else if (media->state != MEDIA_READY) {
             *state = media->state;
         }
     }
-    return found != NULL;
+    return found != nullptr;
 }
 
 bool attachment_holders(task_t *task, uint64_t media, size_t most, ids_t *items)
@@ -126,7 +126,7 @@ const void **attachment_get(task_t *task, const seen_item_t *seen, size_t count)
     bool any = false;
 
     for (size_t i = 0; i < count; i++) {
-        if (seen[i].item != NULL) {
+        if (seen[i].item != nullptr) {
             ids.at[2 * i] = seen[i].item->media_id;
             ids.at[2 * i + 1] = seen[i].item->cover_id;
             any |= seen[i].item->media_id != 0 || seen[i].item->cover_id != 0;

@@ -20,14 +20,14 @@ static const field_t user_columns[] = {
     {EXTERNAL_ID(user_row_t, external_id)},
     {FIELD(user_row_t, name, TEXT), .max = USER_NAME_MAX},
     {FIELD(user_row_t, handle, TEXT), .max = HANDLE_MAX, .check = handle_check},
-    {0},
+    {},
 };
 
 static const field_t follow_columns[] = {
     {EXTERNAL_ID(follow_row_t, follower)},
     {EXTERNAL_ID(follow_row_t, followee)},
     {FIELD(follow_row_t, created_at, TIME)},
-    {0},
+    {},
 };
 
 static const field_t item_columns[] = {
@@ -40,7 +40,7 @@ static const field_t item_columns[] = {
     {FIELD(item_row_t, visibility, CHOICE), .choices = item_visibility_names},
     {FIELD(item_row_t, url, TEXT), .max = URL_MAX, .check = url_check},
     {FIELD(item_row_t, media, TEXT), .max = PATH_MAX},
-    {0},
+    {},
 };
 
 const shape_t user_row_shape = {.size = sizeof(user_row_t), .parts = {user_columns}};
@@ -71,7 +71,7 @@ static bool run(task_t *task, const shape_t *shape, const void *rows, size_t cou
 
 static bool is_fine(const batch_t *batch, size_t row)
 {
-    return batch->faults[row].column == NULL;
+    return batch->faults[row].column == nullptr;
 }
 
 static str_t text_at(const batch_t *batch, size_t row, size_t member)
@@ -79,7 +79,7 @@ static str_t text_at(const batch_t *batch, size_t row, size_t member)
     return ((const value_t *)(batch->rows + row * batch->shape->size + member))->text;
 }
 
-/* Each row's user in this column, made if need be; 0 for rows at fault. NULL on failure. */
+/* Each row's user in this column, made if need be; 0 for rows at fault. Null on failure. */
 static uint64_t *users_in(task_t *task, const batch_t *batch, size_t member)
 {
     str_t *names = ARENA_NEW(&task->arena, str_t, batch->count);
@@ -93,7 +93,7 @@ static uint64_t *users_in(task_t *task, const batch_t *batch, size_t member)
         }
     }
     if (!alias_ensure_users(task, names, count, found)) {
-        return NULL;
+        return nullptr;
     }
     for (size_t row = 0; row < batch->count; row++) {
         users[row] = is_fine(batch, row) ? *found++ : 0;
@@ -121,7 +121,7 @@ static uint64_t *holder_of(const holders_t *holders, str_t text)
     return &holders->holders[ids_find(holders->hashes, str_hash(text, holders->seed))];
 }
 
-static void note_holder(void *holders, const str_t *cells, size_t columns UNUSED)
+static void note_holder(void *holders, const str_t *cells, size_t)
 {
     *holder_of(holders, cells[1]) = cell_u64(cells[0]);
 }
@@ -169,7 +169,7 @@ static uint64_t *last_imported(task_t *task, ids_t sorted)
     if (!db_select(
             task, &rows,
             SQL("SELECT id, imported FROM users WHERE id IN (?) ORDER BY id FOR UPDATE", sorted))) {
-        return NULL;
+        return nullptr;
     }
     for (size_t i = 0; i < rows.count; i++) {
         hashes[ids_find(sorted, cell_u64(rows_at(&rows, i)[0]))] = cell_u64(rows_at(&rows, i)[1]);
@@ -199,7 +199,7 @@ static bool check_handles(task_t *task, const batch_t *batch, const str_t *keys)
     for (size_t i = 0; i < batch->count; i++) {
         /* A user who is still to be made stands under a hash. */
         const uint64_t user = known[i] != 0 ? known[i] : str_hash(refs[i], handles.seed);
-        uint64_t *holder = keys[i].len > 0 ? holder_of(&handles, keys[i]) : &(uint64_t){0};
+        uint64_t *holder = keys[i].len > 0 ? holder_of(&handles, keys[i]) : &(uint64_t){};
 
         if (*holder != 0 && *holder != user) {
             batch->faults[i] = (row_fault_t){"handle", "another user has this handle"};
@@ -222,9 +222,9 @@ static bool put_users(task_t *task, void *arg)
 
     uint64_t *users = check_handles(task, batch, keys)
                           ? users_in(task, batch, offsetof(user_row_t, external_id))
-                          : NULL;
+                          : nullptr;
 
-    if (users == NULL) {
+    if (users == nullptr) {
         return false;
     }
 
@@ -234,7 +234,7 @@ static bool put_users(task_t *task, void *arg)
 
     uint64_t *imported = last_imported(task, sorted);
 
-    for (size_t i = 0; imported != NULL && i < batch->count; i++) {
+    for (size_t i = 0; imported != nullptr && i < batch->count; i++) {
         uint64_t *last = &imported[ids_find(sorted, users[i])];
 
         if (is_fine(batch, i) && *last != row_hash(&rows[i]) &&
@@ -243,7 +243,7 @@ static bool put_users(task_t *task, void *arg)
             update_user(task, users[i], &rows[i], keys[i]);
         }
     }
-    return imported != NULL;
+    return imported != nullptr;
 }
 
 bool bulk_put_users(task_t *task, const void *rows, size_t count, row_fault_t *faults)
@@ -266,16 +266,16 @@ static bool put_follows(task_t *task, void *arg)
 
     const uint64_t *actors = users_in(task, batch, offsetof(follow_row_t, follower));
     const uint64_t *targets =
-        actors != NULL ? users_in(task, batch, offsetof(follow_row_t, followee)) : NULL;
+        actors != nullptr ? users_in(task, batch, offsetof(follow_row_t, followee)) : nullptr;
 
-    for (size_t i = 0; targets != NULL && i < batch->count; i++) {
+    for (size_t i = 0; targets != nullptr && i < batch->count; i++) {
         edges[i] = (edge_t){.actor = actors[i],
                             .target = targets[i],
                             .created_at = rows[i].created_at.time,
                             .wanted = true};
     }
-    if (targets == NULL || !relation_apply(task, &follows, edges, batch->count,
-                                           RELATION_SILENT | RELATION_UNLIMITED)) {
+    if (targets == nullptr || !relation_apply(task, &follows, edges, batch->count,
+                                              RELATION_SILENT | RELATION_UNLIMITED)) {
         return false;
     }
     for (size_t i = 0; i < batch->count; i++) {
@@ -297,12 +297,12 @@ static item_visibility_t visibility_of(const item_row_t *row, const group_t *gro
                                  : item_usual_visibility(group);
 }
 
-/* Locks each row's author and group, and finds fault with those that lack one. NULL on failure. */
+/* Locks each row's author and group, and finds fault with those that lack one. Null on failure. */
 static item_t *draft_items(task_t *task, const batch_t *batch)
 {
     const item_row_t *rows = (const item_row_t *)batch->rows;
     item_t *items = ARENA_NEW(&task->arena, item_t, batch->count);
-    ids_t group_ids = {0};
+    ids_t group_ids = {};
 
     for (size_t i = 0; i < batch->count; i++) {
         check_time(batch, i, &rows[i].created_at);
@@ -315,17 +315,19 @@ static item_t *draft_items(task_t *task, const batch_t *batch)
     const ids_t author_ids = {.at = users_in(task, batch, offsetof(item_row_t, author)),
                               .count = batch->count};
     const void **authors =
-        author_ids.at != NULL ? entity_lock_all(task, &user_entity, author_ids) : NULL;
-    const void **groups = authors != NULL ? entity_lock_all(task, &group_entity, group_ids) : NULL;
+        author_ids.at != nullptr ? entity_lock_all(task, &user_entity, author_ids) : nullptr;
+    const void **groups =
+        authors != nullptr ? entity_lock_all(task, &group_entity, group_ids) : nullptr;
 
-    for (size_t i = 0; groups != NULL && i < batch->count; i++) {
+    for (size_t i = 0; groups != nullptr && i < batch->count; i++) {
         const group_t *group = groups[i];
         const usec_t time =
             rows[i].created_at.given ? MAX(rows[i].created_at.time, 1) : clock_now();
 
-        if (is_fine(batch, i) && (authors[i] == NULL || (group == NULL && rows[i].group.given))) {
+        if (is_fine(batch, i) &&
+            (authors[i] == nullptr || (group == nullptr && rows[i].group.given))) {
             batch->faults[i] =
-                (row_fault_t){authors[i] == NULL ? "author" : "group", "it does not exist"};
+                (row_fault_t){authors[i] == nullptr ? "author" : "group", "it does not exist"};
         }
         items[i] = (item_t){.author_id = author_ids.at[i],
                             .group_id = group_ids.at[i],
@@ -335,7 +337,7 @@ static item_t *draft_items(task_t *task, const batch_t *batch)
                             .imported = true,
                             .created_at = time};
     }
-    return groups != NULL ? items : NULL;
+    return groups != nullptr ? items : nullptr;
 }
 
 static void add_item_row(task_t *task, sql_t *values, const item_t *item, const item_row_t *row)
@@ -365,7 +367,8 @@ static bool put_items(task_t *task, void *arg)
     for (size_t i = 0; i < batch->count; i++) {
         names[i] = rows[i].external_id.text;
     }
-    if (items == NULL || !find_holders(task, "items", "external_id", names, batch->count, &known) ||
+    if (items == nullptr ||
+        !find_holders(task, "items", "external_id", names, batch->count, &known) ||
         !alias_find_items(task, names, batch->count, aliased) ||
         !id_reserve(task, batch->count, &next_id)) {
         return false;

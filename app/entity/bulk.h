@@ -9,7 +9,7 @@
 
 /* Set on a row that was left out. The other rows of its batch are still written. */
 typedef struct {
-    const char *column; /* NULL if the row is fine */
+    const char *column; /* Null if the row is fine */
     const char *reason;
 } row_fault_t;
 
@@ -43,6 +43,9 @@ extern const shape_t follow_row_shape;
 extern const shape_t item_row_shape;
 
 /* `rows` is an array of the matching struct, and `faults` a zeroed array of the same length. */
-MUST_CHECK bool bulk_put_users(task_t *task, const void *rows, size_t count, row_fault_t *faults);
-MUST_CHECK bool bulk_put_follows(task_t *task, const void *rows, size_t count, row_fault_t *faults);
-MUST_CHECK bool bulk_put_items(task_t *task, const void *rows, size_t count, row_fault_t *faults);
+[[nodiscard]] bool bulk_put_users(task_t *task, const void *rows, size_t count,
+                                  row_fault_t *faults);
+[[nodiscard]] bool bulk_put_follows(task_t *task, const void *rows, size_t count,
+                                    row_fault_t *faults);
+[[nodiscard]] bool bulk_put_items(task_t *task, const void *rows, size_t count,
+                                  row_fault_t *faults);

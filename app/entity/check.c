@@ -6,17 +6,15 @@
 #include "entity/posting.h"
 #include "entity/user.h"
 
-enum {
-    CHECK_BATCH = 500
-};
+constexpr int CHECK_BATCH = 500;
 
 typedef struct {
-    const char *column; /* NULL ends the table */
+    const char *column; /* Null ends the table */
     const char *truth;  /* an expression over the row `t` */
 } rule_t;
 
 typedef struct {
-    const entity_t *records[2]; /* that show its columns; the second may be NULL */
+    const entity_t *records[2]; /* that show its columns; the second may be null */
     const rule_t *rules;
 } checked_table_t;
 
@@ -24,7 +22,7 @@ typedef struct {
 #define PUBLISHED(what, column) \
     "(SELECT " what " FROM items s WHERE s." column " = t.id AND s.state = 3)"
 
-_Static_assert(ITEM_PUBLISHED == 3, "PUBLISHED spells the state out");
+static_assert(ITEM_PUBLISHED == 3, "PUBLISHED spells the state out");
 
 static const rule_t user_rules[] = {
     {"follower_count", COUNT_WHERE("follows", "target")},
@@ -36,23 +34,23 @@ static const rule_t user_rules[] = {
     {"last_item_at", PUBLISHED("COALESCE(MAX(s.published_at), 0)", "author_id")},
     {"media_bytes", "(SELECT COALESCE(SUM(s.size), 0) FROM media s WHERE s.owner_id = t.id)"},
     {"last_group_id", "COALESCE((SELECT s.id FROM user_groups s WHERE s.id = t.last_group_id), 0)"},
-    {0},
+    {},
 };
 
 static const rule_t group_rules[] = {
     {"member_count", COUNT_WHERE("members", "target")},
     {"item_count", PUBLISHED("COUNT(*)", "group_id")},
     {"last_item_at", PUBLISHED("COALESCE(MAX(s.published_at), 0)", "group_id")},
-    {0},
+    {},
 };
 
 static const rule_t item_rules[] = {
     {"like_count", COUNT_WHERE("likes", "target")},
     {"comment_count", COUNT_WHERE("comments", "item_id")},
-    {0},
+    {},
 };
 
-static const rule_t comment_rules[] = {{"reply_count", COUNT_WHERE("comments", "thread_id")}, {0}};
+static const rule_t comment_rules[] = {{"reply_count", COUNT_WHERE("comments", "thread_id")}, {}};
 
 static const checked_table_t tables[] = {
     {{&user_counts_entity, &profile_entity}, user_rules},
@@ -83,7 +81,8 @@ static bool repair(task_t *task, void *arg)
 
     db_queue(task, SQL("UPDATE ? SET ? = ? WHERE id = ?", sql_raw(entity->table),
                        sql_raw(job->rule->column), right, job->id));
-    for (size_t i = 0; i < COUNT_OF(job->table->records) && job->table->records[i] != NULL; i++) {
+    for (size_t i = 0; i < COUNT_OF(job->table->records) && job->table->records[i] != nullptr;
+         i++) {
         entity_outdate(task, job->table->records[i], job->id);
     }
     posting_outdate(task, job->id);
@@ -96,7 +95,7 @@ static bool check_row(task_t *task, check_run_t *run, const checked_table_t *tab
     const uint64_t id = cell_u64(*cells++);
 
     run->rows_checked++;
-    for (const rule_t *rule = table->rules; rule->column != NULL; rule++, cells += 2) {
+    for (const rule_t *rule = table->rules; rule->column != nullptr; rule++, cells += 2) {
         const discrepancy_t found = {table->records[0]->table, rule->column, id, cell_i64(cells[0]),
                                      cell_i64(cells[1])};
 
@@ -118,7 +117,7 @@ static bool check_batch(task_t *task, check_run_t *run, const checked_table_t *t
     sql_t columns = sql_new(&task->arena);
     rows_t rows;
 
-    for (const rule_t *rule = table->rules; rule->column != NULL; rule++) {
+    for (const rule_t *rule = table->rules; rule->column != nullptr; rule++) {
         sql_add(&columns, SQL(", t.?, ?", sql_raw(rule->column), sql_raw(rule->truth)));
     }
 

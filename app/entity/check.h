@@ -18,4 +18,4 @@ typedef struct {
     uint64_t discrepancies;
 } check_run_t;
 
-MUST_CHECK bool check_all(task_t *task, check_run_t *run);
+[[nodiscard]] bool check_all(task_t *task, check_run_t *run);

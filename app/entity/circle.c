@@ -3,9 +3,7 @@
 #include "store/db.h"
 
 /* A user chooses how many to follow or block, within a limit, but not by how many to be blocked. */
-enum {
-    BLOCKERS_HELD = 1000
-};
+constexpr int BLOCKERS_HELD = 1000;
 
 /* A record is `unlisted_blockers_of`, the length of each list, and then the lists. */
 typedef enum {
@@ -23,7 +21,7 @@ typedef struct {
     size_t blockers;
 } collector_t;
 
-static void collect_tie(void *arg, const str_t *cells, size_t columns UNUSED)
+static void collect_tie(void *arg, const str_t *cells, size_t)
 {
     collector_t *collector = arg;
     const list_kind_t kind = (list_kind_t)cell_u64(cells[0]);
@@ -63,8 +61,8 @@ static bool load_one(task_t *task, uint64_t user, str_t *value)
 }
 
 /* A request has one viewer, so a batch is one key. */
-static bool load(task_t *task, const cache_kind_t *kind UNUSED, const cache_key_t *keys,
-                 size_t count, str_t *values)
+static bool load(task_t *task, const cache_kind_t *, const cache_key_t *keys, size_t count,
+                 str_t *values)
 {
     ENSURE(count == 1);
     return load_one(task, keys[0].id, &values[0]);
@@ -76,9 +74,9 @@ bool circle_get(task_t *task, uint64_t user, circle_t *circle)
 {
     ids_t *const lists[LISTS] = {&circle->following, &circle->groups, &circle->blocked,
                                  &circle->muted};
-    str_t value = {0};
+    str_t value = {};
 
-    *circle = (circle_t){0};
+    *circle = (circle_t){};
     if (user == 0) {
         return true;
     }
@@ -97,10 +95,10 @@ bool circle_get(task_t *task, uint64_t user, circle_t *circle)
 }
 
 /* The keys are (user, other), so they are sorted by the other. */
-static bool load_blockers(task_t *task, const cache_kind_t *kind UNUSED, const cache_key_t *keys,
-                          size_t count, str_t *values)
+static bool load_blockers(task_t *task, const cache_kind_t *, const cache_key_t *keys, size_t count,
+                          str_t *values)
 {
-    ids_t others = {0};
+    ids_t others = {};
     ids_t blockers;
 
     for (size_t i = 0; i < count; i++) {
@@ -137,7 +135,7 @@ bool circle_drop_blockers(task_t *task, const circle_t *circle, ids_t ids, const
     str_t *found = ARENA_NEW(&task->arena, str_t, ids.count);
 
     for (size_t i = 0; i < ids.count; i++) {
-        if (users[i] != NULL && ids.at[i] != user) {
+        if (users[i] != nullptr && ids.at[i] != user) {
             pairs[i] = (cache_key_t){.id = user, .other = ids.at[i]};
         }
     }
@@ -145,7 +143,7 @@ bool circle_drop_blockers(task_t *task, const circle_t *circle, ids_t ids, const
         return false;
     }
     for (size_t i = 0; i < ids.count; i++) {
-        users[i] = found[i].len > 0 ? NULL : users[i];
+        users[i] = found[i].len > 0 ? nullptr : users[i];
     }
     return true;
 }

@@ -15,10 +15,10 @@ typedef struct {
 } circle_t;
 
 /* User 0 has an empty circle. */
-MUST_CHECK bool circle_get(task_t *task, uint64_t user, circle_t *circle);
+[[nodiscard]] bool circle_get(task_t *task, uint64_t user, circle_t *circle);
 
-/* Sets to NULL the record of each of these users who blocks the circle's, but is not listed. */
-MUST_CHECK bool circle_drop_blockers(task_t *task, const circle_t *circle, ids_t ids,
-                                     const void **users);
+/* Sets to null the record of each of these users who blocks the circle's, but is not listed. */
+[[nodiscard]] bool circle_drop_blockers(task_t *task, const circle_t *circle, ids_t ids,
+                                        const void **users);
 
 void circle_outdate(task_t *task, uint64_t user);

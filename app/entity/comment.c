@@ -11,12 +11,12 @@ const field_t comment_fields[] = {
     {FIELD_NAMED("edited_at", TIME), .flags = FIELD_UNKEPT | FIELD_NULLABLE},
     {FIELD(comment_t, thread_id, ID), .flags = FIELD_HIDDEN},
     {FIELD(comment_t, author_id, ID), .flags = FIELD_HIDDEN},
-    {0},
+    {},
 };
 
 const field_t comment_count_fields[] = {
     {FIELD_NAMED("reply_count", INT), .flags = FIELD_UNKEPT, .doc = "In the thread that it tops."},
-    {0},
+    {},
 };
 
 const entity_t comment_entity = {

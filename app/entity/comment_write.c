@@ -7,10 +7,8 @@
 #include "store/combiner.h"
 #include "store/id.h"
 
-enum {
-    COMMENT_BODY_MAX = 10000,
-    CLEAR_BATCH = 200,
-};
+constexpr int COMMENT_BODY_MAX = 10000;
+constexpr int CLEAR_BATCH = 200;
 
 #define BODY_INPUT \
     FIELD(comment_input_t, body, TEXT), .min = 1, .max = COMMENT_BODY_MAX, .column = "body"
@@ -20,13 +18,13 @@ static const field_t create_inputs[] = {
     {FIELD(comment_input_t, parent, ID), .flags = FIELD_NULLABLE,
      .doc = "The comment that it answers."},
     {CUSTOM_INPUT(comment_input_t)},
-    {0},
+    {},
 };
 
 static const field_t edit_inputs[] = {
     {BODY_INPUT, .flags = FIELD_PROSE},
     {CUSTOM_INPUT(comment_input_t)},
-    {0},
+    {},
 };
 
 const shape_t comment_create_shape = {
@@ -41,8 +39,8 @@ static const counter_t reply_count = {&comment_counts_entity, "reply_count"};
 static void account_for(task_t *task, const comment_t *comments, size_t count, event_type_t event)
 {
     const int64_t step = event == EVENT_COMMENTED ? 1 : -1;
-    ids_t items = {0};
-    ids_t threads = {0};
+    ids_t items = {};
+    ids_t threads = {};
 
     for (const comment_t *comment = comments; comment < comments + count; comment++) {
         ids_add(&task->arena, &items, comment->item_id);
@@ -71,12 +69,12 @@ typedef struct {
 
 static bool load_items(task_t *task, void *const *writes, size_t count)
 {
-    ids_t items = {0};
+    ids_t items = {};
 
     for (size_t i = 0; i < count; i++) {
         ids_add(&task->arena, &items, ((const write_t *)writes[i])->comment.item_id);
     }
-    return see_items(task, &server_sight, items) != NULL;
+    return see_items(task, &server_sight, items) != nullptr;
 }
 
 static bool find_thread(task_t *task, void *write)
@@ -84,7 +82,7 @@ static bool find_thread(task_t *task, void *write)
     const viewer_t *viewer = ((write_t *)write)->viewer;
     comment_t *comment = &((write_t *)write)->comment;
 
-    if (see_item(task, viewer, comment->item_id) == NULL) {
+    if (see_item(task, viewer, comment->item_id) == nullptr) {
         return false;
     }
     if (comment->parent_id == 0) {
@@ -94,10 +92,10 @@ static bool find_thread(task_t *task, void *write)
 
     const seen_comment_t *parent = see_comment(task, viewer, comment->parent_id);
 
-    if (parent == NULL && task->problem.kind != PROBLEM_NOT_FOUND) {
+    if (parent == nullptr && task->problem.kind != PROBLEM_NOT_FOUND) {
         return false;
     }
-    if (parent == NULL || parent->item->id != comment->item_id) {
+    if (parent == nullptr || parent->item->id != comment->item_id) {
         return FAIL_FIELD(task, PROBLEM_NOT_FOUND, "parent", "the item has no such comment");
     }
     comment->thread_id =
@@ -108,9 +106,9 @@ static bool find_thread(task_t *task, void *write)
 /* The locks keep the authors, items and threads from being deleted under the new comments. */
 static bool lock_places(task_t *task, const comment_t *comments, size_t count)
 {
-    ids_t authors = {0};
-    ids_t items = {0};
-    ids_t threads = {0};
+    ids_t authors = {};
+    ids_t items = {};
+    ids_t threads = {};
 
     for (const comment_t *comment = comments; comment < comments + count; comment++) {
         ids_add(&task->arena, &authors, comment->author_id);
@@ -126,10 +124,10 @@ static bool lock_places(task_t *task, const comment_t *comments, size_t count)
 
 static bool create_all(task_t *task, void *const *writes, size_t count)
 {
-    comment_t comments[COMBINER_MAX_BATCH] = {0};
+    comment_t comments[COMBINER_MAX_BATCH] = {};
     task_t *owners[COMBINER_MAX_BATCH];
     sql_t rows = sql_new(&task->arena);
-    ids_t ids = {0};
+    ids_t ids = {};
 
     for (size_t i = 0; i < count; i++) {
         comments[i] = ((const write_t *)writes[i])->comment;
@@ -168,7 +166,7 @@ bool comment_create(task_t *task, const viewer_t *viewer, uint64_t item,
         .owner = task};
 
     /* The circle is loaded here, where it holds up nobody else. */
-    if (!sight_open(task, viewer, &(sight_t){0}) ||
+    if (!sight_open(task, viewer, &(sight_t){}) ||
         !word_filter_check(task, &comment_create_shape, input) || !id_next(task, id)) {
         return false;
     }
@@ -192,7 +190,7 @@ bool comment_edit(task_t *task, const viewer_t *viewer, uint64_t id, const comme
 {
     const seen_comment_t *seen = see_comment(task, viewer, id);
 
-    return seen != NULL && require_owner(task, viewer, seen->comment->author_id) &&
+    return seen != nullptr && require_owner(task, viewer, seen->comment->author_id) &&
            word_filter_check(task, &comment_edit_shape, input) &&
            txn_run(task, edit, &(write_t){.input = input, .comment.id = id});
 }
@@ -200,7 +198,7 @@ bool comment_edit(task_t *task, const viewer_t *viewer, uint64_t id, const comme
 /* Deletes a bounded number of the comments whose `column` has one of these values. */
 static bool clear(task_t *task, const char *column, ids_t values, bool *more)
 {
-    ids_t ids = {0};
+    ids_t ids = {};
     rows_t rows;
 
     if (!db_select(task, &rows,
@@ -251,8 +249,8 @@ static bool check_may_delete(task_t *task, const viewer_t *viewer, const comment
 
     const item_t *item = entity_get(task, &item_entity, comment->item_id);
 
-    return item != NULL &&
-           (item->author_id == viewer->user || (see_comment(task, viewer, comment->id) != NULL &&
+    return item != nullptr &&
+           (item->author_id == viewer->user || (see_comment(task, viewer, comment->id) != nullptr &&
                                                 require_owner(task, viewer, comment->author_id)));
 }
 
@@ -261,11 +259,11 @@ static bool delete_one(task_t *task, const viewer_t *viewer, uint64_t id)
 {
     const comment_t *comment = entity_get(task, &comment_entity, id);
 
-    if (comment == NULL || !check_may_delete(task, viewer, comment)) {
+    if (comment == nullptr || !check_may_delete(task, viewer, comment)) {
         return false;
     }
     entity_queue_lock(task, &item_entity, IDS_ONE(comment->item_id));
-    return clear_thread(task, id, &(bool){0}) && clear(task, "id", IDS_ONE(id), &(bool){0});
+    return clear_thread(task, id, &(bool){}) && clear(task, "id", IDS_ONE(id), &(bool){});
 }
 
 bool comment_delete(task_t *task, const viewer_t *viewer, uint64_t id)

@@ -15,7 +15,7 @@ void counter_add(task_t *task, const counter_t *counter, ids_t ids, int64_t step
     /* One statement for all rows that change by the same amount. */
     for (size_t first = 0; first < rows.count; first++) {
         const int64_t amount = times[first];
-        ids_t alike = {0};
+        ids_t alike = {};
 
         for (size_t i = first; amount > 0 && i < rows.count; i++) {
             if (times[i] == amount) {

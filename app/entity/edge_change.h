@@ -19,7 +19,7 @@ edge_change_t edge_change_of(const relation_t *relation, uint64_t actor, uint64_
 bool edge_change_apply(task_t *task, void *const *writes, size_t count);
 
 /* A refusal is a problem. */
-MUST_CHECK bool edge_change_make(task_t *task, combiner_t *combiner, edge_change_t change);
+[[nodiscard]] bool edge_change_make(task_t *task, combiner_t *combiner, edge_change_t change);
 
 /* Turns an outcome that is a refusal into a problem. */
-MUST_CHECK bool edge_check_outcome(task_t *task, const relation_t *relation, const edge_t *edge);
+[[nodiscard]] bool edge_check_outcome(task_t *task, const relation_t *relation, const edge_t *edge);

@@ -14,7 +14,7 @@ uint64_t entity_layout(const cache_kind_t *kind)
     const entity_t *entity = kind->context;
     uint64_t layout = entity->size + kind->version;
 
-    for (const field_t *field = entity->fields; field->name != NULL; field++) {
+    for (const field_t *field = entity->fields; field->name != nullptr; field++) {
         const uint64_t form[] = {field->type, field->flags, field->offset};
 
         layout = str_hash(STR_OF(form), str_hash(str_from(field->name), layout));
@@ -26,7 +26,7 @@ static const char *choice_name(const field_t *field, uint64_t index)
 {
     const char *const *choice = field->choices;
 
-    for (; index > 0 && choice[1] != NULL; index--) {
+    for (; index > 0 && choice[1] != nullptr; index--) {
         choice++;
     }
     return *choice;
@@ -34,7 +34,7 @@ static const char *choice_name(const field_t *field, uint64_t index)
 
 static void emit_cell(buf_t *json, const field_t *field, str_t cell)
 {
-    if (cell.ptr == NULL) {
+    if (cell.ptr == nullptr) {
         emit_raw(json, field->name, field->flags & FIELD_NULLABLE ? STR("null") : STR("\"\""));
     } else if (field->type == FIELD_TEXT) {
         emit_str(json, field->name, cell);
@@ -76,7 +76,7 @@ static str_t build_record(arena_t *arena, const entity_t *entity, const str_t *c
     memset(buf_reserve(&record, entity->size), 0, entity->size);
     record.len = entity->size;
 
-    for (const field_t *field = entity->fields; field->name != NULL; field++, cells++) {
+    for (const field_t *field = entity->fields; field->name != nullptr; field++, cells++) {
         if (!(field->flags & FIELD_HIDDEN)) {
             emit_cell(&json, field, *cells);
         }
@@ -95,9 +95,9 @@ static const void *open_record(const entity_t *entity, str_t record)
     size_t at = entity->size;
 
     if (record.len < entity->size) {
-        return NULL;
+        return nullptr;
     }
-    for (const field_t *field = entity->fields; field->name != NULL; field++) {
+    for (const field_t *field = entity->fields; field->name != nullptr; field++) {
         if (holds_text(field)) {
             str_t *text = (str_t *)(start + field->offset);
 
@@ -118,8 +118,9 @@ static bool read_records(task_t *task, const entity_t *entity, ids_t ids, const 
     sql_t columns = sql_new(&task->arena);
     rows_t rows;
 
-    for (const field_t *field = entity->fields; field->name != NULL; field++) {
-        sql_add(&columns, SQL(", ?", sql_raw(field->column != NULL ? field->column : field->name)));
+    for (const field_t *field = entity->fields; field->name != nullptr; field++) {
+        sql_add(&columns,
+                SQL(", ?", sql_raw(field->column != nullptr ? field->column : field->name)));
     }
     if (!db_select(task, &rows,
                    SQL("SELECT id? FROM ? FORCE INDEX (PRIMARY) WHERE id IN (?) AND ? ?", &columns,
@@ -146,8 +147,8 @@ const void **entity_get_all(task_t *task, const entity_t *entity, ids_t ids)
     const str_t *records = cache_get_ids(task, &entity->cache, ids);
     const void **found = arena_alloc(&task->arena, ids.count * sizeof(*found));
 
-    if (records == NULL) {
-        return NULL;
+    if (records == nullptr) {
+        return nullptr;
     }
     for (size_t i = 0; i < ids.count; i++) {
         found[i] = open_record(entity, records[i]);
@@ -162,10 +163,10 @@ bool entity_not_found(task_t *task, const entity_t *entity)
 
 static const void *only_one(task_t *task, const entity_t *entity, const void **found)
 {
-    if (found != NULL && found[0] == NULL) {
+    if (found != nullptr && found[0] == nullptr) {
         entity_not_found(task, entity);
     }
-    return found != NULL ? found[0] : NULL;
+    return found != nullptr ? found[0] : nullptr;
 }
 
 const void *entity_get(task_t *task, const entity_t *entity, uint64_t id)
@@ -181,7 +182,7 @@ const void **entity_lock_all(task_t *task, const entity_t *entity, ids_t ids)
 
     ids_sort_unique(&sorted);
     if (!read_records(task, entity, sorted, "ORDER BY id FOR UPDATE", records)) {
-        return NULL;
+        return nullptr;
     }
     for (size_t i = 0; i < ids.count; i++) {
         found[i] = open_record(entity, records[ids_find(sorted, ids.at[i])]);
@@ -198,7 +199,7 @@ static str_t record_of_zeros(arena_t *arena, const entity_t *entity)
 {
     buf_t cells = {.arena = arena};
 
-    for (const field_t *field = entity->fields; field->name != NULL; field++) {
+    for (const field_t *field = entity->fields; field->name != nullptr; field++) {
         buf_add(&cells, STR_OF(STR("0")));
     }
     return build_record(arena, entity, (const str_t *)cells.ptr);
@@ -224,7 +225,7 @@ bool entity_pin_new(task_t *task, const entity_t *entity, const entity_t *counts
 
 bool entity_lock_present(task_t *task, const entity_t *entity, ids_t ids)
 {
-    ids_t found = {0};
+    ids_t found = {};
 
     ids_sort_unique(&ids);
     return ids.count == 0 ||

@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     const char *table;     /* whose primary key is `id` */
-    const char *condition; /* rows that fail it are absent; or NULL */
+    const char *condition; /* rows that fail it are absent; or null */
     const field_t *fields;
     size_t size;
     cache_kind_t cache;
@@ -36,13 +36,13 @@ bool entity_load(task_t *task, const cache_kind_t *kind, const cache_key_t *keys
 
 static inline sql_arg_t entity_condition(const entity_t *entity)
 {
-    return sql_raw(entity->condition != NULL ? entity->condition : "TRUE");
+    return sql_raw(entity->condition != nullptr ? entity->condition : "TRUE");
 }
 
-/* A struct for each id, or NULL where there is none. NULL on failure. */
+/* A struct for each id, or null where there is none. Null on failure. */
 const void **entity_get_all(task_t *task, const entity_t *entity, ids_t ids);
 
-/* One that must exist. NULL with PROBLEM_NOT_FOUND if it does not. */
+/* One that must exist. Null with PROBLEM_NOT_FOUND if it does not. */
 const void *entity_get(task_t *task, const entity_t *entity, uint64_t id);
 
 /*
@@ -56,11 +56,11 @@ const void **entity_lock_all(task_t *task, const entity_t *entity, ids_t ids);
  * For rows that the open transaction has just inserted, as its last step: gives each of `owners`
  * the entity with its id, and its `counts` as zeros, so that their replies load nothing.
  */
-MUST_CHECK bool entity_pin_new(task_t *task, const entity_t *entity, const entity_t *counts,
-                               ids_t ids, task_t *const *owners);
+[[nodiscard]] bool entity_pin_new(task_t *task, const entity_t *entity, const entity_t *counts,
+                                  ids_t ids, task_t *const *owners);
 
 /* Locks rows without reading them, and fails with PROBLEM_NOT_FOUND unless all are there. */
-MUST_CHECK bool entity_lock_present(task_t *task, const entity_t *entity, ids_t ids);
+[[nodiscard]] bool entity_lock_present(task_t *task, const entity_t *entity, ids_t ids);
 
 /* Locks rows without reading them, absent entities' too. It travels with the next statement. */
 void entity_queue_lock(task_t *task, const entity_t *entity, ids_t ids);
@@ -86,22 +86,20 @@ void entity_update(task_t *task, const entity_t *entity, uint64_t id, const sql_
 typedef bool entity_deletion_t(task_t *task, const viewer_t *viewer, uint64_t id);
 
 /* Runs a deletion in a transaction. For a day, the same caller's repeat succeeds too. */
-MUST_CHECK bool entity_delete_once(task_t *task, const viewer_t *viewer, uint64_t id,
-                                   entity_deletion_t *deletion);
+[[nodiscard]] bool entity_delete_once(task_t *task, const viewer_t *viewer, uint64_t id,
+                                      entity_deletion_t *deletion);
 
 /* Rows that several entities share. */
-enum {
-    CUSTOM_MAX = 8192, /* bytes */
-    URL_MAX = 2000,
-};
+constexpr int CUSTOM_MAX = 8192; /* bytes */
+constexpr int URL_MAX = 2000;
 
 #define CUSTOM_FIELD                                                     \
     FIELD_NAMED("custom", JSON), .flags = FIELD_UNKEPT | FIELD_NULLABLE, \
-                                 .doc = "The app's own data."
+        .doc = "The app's own data."
 
 #define CUSTOM_INPUT(owner)                                                                     \
     FIELD(owner, custom, JSON), .flags = FIELD_NULLABLE, .max = CUSTOM_MAX, .column = "custom", \
-                                .doc = "The app's own data. It is replaced whole."
+        .doc = "The app's own data. It is replaced whole."
 
 /* For field_t's `check`: an http or https URL, so that no client is handed a script to open. */
 const char *url_check(str_t url);

@@ -19,12 +19,12 @@ static sql_arg_t stored_value(const field_t *field, const value_t *value)
 sql_t entity_assignments(task_t *task, const shape_t *shape, const void *input)
 {
     sql_t assignments = sql_new(&task->arena);
-    const field_t *field = NULL;
+    const field_t *field = nullptr;
 
-    for (size_t i = 0; (field = shape_field(shape, i)) != NULL; i++) {
+    for (size_t i = 0; (field = shape_field(shape, i)) != nullptr; i++) {
         const value_t *value = field_value(field, input);
 
-        if (value->given && field->column != NULL) {
+        if (value->given && field->column != nullptr) {
             sql_join(&assignments, ", ",
                      SQL("? = ?", sql_raw(field->column), stored_value(field, value)));
         }
@@ -35,10 +35,10 @@ sql_t entity_assignments(task_t *task, const shape_t *shape, const void *input)
 sql_t entity_columns(task_t *task, const shape_t *shape)
 {
     sql_t columns = sql_new(&task->arena);
-    const field_t *field = NULL;
+    const field_t *field = nullptr;
 
-    for (size_t i = 0; (field = shape_field(shape, i)) != NULL; i++) {
-        if (field->column != NULL) {
+    for (size_t i = 0; (field = shape_field(shape, i)) != nullptr; i++) {
+        if (field->column != nullptr) {
             sql_add(&columns, SQL("?, ", sql_raw(field->column)));
         }
     }
@@ -48,12 +48,12 @@ sql_t entity_columns(task_t *task, const shape_t *shape)
 sql_t entity_values(task_t *task, const shape_t *shape, const void *input)
 {
     sql_t values = sql_new(&task->arena);
-    const field_t *field = NULL;
+    const field_t *field = nullptr;
 
-    for (size_t i = 0; (field = shape_field(shape, i)) != NULL; i++) {
+    for (size_t i = 0; (field = shape_field(shape, i)) != nullptr; i++) {
         const value_t *value = field_value(field, input);
 
-        if (field->column != NULL) {
+        if (field->column != nullptr) {
             sql_add(&values,
                     SQL("?,", value->given ? stored_value(field, value) : sql_raw("DEFAULT")));
         }
@@ -91,7 +91,7 @@ bool entity_delete_once(task_t *task, const viewer_t *viewer, uint64_t id,
 
     task->once = &once;
     const bool ok =
-        txn_once(task, run_deletion, &(deletion_call_t){deletion, viewer, id}, &(ids_t){0});
+        txn_once(task, run_deletion, &(deletion_call_t){deletion, viewer, id}, &(ids_t){});
 
     task->once = outer;
     return ok;
@@ -105,5 +105,5 @@ const char *url_check(str_t url)
     for (size_t i = 0; ok && i < url.len; i++) {
         ok = (uint8_t)url.ptr[i] > ' ' && url.ptr[i] != '\x7f';
     }
-    return ok ? NULL : "an http or https URL without spaces";
+    return ok ? nullptr : "an http or https URL without spaces";
 }

@@ -2,9 +2,7 @@
 
 #include "entity/user_ref.h"
 
-enum {
-    MAX_EDGES = 1000
-};
+constexpr int MAX_EDGES = 1000;
 
 typedef struct {
     value_t follower;
@@ -14,7 +12,7 @@ typedef struct {
 static const field_t pair_inputs[] = {
     {FIELD(pair_input_t, follower, TEXT), .flags = FIELD_REQUIRED, .check = user_ref_check},
     {FIELD(pair_input_t, followee, TEXT), .flags = FIELD_REQUIRED, .check = user_ref_check},
-    {0},
+    {},
 };
 
 static const shape_t pair_shape = {
@@ -26,7 +24,7 @@ static const field_t inputs[] = {
     {FIELD(follow_batch_t, remove, OBJECT), .flags = FIELD_LIST, .shape = &pair_shape,
      .max_count = MAX_EDGES,
      .doc = "Applied after `add`. The two have at most 1,000 entries together."},
-    {0},
+    {},
 };
 
 const shape_t follow_batch_shape = {.size = sizeof(follow_batch_t), .parts = {inputs}};

@@ -11,4 +11,4 @@ typedef struct {
 extern const shape_t follow_batch_shape;
 
 /* `outcomes` gets an edge_outcome_t for each entry of `add`, and then of `remove`. */
-MUST_CHECK bool follow_batch_apply(task_t *task, const follow_batch_t *input, ids_t *outcomes);
+[[nodiscard]] bool follow_batch_apply(task_t *task, const follow_batch_t *input, ids_t *outcomes);

@@ -1,7 +1,7 @@
 #include "entity/group.h"
 
-const char *const group_visibility_names[] = {"public", "private", NULL};
-const char *const group_posting_names[] = {"members", "owner", NULL};
+const char *const group_visibility_names[] = {"public", "private", nullptr};
+const char *const group_posting_names[] = {"members", "owner", nullptr};
 
 const field_t group_fields[] = {
     {FIELD(group_t, id, ID)},
@@ -12,13 +12,13 @@ const field_t group_fields[] = {
     {CUSTOM_FIELD},
     {FIELD_NAMED("created_at", TIME), .flags = FIELD_UNKEPT},
     {FIELD(group_t, owner_id, ID), .flags = FIELD_HIDDEN},
-    {0},
+    {},
 };
 
 const field_t group_count_fields[] = {
     {FIELD_NAMED("member_count", INT), .flags = FIELD_UNKEPT, .doc = "The owner included."},
     {FIELD_NAMED("item_count", INT), .flags = FIELD_UNKEPT, .doc = "Published items."},
-    {0},
+    {},
 };
 
 const entity_t group_entity = {

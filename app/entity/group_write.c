@@ -6,17 +6,15 @@
 #include "entity/word_filter.h"
 #include "store/id.h"
 
-enum {
-    GROUP_NAME_MAX = 200,
-    DESCRIPTION_MAX = 2000,
-    CLEAR_BATCH = 200,
-};
+constexpr int GROUP_NAME_MAX = 200;
+constexpr int DESCRIPTION_MAX = 2000;
+constexpr int CLEAR_BATCH = 200;
 
 #define NAME_INPUT \
     FIELD(group_input_t, name, TEXT), .min = 1, .max = GROUP_NAME_MAX, .column = "name"
 
-static const field_t create_inputs[] = {{NAME_INPUT, .flags = FIELD_PROSE | FIELD_REQUIRED}, {0}};
-static const field_t edit_inputs[] = {{NAME_INPUT, .flags = FIELD_PROSE}, {0}};
+static const field_t create_inputs[] = {{NAME_INPUT, .flags = FIELD_PROSE | FIELD_REQUIRED}, {}};
+static const field_t edit_inputs[] = {{NAME_INPUT, .flags = FIELD_PROSE}, {}};
 
 static const field_t shared_inputs[] = {
     {FIELD(group_input_t, description, TEXT), .flags = FIELD_PROSE, .max = DESCRIPTION_MAX,
@@ -27,7 +25,7 @@ static const field_t shared_inputs[] = {
     {FIELD(group_input_t, posting, CHOICE), .choices = group_posting_names, .column = "posting",
      .doc = "Who posts. With `owner` the group is a show or an album."},
     {CUSTOM_INPUT(group_input_t)},
-    {0},
+    {},
 };
 
 const shape_t group_create_shape = {
@@ -80,7 +78,7 @@ static bool require_group_owner(task_t *task, const viewer_t *viewer, uint64_t i
 {
     const seen_group_t *seen = see_group(task, viewer, id);
 
-    return seen != NULL && require_owner(task, viewer, seen->group->owner_id);
+    return seen != nullptr && require_owner(task, viewer, seen->group->owner_id);
 }
 
 static bool edit(task_t *task, void *arg)
@@ -88,7 +86,7 @@ static bool edit(task_t *task, void *arg)
     const write_t *write = arg;
     const group_t *before = entity_lock(task, &group_entity, write->id);
 
-    if (before == NULL) {
+    if (before == nullptr) {
         return false;
     }
     entity_update(task, &group_entity, write->id, &write->given);
@@ -154,12 +152,12 @@ static bool visit(task_t *task, void *arg)
 
     db_queue(task, SQL("UPDATE users SET last_group_id = ? WHERE id = ?", write->id, write->user));
     entity_outdate(task, &profile_entity, write->user);
-    return entity_lock(task, &group_entity, write->id) != NULL;
+    return entity_lock(task, &group_entity, write->id) != nullptr;
 }
 
 bool group_visit(task_t *task, const viewer_t *viewer, uint64_t id)
 {
-    return see_group(task, viewer, id) != NULL &&
+    return see_group(task, viewer, id) != nullptr &&
            txn_run(task, visit, &(write_t){.user = viewer->user, .id = id});
 }
 
@@ -188,7 +186,7 @@ static bool purge(task_t *task, uint64_t id, bool *more)
            (*more || relation_clear_targets(task, &members, IDS_ONE(id), more)) &&
            (*more || relation_clear_targets(task, &departures, IDS_ONE(id), more)) &&
            (*more || forget_visits(task, id, more)) &&
-           (*more || db_exec(task, NULL, SQL("DELETE FROM user_groups WHERE id = ?", id)));
+           (*more || db_exec(task, nullptr, SQL("DELETE FROM user_groups WHERE id = ?", id)));
 }
 
 const chore_kind_t group_purge_chore = {

@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 
-const char *const item_visibility_names[] = {"public", "followers", "group", NULL};
+const char *const item_visibility_names[] = {"public", "followers", "group", nullptr};
 
 static const char *const state_names[] = {"draft",   "scheduled", "processing", "published",
-                                          "removed", "failed",    NULL};
+                                          "removed", "failed",    nullptr};
 
 const field_t item_fields[] = {
     {FIELD(item_t, id, ID)},
@@ -31,14 +31,14 @@ const field_t item_fields[] = {
     {FIELD(item_t, cover_id, ID), .flags = FIELD_HIDDEN},
     {FIELD(item_t, notify, BOOL), .flags = FIELD_HIDDEN},
     {FIELD(item_t, imported, BOOL), .flags = FIELD_HIDDEN, .column = "external_id IS NOT NULL"},
-    {0},
+    {},
 };
 
 const field_t item_count_fields[] = {
     {FIELD_NAMED("like_count", INT), .flags = FIELD_UNKEPT},
     {FIELD_NAMED("comment_count", INT), .flags = FIELD_UNKEPT, .doc = "Replies included."},
     {FIELD_NAMED("play_count", INT), .flags = FIELD_UNKEPT},
-    {0},
+    {},
 };
 
 const entity_t item_entity = {

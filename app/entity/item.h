@@ -3,11 +3,9 @@
 
 #include "entity/group.h"
 
-enum {
-    TITLE_MAX = 300,
-    ITEM_BODY_MAX = 40000,
-    TITLE_KEY_SIZE = 64, /* bytes of a folded title that a search can tell apart */
-};
+constexpr int TITLE_MAX = 300;
+constexpr int ITEM_BODY_MAX = 40000;
+constexpr int TITLE_KEY_SIZE = 64; /* bytes of a folded title that a search can tell apart */
 
 /* The numbers of both enums are stored. */
 typedef enum {
@@ -54,9 +52,9 @@ extern const entity_t item_counts_entity;
 /* What a title is searched by. */
 str_t item_title_key(arena_t *arena, str_t title);
 
-/* Of an item that names none. `group` is NULL for one that is in no group. */
+/* Of an item that names none. `group` is null for one that is in no group. */
 static inline item_visibility_t item_usual_visibility(const group_t *group)
 {
-    return group != NULL && group->visibility == GROUP_PRIVATE ? VISIBILITY_GROUP
-                                                               : VISIBILITY_PUBLIC;
+    return group != nullptr && group->visibility == GROUP_PRIVATE ? VISIBILITY_GROUP
+                                                                  : VISIBILITY_PUBLIC;
 }

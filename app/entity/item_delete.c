@@ -6,9 +6,7 @@
 #include "entity/relation.h"
 #include "entity/visibility.h"
 
-enum {
-    CLEAR_BATCH = 100
-};
+constexpr int CLEAR_BATCH = 100;
 
 static void announce_withdrawal(task_t *task, const item_t *item)
 {
@@ -33,7 +31,7 @@ static bool purge(task_t *task, uint64_t id, bool *more)
 /* An item can have a million likes, so they go afterwards. Nothing shows them meanwhile. */
 static bool delete_all(task_t *task, ids_t ids)
 {
-    item_t *items = NULL;
+    item_t *items = nullptr;
     size_t count = 0;
     ids_t answered;
 
@@ -64,10 +62,11 @@ static bool check_may_delete(task_t *task, const viewer_t *viewer, uint64_t id)
 {
     const seen_item_t *whole = see_item(task, &server_sight.viewer, id);
 
-    return whole != NULL && ((whole->group != NULL && whole->group->owner_id == viewer->user &&
-                              whole->item->state == ITEM_PUBLISHED) ||
-                             (see_item(task, viewer, id) != NULL &&
-                              require_owner(task, viewer, whole->item->author_id)));
+    return whole != nullptr &&
+           ((whole->group != nullptr && whole->group->owner_id == viewer->user &&
+             whole->item->state == ITEM_PUBLISHED) ||
+            (see_item(task, viewer, id) != nullptr &&
+             require_owner(task, viewer, whole->item->author_id)));
 }
 
 static bool delete_one(task_t *task, const viewer_t *viewer, uint64_t id)
@@ -150,7 +149,7 @@ static void turn_into_draft(task_t *task, const item_t *item)
 bool item_clear_group(task_t *task, uint64_t group, bool *more)
 {
     uint64_t visibility = 0;
-    item_t *items = NULL;
+    item_t *items = nullptr;
     size_t count = 0;
     ids_t ids;
 

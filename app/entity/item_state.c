@@ -7,51 +7,50 @@
 #include "entity/user.h"
 
 /* Past TXN_LATEST, with a second for COMMIT itself. Polls look back further than this. */
-#define LATE (TXN_LATEST + SECOND)
+constexpr usec_t LATE = TXN_LATEST + SECOND;
 
-enum {
-    RELEASE_BATCH = 100
-};
+constexpr int RELEASE_BATCH = 100;
 
 /* An author never changes and a group only goes away, so the cache can say whom to lock. */
 static bool lock_owners(task_t *task, ids_t ids)
 {
     const void **known = entity_get_all(task, &item_entity, ids);
-    ids_t authors = {0};
-    ids_t groups = {0};
+    ids_t authors = {};
+    ids_t groups = {};
 
-    for (size_t i = 0; known != NULL && i < ids.count; i++) {
+    for (size_t i = 0; known != nullptr && i < ids.count; i++) {
         const item_t *item = known[i];
 
-        if (item != NULL) {
+        if (item != nullptr) {
             ids_add(&task->arena, &authors, item->author_id);
         }
-        if (item != NULL && item->group_id != 0) {
+        if (item != nullptr && item->group_id != 0) {
             ids_add(&task->arena, &groups, item->group_id);
         }
     }
     entity_queue_lock(task, &user_entity, authors);
     entity_queue_lock(task, &group_entity, groups);
-    return known != NULL;
+    return known != nullptr;
 }
 
 bool item_lock_all(task_t *task, ids_t ids, item_t **items, size_t *count)
 {
-    const void **locked = lock_owners(task, ids) ? entity_lock_all(task, &item_entity, ids) : NULL;
+    const void **locked =
+        lock_owners(task, ids) ? entity_lock_all(task, &item_entity, ids) : nullptr;
 
     *items = ARENA_NEW(&task->arena, item_t, ids.count);
     *count = 0;
-    for (size_t i = 0; locked != NULL && i < ids.count; i++) {
-        if (locked[i] != NULL) {
+    for (size_t i = 0; locked != nullptr && i < ids.count; i++) {
+        if (locked[i] != nullptr) {
             (*items)[(*count)++] = *(const item_t *)locked[i];
         }
     }
-    return locked != NULL;
+    return locked != nullptr;
 }
 
 bool item_lock(task_t *task, uint64_t id, item_t *item)
 {
-    item_t *found = NULL;
+    item_t *found = nullptr;
     size_t count = 0;
 
     if (!item_lock_all(task, IDS_ONE(id), &found, &count)) {
@@ -192,7 +191,7 @@ static bool release(task_t *task, void *arg)
                                            : task_excuse(task, PROBLEM_NOT_FOUND);
 }
 
-static bool release_step(task_t *task, uint64_t id, uint32_t attempt UNUSED, bool *more UNUSED)
+static bool release_step(task_t *task, uint64_t id, uint32_t, bool *)
 {
     const usec_t began = clock_now();
     item_t item = {.id = id};

@@ -10,19 +10,19 @@
 #include "store/id.h"
 
 /* So that a full batch stays within every server's limit for a statement. */
-#define SHARED_BODY_MAX (16 * KIB)
+constexpr size_t SHARED_BODY_MAX = 16 * KIB;
 
 #define TITLE_INPUT FIELD(item_input_t, title, TEXT), .min = 1, .max = TITLE_MAX, .column = "title"
 
 static const field_t create_inputs[] = {
     {TITLE_INPUT, .flags = FIELD_PROSE | FIELD_REQUIRED},
     {FIELD(item_input_t, group, ID), .flags = FIELD_NULLABLE, .doc = "A group to post it in."},
-    {0},
+    {},
 };
 
 static const field_t edit_inputs[] = {
     {TITLE_INPUT, .flags = FIELD_PROSE},
-    {0},
+    {},
 };
 
 static const field_t shared_inputs[] = {
@@ -44,7 +44,7 @@ static const field_t shared_inputs[] = {
     {FIELD(item_input_t, notify, BOOL), .column = "notify",
      .doc = "False publishes it without a push."},
     {CUSTOM_INPUT(item_input_t)},
-    {0},
+    {},
 };
 
 const shape_t item_create_shape = {
@@ -120,7 +120,7 @@ static bool enter_group(task_t *task, const viewer_t *viewer, item_t *item)
 {
     const group_t *group = entity_lock(task, &group_entity, item->group_id);
 
-    if (group == NULL || see_group(task, viewer, group->id) == NULL ||
+    if (group == nullptr || see_group(task, viewer, group->id) == nullptr ||
         !item_check_group(task, item)) {
         return task->problem.kind == PROBLEM_NOT_FOUND
                    ? FAIL_FIELD(task, PROBLEM_NOT_FOUND, "group", "%s", task->problem.detail)
@@ -174,8 +174,8 @@ static void queue_rows(task_t *task, void *const *writes, size_t count)
 static bool create_all(task_t *task, void *const *writes, size_t count)
 {
     task_t *owners[COMBINER_MAX_BATCH];
-    ids_t authors = {0};
-    ids_t ids = {0};
+    ids_t authors = {};
+    ids_t ids = {};
 
     for (size_t i = 0; i < count; i++) {
         const write_t *write = writes[i];
@@ -277,7 +277,7 @@ bool item_edit(task_t *task, const viewer_t *viewer, uint64_t id, const item_inp
     write_t write = {.viewer = viewer, .input = input, .id = id};
     const seen_item_t *seen = see_item(task, viewer, id);
 
-    return seen != NULL && require_owner(task, viewer, seen->item->author_id) &&
+    return seen != nullptr && require_owner(task, viewer, seen->item->author_id) &&
            check_input(task, &item_edit_shape, input) && txn_run(task, edit, &write) &&
            item_retime_if_late(task, &write.item, began);
 }

@@ -23,28 +23,28 @@ typedef struct {
 extern const shape_t item_create_shape;
 extern const shape_t item_edit_shape;
 
-MUST_CHECK bool item_create(task_t *task, const viewer_t *viewer, const item_input_t *input,
-                            uint64_t *id);
-MUST_CHECK bool item_edit(task_t *task, const viewer_t *viewer, uint64_t id,
-                          const item_input_t *input);
+[[nodiscard]] bool item_create(task_t *task, const viewer_t *viewer, const item_input_t *input,
+                               uint64_t *id);
+[[nodiscard]] bool item_edit(task_t *task, const viewer_t *viewer, uint64_t id,
+                             const item_input_t *input);
 
 /*
  * Runs `settle`, which locks this media and makes it ready or failed, in one transaction with what
  * that means for the items that wait for it.
  */
-MUST_CHECK bool item_follow_media(task_t *task, uint64_t media, txn_body_t *settle, void *arg);
+[[nodiscard]] bool item_follow_media(task_t *task, uint64_t media, txn_body_t *settle, void *arg);
 
 /* By its author, the owner of its group, or a server. */
-MUST_CHECK bool item_delete(task_t *task, const viewer_t *viewer, uint64_t id);
+[[nodiscard]] bool item_delete(task_t *task, const viewer_t *viewer, uint64_t id);
 
 /* Hides an item from all but its author, or puts it back: as a draft, if never published. */
-MUST_CHECK bool item_set_removed(task_t *task, uint64_t id, bool removed);
+[[nodiscard]] bool item_set_removed(task_t *task, uint64_t id, bool removed);
 
 /* In the open transaction, for a bounded number: deletes a user's items. */
-MUST_CHECK bool item_clear_author(task_t *task, uint64_t author, bool *more);
+[[nodiscard]] bool item_clear_author(task_t *task, uint64_t author, bool *more);
 
 /* The same: turns a group's items into drafts, so that nothing is lost and nothing leaks. */
-MUST_CHECK bool item_clear_group(task_t *task, uint64_t group, bool *more);
+[[nodiscard]] bool item_clear_group(task_t *task, uint64_t group, bool *more);
 
 extern const chore_kind_t item_release_chore;
 extern const chore_kind_t item_purge_chore;

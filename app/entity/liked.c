@@ -6,16 +6,14 @@
  * A like is never older than its item. So the viewer's newest likes, which are one cached record,
  * settle every item made since the oldest of them. Only an older item costs a key of its own.
  */
-enum {
-    RECENT_LIKES = 256
-};
+constexpr int RECENT_LIKES = 256;
 
 /* The time from which the record is whole, then the liked ids, sorted. */
-static bool load_recent(task_t *task, const cache_kind_t *kind UNUSED, const cache_key_t *keys,
-                        size_t count, str_t *values)
+static bool load_recent(task_t *task, const cache_kind_t *, const cache_key_t *keys, size_t count,
+                        str_t *values)
 {
     buf_t record = {.arena = &task->arena};
-    ids_t items = {0};
+    ids_t items = {};
     rows_t rows;
 
     ENSURE(count == 1);
@@ -48,10 +46,10 @@ static const cache_kind_t recent_kind = {
 };
 
 /* The keys are (viewer, item), so they are sorted by item. */
-static bool load_pairs(task_t *task, const cache_kind_t *kind UNUSED, const cache_key_t *keys,
-                       size_t count, str_t *values)
+static bool load_pairs(task_t *task, const cache_kind_t *, const cache_key_t *keys, size_t count,
+                       str_t *values)
 {
-    ids_t items = {0};
+    ids_t items = {};
     ids_t liked;
 
     for (size_t i = 0; i < count; i++) {
@@ -87,7 +85,7 @@ bool *liked_flags(task_t *task, uint64_t user, const seen_item_t *items, size_t 
         return flags;
     }
     if (!cache_get(task, &recent_kind, &(cache_key_t){.id = user}, 1, &recent)) {
-        return NULL;
+        return nullptr;
     }
 
     const ids_t numbers = ids_from_bytes(recent);
@@ -96,8 +94,8 @@ bool *liked_flags(task_t *task, uint64_t user, const seen_item_t *items, size_t 
     for (size_t i = 0; i < count; i++) {
         const item_t *item = items[i].item;
 
-        flags[i] = item != NULL && ids_contain(liked, item->id);
-        if (item != NULL && !flags[i] && item->created_at < (usec_t)numbers.at[0]) {
+        flags[i] = item != nullptr && ids_contain(liked, item->id);
+        if (item != nullptr && !flags[i] && item->created_at < (usec_t)numbers.at[0]) {
             pairs[i] = (cache_key_t){.id = user, .other = item->id};
             any_pair = true;
         }
@@ -106,7 +104,7 @@ bool *liked_flags(task_t *task, uint64_t user, const seen_item_t *items, size_t 
     str_t *found = ARENA_NEW(&task->arena, str_t, count);
 
     if (any_pair && !cache_get(task, &pair_kind, pairs, count, found)) {
-        return NULL;
+        return nullptr;
     }
     for (size_t i = 0; i < count; i++) {
         flags[i] |= found[i].len > 0;

@@ -2,11 +2,11 @@
 
 #include "entity/user.h"
 
-static const char *const state_names[] = {"processing", "ready", "failed", NULL};
-static const char *const kind_names[] = {"audio", "video", "image", NULL};
+static const char *const state_names[] = {"processing", "ready", "failed", nullptr};
+static const char *const kind_names[] = {"audio", "video", "image", nullptr};
 
 const char *const media_content_types[] = {"audio/mp4", "video/mp4", "image/jpeg", "image/png",
-                                           NULL};
+                                           nullptr};
 
 const field_t media_fields[] = {
     {FIELD(media_t, id, ID)},
@@ -24,7 +24,7 @@ const field_t media_fields[] = {
     {FIELD(media_t, has_thumbnail, BOOL),
      .doc = "Images and videos have one, and so does audio that came with artwork."},
     {FIELD(media_t, owner_id, ID), .flags = FIELD_HIDDEN},
-    {0},
+    {},
 };
 
 const entity_t media_entity = {
@@ -45,7 +45,7 @@ const media_t *media_lock(task_t *task, uint64_t id)
     uint64_t owner = 0;
 
     if (!db_select_number(task, &owner, SQL("SELECT owner_id FROM media WHERE id = ?", id))) {
-        return NULL;
+        return nullptr;
     }
     entity_queue_lock(task, &user_entity, IDS_ONE(owner));
     return entity_lock(task, &media_entity, id);

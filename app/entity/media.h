@@ -46,7 +46,7 @@ extern const entity_t media_entity;
 
 /*
  * From the database, for a chore: its host may not have heard yet of the write that made the chore.
- * NULL with PROBLEM_NOT_FOUND if it is absent.
+ * Null with PROBLEM_NOT_FOUND if it is absent.
  */
 const media_t *media_read(task_t *task, uint64_t id);
 

@@ -25,16 +25,16 @@ static bool take_out(task_t *task, uint64_t group_id, uint64_t user, bool by_cho
 {
     const void **found = entity_get_all(task, &group_entity, IDS_ONE(group_id));
 
-    if (found == NULL) {
+    if (found == nullptr) {
         return false;
     }
 
     const group_t *group = found[0];
 
-    if (group != NULL && group->owner_id == user) {
+    if (group != nullptr && group->owner_id == user) {
         return FAIL(task, PROBLEM_CONFLICT, "an owner cannot leave the group");
     }
-    if (by_choice && group != NULL && group->visibility == GROUP_PRIVATE) {
+    if (by_choice && group != nullptr && group->visibility == GROUP_PRIVATE) {
         return txn_run(task, depart, &(edge_t){.actor = user, .target = group_id});
     }
     return change(task, group_id, user, false);
@@ -60,7 +60,7 @@ static bool check_adding(task_t *task, const viewer_t *viewer, const group_t *gr
 {
     circle_t circle;
 
-    if (see_user(task, viewer, user) == NULL || !circle_get(task, user, &circle)) {
+    if (see_user(task, viewer, user) == nullptr || !circle_get(task, user, &circle)) {
         return false;
     }
     if (viewer->key != 0 || ids_contain(circle.following, group->owner_id) ||
@@ -84,7 +84,7 @@ bool membership_set(task_t *task, const viewer_t *viewer, uint64_t group, uint64
 
     const seen_group_t *seen = see_group(task, viewer, group);
 
-    if (seen == NULL || !(own || require_owner(task, viewer, seen->group->owner_id))) {
+    if (seen == nullptr || !(own || require_owner(task, viewer, seen->group->owner_id))) {
         return false;
     }
     if (!wanted) {

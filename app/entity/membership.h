@@ -5,8 +5,8 @@
 #include "entity/viewer.h"
 
 /* Users join public groups and leave any; an owner adds and removes others. It can be repeated. */
-MUST_CHECK bool membership_set(task_t *task, const viewer_t *viewer, uint64_t group, uint64_t user,
-                               bool wanted);
+[[nodiscard]] bool membership_set(task_t *task, const viewer_t *viewer, uint64_t group,
+                                  uint64_t user, bool wanted);
 
 /* In the open transaction, takes each of two users out of the groups that the other owns. */
-MUST_CHECK bool membership_part(task_t *task, uint64_t one, uint64_t other);
+[[nodiscard]] bool membership_part(task_t *task, uint64_t one, uint64_t other);

@@ -6,9 +6,7 @@
 #include "entity/settings.h"
 
 /* Waiting threads serve nobody else, so some of a pool's must be left. */
-enum {
-    MAX_WAITING = 10
-};
+constexpr int MAX_WAITING = 10;
 
 typedef struct {
     uint8_t cost;

@@ -20,8 +20,8 @@ ids_t posting_everything(void)
     return (ids_t){.at = shards, .count = COUNT_OF(shards)};
 }
 
-static bool load_latest(task_t *task, const cache_kind_t *kind UNUSED, const cache_key_t *keys,
-                        size_t count, str_t *values)
+static bool load_latest(task_t *task, const cache_kind_t *, const cache_key_t *keys, size_t count,
+                        str_t *values)
 {
     const ids_t ids = cache_key_ids(task, keys, count);
     usec_t *times = ARENA_NEW(&task->arena, usec_t, count);
@@ -55,10 +55,10 @@ usec_t *posting_latest(task_t *task, ids_t sources)
     const str_t *values = cache_get_ids(task, &latest_kind, sources);
     usec_t *times = arena_alloc(&task->arena, sources.count * sizeof(*times));
 
-    for (size_t i = 0; values != NULL && i < sources.count; i++) {
+    for (size_t i = 0; values != nullptr && i < sources.count; i++) {
         times[i] = values[i].len == sizeof(usec_t) ? *(const usec_t *)values[i].ptr : 0;
     }
-    return values != NULL ? times : NULL;
+    return values != nullptr ? times : nullptr;
 }
 
 void posting_outdate(task_t *task, uint64_t source)
@@ -119,7 +119,7 @@ static void update_owner(const change_t *change, const char *table, uint64_t own
 static void update_owners(const change_t *change, const entity_t *counts, ids_t owners)
 {
     task_t *task = change->task;
-    ids_t alike = {0};
+    ids_t alike = {};
 
     ids_sort(&owners);
     for (size_t first = 0, end = 0; first < owners.count; first = end) {

@@ -23,7 +23,7 @@ static inline uint64_t posting_drafts_of(uint64_t user)
 void posting_add(task_t *task, const item_t *items, size_t count);
 void posting_remove(task_t *task, const item_t *items, size_t count);
 
-/* `last_item_at` of each user or group, or 0. NULL on failure. */
+/* `last_item_at` of each user or group, or 0. Null on failure. */
 usec_t *posting_latest(task_t *task, ids_t sources);
 
 void posting_outdate(task_t *task, uint64_t source);

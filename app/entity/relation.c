@@ -6,9 +6,7 @@
 #include "entity/settings.h"
 #include "entity/user.h"
 
-enum {
-    CLEAR_BATCH = 500
-};
+constexpr int CLEAR_BATCH = 500;
 
 /* What a row of the look-up tells. */
 typedef enum {
@@ -106,12 +104,12 @@ static void bar(const batch_t *batch, uint64_t actor, uint64_t target)
 {
     pair_t *pair = find_pair(batch, actor, target);
 
-    if (pair != NULL) {
+    if (pair != nullptr) {
         pair->blocked = true;
     }
 }
 
-static void note_fact(void *arg, const str_t *cells, size_t columns UNUSED)
+static void note_fact(void *arg, const str_t *cells, size_t)
 {
     batch_t *batch = arg;
     const fact_t fact = (fact_t)cell_u64(cells[0]);
@@ -139,8 +137,8 @@ static void add_lock(sql_t *sql, fact_t fact, const entity_t *entity, const char
 {
     sql_add(sql, SQL("SELECT ?, id, ?, ? FROM ? FORCE INDEX (PRIMARY) WHERE id IN (?) "
                      "ORDER BY id FOR UPDATE;",
-                     fact, sql_raw(counter != NULL ? counter : "0"), exists, sql_raw(entity->table),
-                     ids));
+                     fact, sql_raw(counter != nullptr ? counter : "0"), exists,
+                     sql_raw(entity->table), ids));
 }
 
 /*
@@ -158,7 +156,7 @@ static bool lock_and_look(batch_t *batch, bool any_wanted)
              sql_raw(batch->options & RELATION_UNBANNED ? USER_IS_ACTIVE : USER_EXISTS),
              batch->users.ids);
     if (batch->others.ids.count > 0) {
-        add_lock(&sql, FACT_TARGET, relation->target, NULL, entity_condition(relation->target),
+        add_lock(&sql, FACT_TARGET, relation->target, nullptr, entity_condition(relation->target),
                  batch->others.ids);
     }
     if (relation->barred_by_block && any_wanted) {
@@ -189,7 +187,7 @@ static edge_outcome_t decide(batch_t *batch, const edge_t *edge)
         return EDGE_BLOCKED;
     }
     if (edge->wanted && !(batch->options & RELATION_UNLIMITED) &&
-        batch->relation->actor_count.column != NULL &&
+        batch->relation->actor_count.column != nullptr &&
         batch->users.counts[actor] >= content_settings.max_following) {
         return EDGE_AT_LIMIT;
     }
@@ -243,7 +241,7 @@ static void queue_delete(const batch_t *batch, const pair_t *pairs, size_t count
     arena_t *arena = &batch->task->arena;
     const sql_arg_t table = sql_raw(batch->relation->table);
     sql_t any = sql_new(arena);
-    ids_t actors = {0};
+    ids_t actors = {};
 
     for (size_t i = 0; i < count; i++) {
         ids_add(arena, &actors, pairs[i].actor);
@@ -260,8 +258,8 @@ static void write_changes(const batch_t *batch, bool adding)
     task_t *task = batch->task;
     const relation_t *relation = batch->relation;
     pair_t *changed = ARENA_NEW(&task->arena, pair_t, batch->pair_count);
-    ids_t actors = {0};
-    ids_t targets = {0};
+    ids_t actors = {};
+    ids_t targets = {};
 
     for (const pair_t *pair = batch->pairs; pair < batch->pairs + batch->pair_count; pair++) {
         if (pair->present != pair->stored && pair->present == adding) {
@@ -276,10 +274,10 @@ static void write_changes(const batch_t *batch, bool adding)
     }
 
     (adding ? queue_insert : queue_delete)(batch, changed, actors.count);
-    if (relation->actor_count.column != NULL) {
+    if (relation->actor_count.column != nullptr) {
         counter_add(task, &relation->actor_count, actors, adding ? 1 : -1);
     }
-    if (relation->target_count.column != NULL) {
+    if (relation->target_count.column != nullptr) {
         counter_add(task, &relation->target_count, targets, adding ? 1 : -1);
     }
 }

@@ -52,14 +52,15 @@ typedef enum {
  * Applies edges in their order, in the open transaction and a fixed number of round trips, with all
  * counts and caches. It sets each outcome.
  */
-MUST_CHECK bool relation_apply(task_t *task, const relation_t *relation, edge_t *edges,
-                               size_t count, unsigned options);
+[[nodiscard]] bool relation_apply(task_t *task, const relation_t *relation, edge_t *edges,
+                                  size_t count, unsigned options);
 
 /* Removes the edges that a SELECT of actor and target found. */
-MUST_CHECK bool relation_remove_rows(task_t *task, const relation_t *relation, const rows_t *rows);
+[[nodiscard]] bool relation_remove_rows(task_t *task, const relation_t *relation,
+                                        const rows_t *rows);
 
 /* Each removes a bounded number of edges, and sets `*more` if it found any. */
-MUST_CHECK bool relation_clear_actor(task_t *task, const relation_t *relation, uint64_t actor,
-                                     bool *more);
-MUST_CHECK bool relation_clear_targets(task_t *task, const relation_t *relation, ids_t targets,
-                                       bool *more);
+[[nodiscard]] bool relation_clear_actor(task_t *task, const relation_t *relation, uint64_t actor,
+                                        bool *more);
+[[nodiscard]] bool relation_clear_targets(task_t *task, const relation_t *relation, ids_t targets,
+                                          bool *more);

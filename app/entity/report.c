@@ -4,10 +4,8 @@
 #include "entity/visibility.h"
 #include "store/id.h"
 
-enum {
-    REASON_MAX = 1000,
-    CLEAR_BATCH = 200,
-};
+constexpr int REASON_MAX = 1000;
+constexpr int CLEAR_BATCH = 200;
 
 /* The numbers are stored. */
 typedef enum {
@@ -16,9 +14,9 @@ typedef enum {
     ABOUT_COMMENT,
 } report_kind_t;
 
-const char *const report_state_names[] = {"open", "upheld", "dismissed", NULL};
+const char *const report_state_names[] = {"open", "upheld", "dismissed", nullptr};
 
-static const char *const kind_names[] = {"user", "item", "comment", NULL};
+static const char *const kind_names[] = {"user", "item", "comment", nullptr};
 
 const field_t report_fields[] = {
     {FIELD_NAMED("id", ID), .flags = FIELD_UNKEPT},
@@ -30,7 +28,7 @@ const field_t report_fields[] = {
     {FIELD_NAMED("state", CHOICE), .flags = FIELD_UNKEPT, .choices = report_state_names,
      .column = "state - 1"},
     {FIELD_NAMED("created_at", TIME), .flags = FIELD_UNKEPT},
-    {0},
+    {},
 };
 
 const entity_t report_entity = {
@@ -55,7 +53,7 @@ static const field_t create_inputs[] = {
     {FIELD(report_input_t, item, ID)},
     {FIELD(report_input_t, comment, ID)},
     {FIELD(report_input_t, reason, TEXT), .max = REASON_MAX},
-    {0},
+    {},
 };
 
 const shape_t report_create_shape = {
@@ -83,17 +81,17 @@ static void outdate(task_t *task, uint64_t id)
 static bool find_author(task_t *task, const write_t *write, uint64_t *author)
 {
     const comment_t *comment =
-        write->kind == ABOUT_COMMENT ? entity_get(task, &comment_entity, write->subject) : NULL;
+        write->kind == ABOUT_COMMENT ? entity_get(task, &comment_entity, write->subject) : nullptr;
 
-    if (write->kind == ABOUT_COMMENT && comment == NULL) {
+    if (write->kind == ABOUT_COMMENT && comment == nullptr) {
         return false;
     }
 
     const item_t *item =
-        entity_get(task, &item_entity, comment != NULL ? comment->item_id : write->subject);
+        entity_get(task, &item_entity, comment != nullptr ? comment->item_id : write->subject);
 
-    *author = item != NULL ? item->author_id : 0;
-    return item != NULL || task_excuse(task, PROBLEM_NOT_FOUND);
+    *author = item != nullptr ? item->author_id : 0;
+    return item != nullptr || task_excuse(task, PROBLEM_NOT_FOUND);
 }
 
 /* People often block first and report after, so neither a block nor the end of a follow hides. */
@@ -118,25 +116,25 @@ static bool find_subject(task_t *task, const viewer_t *viewer, const report_inpu
         return false;
     }
 
-    sight.circle.blocked = (ids_t){0};
+    sight.circle.blocked = (ids_t){};
     sight.circle.unlisted_blockers_of = 0;
     sight.circle.following = (ids_t){.at = &author, .count = 1};
     if (input->item.given) {
         const seen_item_t *seen = see_items(task, &sight, IDS_ONE(write->subject));
 
-        return seen != NULL && (seen->item != NULL || entity_not_found(task, &item_entity));
+        return seen != nullptr && (seen->item != nullptr || entity_not_found(task, &item_entity));
     }
 
     const seen_comment_t *seen = see_comments(task, &sight, IDS_ONE(write->subject));
 
-    return seen != NULL && (seen->comment != NULL || entity_not_found(task, &comment_entity));
+    return seen != nullptr && (seen->comment != nullptr || entity_not_found(task, &comment_entity));
 }
 
 static bool create(task_t *task, void *arg)
 {
     write_t *write = arg;
 
-    if (entity_lock(task, &user_entity, write->reporter) == NULL ||
+    if (entity_lock(task, &user_entity, write->reporter) == nullptr ||
         !db_select_ids(task, &write->made,
                        SQL("SELECT id FROM reports FORCE INDEX (by_subject) "
                            "WHERE subject_id = ? AND reporter_id = ? AND state = ?",
@@ -174,7 +172,7 @@ static bool set_state(task_t *task, void *arg)
 
     db_queue(task, SQL("UPDATE reports SET state = ? WHERE id = ?", write->state, write->id));
     outdate(task, write->id);
-    return entity_lock(task, &report_entity, write->id) != NULL;
+    return entity_lock(task, &report_entity, write->id) != nullptr;
 }
 
 bool report_set_state(task_t *task, uint64_t id, report_state_t state)

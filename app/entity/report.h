@@ -29,11 +29,11 @@ extern const entity_t report_entity;
 extern const timeline_t report_queue;
 
 /* While a user's report of something is open, reporting it again gives that one. */
-MUST_CHECK bool report_create(task_t *task, const viewer_t *viewer, const report_input_t *input,
-                              uint64_t *id);
+[[nodiscard]] bool report_create(task_t *task, const viewer_t *viewer, const report_input_t *input,
+                                 uint64_t *id);
 
 /* This only files the report. Takedowns and bans are calls of their own. */
-MUST_CHECK bool report_set_state(task_t *task, uint64_t id, report_state_t state);
+[[nodiscard]] bool report_set_state(task_t *task, uint64_t id, report_state_t state);
 
 /* In the open transaction: deletes a bounded number of a user's reports. */
-MUST_CHECK bool report_clear_reporter(task_t *task, uint64_t reporter, bool *more);
+[[nodiscard]] bool report_clear_reporter(task_t *task, uint64_t reporter, bool *more);

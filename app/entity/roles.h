@@ -4,6 +4,6 @@
 #include "base/task.h"
 
 /* Before a pool takes requests. */
-MUST_CHECK bool entity_start_pool(task_t *task);
+[[nodiscard]] bool entity_start_pool(task_t *task);
 
 void entity_start_worker(void);

@@ -4,7 +4,8 @@
 #include "entity/token.h"
 #include "store/id.h"
 
-const char *const scope_names[] = {"read", "write", "devices", "push", "moderate", "metrics", NULL};
+const char *const scope_names[] = {"read",     "write",   "devices", "push",
+                                   "moderate", "metrics", nullptr};
 
 typedef struct {
     entity_head_t head;
@@ -17,7 +18,7 @@ static const field_t fields[] = {
     {FIELD(server_key_t, token_hash, TEXT), .flags = FIELD_HIDDEN},
     {FIELD(server_key_t, scopes, INT), .flags = FIELD_HIDDEN},
     {FIELD(server_key_t, revoked_at, TIME), .flags = FIELD_HIDDEN},
-    {0},
+    {},
 };
 
 static const entity_t key_entity = {
@@ -31,10 +32,10 @@ static const entity_t key_entity = {
 bool server_key_create(task_t *task, str_t name, uint32_t scopes, str_t *token)
 {
     static const field_t name_field = {FIELD_NAMED("name", TEXT), .min = 1, .max = 100};
-    const char *form = field_read(&task->arena, &name_field, name, &(value_t){0});
+    const char *form = field_read(&task->arena, &name_field, name, &(value_t){});
     uint64_t id = 0;
 
-    if (form != NULL) {
+    if (form != nullptr) {
         return FAIL_FIELD(task, PROBLEM_INVALID_FIELD, "name", "the name must be %s", form);
     }
     if (!id_next(task, &id)) {
@@ -44,7 +45,7 @@ bool server_key_create(task_t *task, str_t name, uint32_t scopes, str_t *token)
     const token_t made = token_make(task, SERVER_KEY_PREFIX, id);
 
     *token = made.text;
-    return db_exec(task, NULL,
+    return db_exec(task, nullptr,
                    SQL("INSERT INTO server_keys (id, name, token_hash, scopes, created_at) "
                        "VALUES (?, ?, ?, ?, ?)",
                        id, name, STR_OF(made.hash), scopes, clock_now()));
@@ -79,7 +80,7 @@ static bool mark_revoked(task_t *task, void *arg)
                        clock_now(), id));
     entity_outdate(task, &key_entity, id);
     cache_withdraw(task, IDS_ONE(id));
-    return entity_lock(task, &key_entity, id) != NULL;
+    return entity_lock(task, &key_entity, id) != nullptr;
 }
 
 bool server_key_revoke(task_t *task, uint64_t id)
@@ -94,7 +95,7 @@ bool server_key_read_monitors(task_t *task)
     return db_select_ids(task, &ids,
                          SQL("SELECT id FROM server_keys WHERE revoked_at = 0 AND scopes & ?",
                              SCOPE_METRICS)) &&
-           entity_get_all(task, &key_entity, ids) != NULL;
+           entity_get_all(task, &key_entity, ids) != nullptr;
 }
 
 static bool refuse(task_t *task)
@@ -104,27 +105,27 @@ static bool refuse(task_t *task)
 
 bool server_key_is_genuine(task_t *task, str_t token)
 {
-    return token_read(task, SERVER_KEY_PREFIX, token, &(token_t){0}) || refuse(task);
+    return token_read(task, SERVER_KEY_PREFIX, token, &(token_t){}) || refuse(task);
 }
 
 bool server_key_require_unrevoked(task_t *task, uint64_t id)
 {
     const void **found = entity_get_all(task, &key_entity, IDS_ONE(id));
-    const server_key_t *key = found != NULL ? found[0] : NULL;
+    const server_key_t *key = found != nullptr ? found[0] : nullptr;
 
-    return found != NULL && (key == NULL || key->revoked_at == 0 || refuse(task));
+    return found != nullptr && (key == nullptr || key->revoked_at == 0 || refuse(task));
 }
 
 bool server_key_verify(task_t *task, str_t text, viewer_t *viewer)
 {
     token_t token;
     const bool sealed = token_read(task, SERVER_KEY_PREFIX, text, &token);
-    const server_key_t *key = sealed ? entity_get(task, &key_entity, token.id) : NULL;
+    const server_key_t *key = sealed ? entity_get(task, &key_entity, token.id) : nullptr;
 
-    if (sealed && key == NULL && task->problem.kind != PROBLEM_NOT_FOUND) {
+    if (sealed && key == nullptr && task->problem.kind != PROBLEM_NOT_FOUND) {
         return false;
     }
-    if (key == NULL || !token_has_hash(&token, key->token_hash) || key->revoked_at != 0) {
+    if (key == nullptr || !token_has_hash(&token, key->token_hash) || key->revoked_at != 0) {
         return refuse(task);
     }
     *viewer = (viewer_t){.key = token.id, .scopes = (uint32_t)key->scopes};

@@ -6,7 +6,7 @@
 
 #define SERVER_KEY_PREFIX "bk_"
 
-/* In the order of the bits of scope_t. Ends in NULL. */
+/* In the order of the bits of scope_t. Ends in null. */
 extern const char *const scope_names[];
 
 typedef struct {
@@ -17,21 +17,21 @@ typedef struct {
     usec_t revoked_at; /* or 0 */
 } server_key_info_t;
 
-MUST_CHECK bool server_key_create(task_t *task, str_t name, uint32_t scopes, str_t *token);
+[[nodiscard]] bool server_key_create(task_t *task, str_t name, uint32_t scopes, str_t *token);
 
 /* Oldest first, revoked ones included. */
-MUST_CHECK bool server_key_list(task_t *task, server_key_info_t **keys, size_t *count);
+[[nodiscard]] bool server_key_list(task_t *task, server_key_info_t **keys, size_t *count);
 
-MUST_CHECK bool server_key_revoke(task_t *task, uint64_t id);
+[[nodiscard]] bool server_key_revoke(task_t *task, uint64_t id);
 
 /* Reads the keys that may see metrics through the cache, for the hot set. */
-MUST_CHECK bool server_key_read_monitors(task_t *task);
+[[nodiscard]] bool server_key_read_monitors(task_t *task);
 
 /* Whether the token was made here at all. It costs no look-up. */
-MUST_CHECK bool server_key_is_genuine(task_t *task, str_t token);
+[[nodiscard]] bool server_key_is_genuine(task_t *task, str_t token);
 
 /* An id that is no key's passes: the console acts under its operators' ids. */
-MUST_CHECK bool server_key_require_unrevoked(task_t *task, uint64_t id);
+[[nodiscard]] bool server_key_require_unrevoked(task_t *task, uint64_t id);
 
 /* Fills in the viewer's key and scopes, or fails with PROBLEM_UNAUTHENTICATED. */
-MUST_CHECK bool server_key_verify(task_t *task, str_t token, viewer_t *viewer);
+[[nodiscard]] bool server_key_verify(task_t *task, str_t text, viewer_t *viewer);

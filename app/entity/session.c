@@ -7,9 +7,7 @@
 #include "entity/user.h"
 #include "store/id.h"
 
-enum {
-    MAX_SESSIONS = 100
-};
+constexpr int MAX_SESSIONS = 100;
 
 typedef struct {
     entity_head_t head;
@@ -22,7 +20,7 @@ static const field_t fields[] = {
     {FIELD(session_t, user_id, ID), .flags = FIELD_HIDDEN},
     {FIELD(session_t, token_hash, TEXT), .flags = FIELD_HIDDEN},
     {FIELD(session_t, created_at, TIME), .flags = FIELD_HIDDEN},
-    {0},
+    {},
 };
 
 static const entity_t session_entity = {
@@ -107,10 +105,10 @@ bool session_verify(task_t *task, str_t text, viewer_t *viewer)
 
     const session_t *session = entity_get(task, &session_entity, token.id);
 
-    if (session == NULL && task->problem.kind != PROBLEM_NOT_FOUND) {
+    if (session == nullptr && task->problem.kind != PROBLEM_NOT_FOUND) {
         return false;
     }
-    if (session == NULL || !token_has_hash(&token, session->token_hash) ||
+    if (session == nullptr || !token_has_hash(&token, session->token_hash) ||
         clock_now() > session->created_at + account_settings.session_lifetime) {
         return FAIL(task, PROBLEM_UNAUTHENTICATED, "the session has ended");
     }

@@ -22,7 +22,7 @@ static const setting_t account_keys[] = {
      .doc = "The version of your terms that a user must have accepted in order to write."},
     {SETTING(account_settings_t, open_external_ids, FLAG), .fallback = "no",
      .doc = "Lets clients see external ids, and look users up by them."},
-    {0},
+    {},
 };
 
 const settings_section_t account_section = {
@@ -41,7 +41,7 @@ static const setting_t jwt_keys[] = {
     {SETTING(jwt_settings_t, ca_file, PATH), .doc = "Roots for that URL, instead of the system's."},
     {SETTING(jwt_settings_t, issuer, TEXT), .doc = "What `iss` must be."},
     {SETTING(jwt_settings_t, audience, TEXT), .doc = "What `aud` must be or contain."},
-    {0},
+    {},
 };
 
 static bool is_safe_to_fetch(str_t url)
@@ -52,15 +52,15 @@ static bool is_safe_to_fetch(str_t url)
 }
 
 /* An identity provider signs every tenant's tokens with the same keys. */
-static bool check_jwt(task_t *task, const char *name UNUSED, void *values UNUSED)
+static bool check_jwt(task_t *task, const char *, void *)
 {
     const jwt_settings_t *jwt = &jwt_settings;
 
-    if (jwt->jwks_url != NULL && !is_safe_to_fetch(str_from(jwt->jwks_url))) {
+    if (jwt->jwks_url != nullptr && !is_safe_to_fetch(str_from(jwt->jwks_url))) {
         return FAIL(task, PROBLEM_INVALID_FIELD, "jwks_url must start with https://");
     }
-    if ((jwt->secret != NULL || jwt->public_key_file != NULL || jwt->jwks_url != NULL) &&
-        (jwt->issuer == NULL || jwt->audience == NULL)) {
+    if ((jwt->secret != nullptr || jwt->public_key_file != nullptr || jwt->jwks_url != nullptr) &&
+        (jwt->issuer == nullptr || jwt->audience == nullptr)) {
         return FAIL(task, PROBLEM_MISSING_FIELD,
                     "issuer and audience are needed, or tokens made for other uses would sign in");
     }
@@ -85,7 +85,7 @@ static const setting_t content_keys[] = {
      .doc = "A UTF-8 file of words and phrases, one a line, that users' text may not contain."},
     {SETTING(content_settings_t, trending_interval, DURATION), .fallback = "10s",
      .min = 50 * MILLISECOND, .doc = "How often trending is ranked anew."},
-    {0},
+    {},
 };
 
 const settings_section_t content_section = {

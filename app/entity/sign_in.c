@@ -9,25 +9,25 @@
 #include "entity/user.h"
 
 #define RESET_PREFIX "br_"
-#define THROTTLE_PERIOD (15 * MINUTE)
+constexpr usec_t THROTTLE_PERIOD = 15 * MINUTE;
 
 #define SECRET_INPUT(member, more)                                                       \
     FIELD(credentials_t, member, TEXT), .flags = FIELD_REQUIRED | FIELD_SECRET | (more), \
-                                        .max = PASSWORD_MAX
+        .max = PASSWORD_MAX
 
 static const field_t sign_in_inputs[] = {
     {FIELD(credentials_t, handle, TEXT), .flags = FIELD_REQUIRED, .max = PASSWORD_MAX},
     {SECRET_INPUT(password, FIELD_PASSWORD)},
-    {0},
+    {},
 };
 
 static const field_t new_password_inputs[] = {
     {SECRET_INPUT(password, FIELD_PASSWORD), .min = PASSWORD_MIN, .doc = "The new password."},
-    {0},
+    {},
 };
 
-static const field_t change_inputs[] = {{SECRET_INPUT(current_password, FIELD_PASSWORD)}, {0}};
-static const field_t reset_inputs[] = {{SECRET_INPUT(code, 0)}, {0}};
+static const field_t change_inputs[] = {{SECRET_INPUT(current_password, FIELD_PASSWORD)}, {}};
+static const field_t reset_inputs[] = {{SECRET_INPUT(code, 0)}, {}};
 
 const shape_t sign_in_shape = {.size = sizeof(credentials_t), .parts = {sign_in_inputs}};
 const shape_t password_change_shape = {.size = sizeof(credentials_t),
@@ -71,11 +71,11 @@ static bool confirm_and_store(task_t *task, const change_t *change)
     const user_t *user = entity_lock(task, &user_entity, change->user);
     uint64_t proven = 0;
 
-    if (user == NULL) {
+    if (user == nullptr) {
         return task->problem.kind == PROBLEM_NOT_FOUND ? refuse(task) : false;
     }
     if (!db_select_number(task, &proven,
-                          change->code != NULL
+                          change->code != nullptr
                               ? SQL("SELECT 1 FROM passwords WHERE user_id = ? AND reset_hash = ? "
                                     "AND reset_expires_at > ?",
                                     change->user, STR_OF(change->code->hash), clock_now())
@@ -84,9 +84,9 @@ static bool confirm_and_store(task_t *task, const change_t *change)
         return false;
     }
     if (proven == 0) {
-        return change->code != NULL ? FAIL_FIELD(task, PROBLEM_WRONG_PASSWORD, "code",
-                                                 "the code is used up or has expired")
-                                    : refuse(task);
+        return change->code != nullptr ? FAIL_FIELD(task, PROBLEM_WRONG_PASSWORD, "code",
+                                                    "the code is used up or has expired")
+                                       : refuse(task);
     }
 
     if (change->new_hash.len > 0) {
@@ -186,7 +186,7 @@ bool sign_in_change_password(task_t *task, const viewer_t *viewer, const credent
 
     const bool changed = check_password(task, input->current_password.text, &change) &&
                          password_hash(task, input->password.text, &change.new_hash) &&
-                         txn_once(task, change_password, &change, &(ids_t){0});
+                         txn_once(task, change_password, &change, &(ids_t){});
 
     if (!changed && task->problem.kind == PROBLEM_WRONG_PASSWORD) {
         return FAIL_FIELD(task, PROBLEM_WRONG_PASSWORD, "current_password",
@@ -212,8 +212,9 @@ static bool store_code(task_t *task, void *arg)
              SQL("INSERT INTO passwords (user_id, reset_hash, reset_expires_at) VALUES (?, ?, ?) "
                  "ON DUPLICATE KEY UPDATE reset_hash = ?, reset_expires_at = ?",
                  code->id, STR_OF(code->hash), expires_at, STR_OF(code->hash), expires_at));
-    return user != NULL && (user->handle.len > 0 ||
-                            FAIL(task, PROBLEM_CONFLICT, "the user has no handle to sign in with"));
+    return user != nullptr &&
+           (user->handle.len > 0 ||
+            FAIL(task, PROBLEM_CONFLICT, "the user has no handle to sign in with"));
 }
 
 bool sign_in_issue_code(task_t *task, uint64_t user, str_t *code, usec_t *expires_at)
@@ -236,6 +237,6 @@ bool sign_in_reset(task_t *task, const credentials_t *input, signed_in_t *result
 
     change.user = result->user = code.id;
     return password_hash(task, input->password.text, &change.new_hash) &&
-           txn_once(task, change_password, &change, &(ids_t){0}) &&
+           txn_once(task, change_password, &change, &(ids_t){}) &&
            sign_in_as(task, input->password.text, result);
 }

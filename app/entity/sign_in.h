@@ -22,15 +22,15 @@ typedef struct {
 } signed_in_t;
 
 /* An unknown handle is throttled, timed and refused exactly like a wrong password. */
-MUST_CHECK bool sign_in(task_t *task, const credentials_t *input, str_t address,
-                        signed_in_t *result);
+[[nodiscard]] bool sign_in(task_t *task, const credentials_t *input, str_t address,
+                           signed_in_t *result);
 
 /* Ends the user's other sessions. */
-MUST_CHECK bool sign_in_change_password(task_t *task, const viewer_t *viewer,
-                                        const credentials_t *input);
+[[nodiscard]] bool sign_in_change_password(task_t *task, const viewer_t *viewer,
+                                           const credentials_t *input);
 
 /* A new code voids the last. Getting it to the user is the caller's business. */
-MUST_CHECK bool sign_in_issue_code(task_t *task, uint64_t user, str_t *code, usec_t *expires_at);
+[[nodiscard]] bool sign_in_issue_code(task_t *task, uint64_t user, str_t *code, usec_t *expires_at);
 
 /* Ends all of the user's sessions, and starts one. */
-MUST_CHECK bool sign_in_reset(task_t *task, const credentials_t *input, signed_in_t *result);
+[[nodiscard]] bool sign_in_reset(task_t *task, const credentials_t *input, signed_in_t *result);

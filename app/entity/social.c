@@ -41,21 +41,21 @@ bool social_mute(task_t *task, const viewer_t *viewer, uint64_t target, bool wan
 
 static bool load_liked_items(task_t *task, void *const *writes, size_t count)
 {
-    ids_t items = {0};
+    ids_t items = {};
 
     for (size_t i = 0; i < count; i++) {
         const edge_t *edge = &((const edge_change_t *)writes[i])->edge;
 
         ids_add(&task->arena, &items, edge->wanted ? edge->target : 0);
     }
-    return see_items(task, &server_sight, items) != NULL;
+    return see_items(task, &server_sight, items) != nullptr;
 }
 
 static bool admit_like(task_t *task, void *write)
 {
     const edge_change_t *like = write;
 
-    return !like->edge.wanted || see_item(task, like->viewer, like->edge.target) != NULL;
+    return !like->edge.wanted || see_item(task, like->viewer, like->edge.target) != nullptr;
 }
 
 bool social_like(task_t *task, const viewer_t *viewer, uint64_t target, bool wanted)
@@ -66,5 +66,5 @@ bool social_like(task_t *task, const viewer_t *viewer, uint64_t target, bool wan
 
     /* The circle is loaded here, where it holds up nobody else. */
     change.viewer = viewer;
-    return sight_open(task, viewer, &(sight_t){0}) && edge_change_make(task, &combiner, change);
+    return sight_open(task, viewer, &(sight_t){}) && edge_change_make(task, &combiner, change);
 }

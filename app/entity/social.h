@@ -7,8 +7,8 @@
 /* Each adds the tie if `wanted` and removes it if not, and can be repeated. */
 typedef bool social_change_t(task_t *task, const viewer_t *viewer, uint64_t target, bool wanted);
 
-MUST_CHECK social_change_t social_follow;
-MUST_CHECK social_change_t
+[[nodiscard]] social_change_t social_follow;
+[[nodiscard]] social_change_t
     social_block; /* also ends their follows, and takes each out of the other's groups */
-MUST_CHECK social_change_t social_mute;
-MUST_CHECK social_change_t social_like;
+[[nodiscard]] social_change_t social_mute;
+[[nodiscard]] social_change_t social_like;

@@ -4,10 +4,8 @@
 
 #include "store/db.h"
 
-enum {
-    HEAD_SIZE = 64,
-    OWNERS_A_STATEMENT = 512,
-};
+constexpr int HEAD_SIZE = 64;
+constexpr int OWNERS_A_STATEMENT = 512;
 
 static const span_t head_span = {.from = {INT64_MAX, 0}, .direction = -1, .limit = HEAD_SIZE};
 
@@ -42,7 +40,7 @@ static void add_select(sql_t *sql, const timeline_t *timeline, size_t number, ui
     sql_add(sql, SQL(" ORDER BY ? ?, ? ? LIMIT ?)", time, order, id, order, span->limit));
 }
 
-static void collect_entry(void *runs, const str_t *cells, size_t columns UNUSED)
+static void collect_entry(void *runs, const str_t *cells, size_t)
 {
     const entry_t entry = {cell_i64(cells[1]), cell_u64(cells[2])};
 
@@ -167,15 +165,15 @@ static void end_slice(slice_t *slice, const span_t *span)
 bool timeline_read(task_t *task, const timeline_t *timeline, ids_t owners, const span_t *span,
                    slice_t *slice)
 {
-    if (timeline->head.load == NULL) {
+    if (timeline->head.load == nullptr) {
         return timeline_read_uncached(task, timeline, owners, span, slice);
     }
 
     const str_t *heads = cache_get_ids(task, &timeline->head, owners);
-    ids_t deeper = {0};
+    ids_t deeper = {};
 
     *slice = slice_empty(task, span);
-    if (heads == NULL) {
+    if (heads == nullptr) {
         return false;
     }
 

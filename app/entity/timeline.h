@@ -23,7 +23,7 @@ typedef struct {
     const char *owner;
     const char *time;
     const char *id;
-    const char *only; /* " AND ...", to fix a further column that precedes the time; or NULL */
+    const char *only; /* " AND ...", to fix a further column that precedes the time; or null */
 
     /* A timeline without these is always read from the database. */
     cache_kind_t head;    /* the newest entries of an owner */
@@ -67,12 +67,12 @@ typedef struct {
 } slice_t;
 
 /* Merges the timelines of some owners. An entry that several have comes once. */
-MUST_CHECK bool timeline_read(task_t *task, const timeline_t *timeline, ids_t owners,
-                              const span_t *span, slice_t *slice);
+[[nodiscard]] bool timeline_read(task_t *task, const timeline_t *timeline, ids_t owners,
+                                 const span_t *span, slice_t *slice);
 
 /* The same, for timelines that are read once. */
-MUST_CHECK bool timeline_read_uncached(task_t *task, const timeline_t *timeline, ids_t owners,
-                                       const span_t *span, slice_t *slice);
+[[nodiscard]] bool timeline_read_uncached(task_t *task, const timeline_t *timeline, ids_t owners,
+                                          const span_t *span, slice_t *slice);
 
 static inline void timeline_outdate(task_t *task, const timeline_t *timeline, uint64_t owner)
 {

@@ -70,7 +70,7 @@ bool timeline_read_nearest(task_t *task, const timeline_t *timeline, ids_t owner
                            const usec_t *firsts, const span_t *span, slice_t *slice)
 {
     const usec_t horizon = find_horizon(task, firsts, owners.count, span);
-    ids_t chosen = {0};
+    ids_t chosen = {};
 
     for (size_t i = 0; i < owners.count; i++) {
         if (firsts[i] != 0 &&

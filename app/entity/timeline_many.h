@@ -9,9 +9,9 @@
 #include "entity/timeline.h"
 
 /* Finds the firsts of the `uncertain` among the owners, with one index probe each. */
-MUST_CHECK bool timeline_probe(task_t *task, const timeline_t *timeline, ids_t owners,
-                               ids_t uncertain, const span_t *span, usec_t *firsts);
+[[nodiscard]] bool timeline_probe(task_t *task, const timeline_t *timeline, ids_t owners,
+                                  ids_t uncertain, const span_t *span, usec_t *firsts);
 
 /* The slice may be short without having ended. */
-MUST_CHECK bool timeline_read_nearest(task_t *task, const timeline_t *timeline, ids_t owners,
-                                      const usec_t *firsts, const span_t *span, slice_t *slice);
+[[nodiscard]] bool timeline_read_nearest(task_t *task, const timeline_t *timeline, ids_t owners,
+                                         const usec_t *firsts, const span_t *span, slice_t *slice);

@@ -17,7 +17,7 @@ typedef struct {
 token_t token_make(task_t *task, const char *prefix, uint64_t id);
 
 /* False if `text` was not made here with this prefix. */
-MUST_CHECK bool token_read(task_t *task, const char *prefix, str_t text, token_t *token);
+[[nodiscard]] bool token_read(task_t *task, const char *prefix, str_t text, token_t *token);
 
 static inline bool token_has_hash(const token_t *token, str_t stored)
 {

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-static const char *const state_names[] = {"active", "banned", "deleted", NULL};
+static const char *const state_names[] = {"active", "banned", "deleted", nullptr};
 
 const field_t user_fields[] = {
     {FIELD(user_t, id, ID)},
@@ -10,7 +10,7 @@ const field_t user_fields[] = {
     {FIELD(user_t, name, TEXT)},
     {FIELD_NAMED("avatar_url", TEXT), .flags = FIELD_UNKEPT | FIELD_NULLABLE},
     {FIELD(user_t, state, CHOICE), .flags = FIELD_HIDDEN, .choices = state_names},
-    {0},
+    {},
 };
 
 const field_t profile_fields[] = {
@@ -20,14 +20,14 @@ const field_t profile_fields[] = {
     {FIELD(profile_t, external_id, TEXT), .flags = FIELD_HIDDEN},
     {FIELD(profile_t, terms_version, TEXT), .flags = FIELD_HIDDEN},
     {FIELD(profile_t, last_group_id, ID), .flags = FIELD_HIDDEN},
-    {0},
+    {},
 };
 
 const field_t user_count_fields[] = {
     {FIELD_NAMED("follower_count", INT), .flags = FIELD_UNKEPT},
     {FIELD_NAMED("following_count", INT), .flags = FIELD_UNKEPT},
     {FIELD_NAMED("item_count", INT), .flags = FIELD_UNKEPT, .doc = "Published items."},
-    {0},
+    {},
 };
 
 const entity_t user_entity = {
@@ -70,7 +70,7 @@ const char *handle_check(str_t handle)
             return "made of ASCII letters, digits, _, . and -";
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 bool user_require_unbanned(task_t *task, const user_t *user)

@@ -3,10 +3,8 @@
 
 #include "entity/entity.h"
 
-enum {
-    USER_NAME_MAX = 200,
-    HANDLE_MAX = 40,
-};
+constexpr int USER_NAME_MAX = 200;
+constexpr int HANDLE_MAX = 40;
 
 /* The numbers are stored. */
 typedef enum {
@@ -47,4 +45,4 @@ void user_outdate(task_t *task, uint64_t id);
 /* For field_t's `check`. */
 const char *handle_check(str_t handle);
 
-MUST_CHECK bool user_require_unbanned(task_t *task, const user_t *user);
+[[nodiscard]] bool user_require_unbanned(task_t *task, const user_t *user);

@@ -7,25 +7,23 @@
 #include "entity/user.h"
 #include "store/id.h"
 
-enum {
-    LOOKUP_BATCH = 2000
-};
+constexpr int LOOKUP_BATCH = 2000;
 
 const char *external_id_check(str_t external_id)
 {
     const bool ok = external_id.len > 0 && external_id.len <= EXTERNAL_ID_MAX &&
                     text_length(external_id) >= 0 && !str_contains(external_id, STR("\0"));
 
-    return ok ? NULL : "UTF-8 text of 1 to 255 bytes";
+    return ok ? nullptr : "UTF-8 text of 1 to 255 bytes";
 }
 
 const char *user_ref_check(str_t ref)
 {
     const bool ok = str_take_prefix(&ref, EXTERNAL_PREFIX)
-                        ? external_id_check(ref) == NULL
-                        : str_is(ref, "me") || str_to_u64(ref, &(uint64_t){0});
+                        ? external_id_check(ref) == nullptr
+                        : str_is(ref, "me") || str_to_u64(ref, &(uint64_t){});
 
-    return ok ? NULL : "a user's id, or ext: and an external id of 1 to 255 bytes";
+    return ok ? nullptr : "a user's id, or ext: and an external id of 1 to 255 bytes";
 }
 
 /* An external id that is looked for, and where its user's id goes. */
@@ -50,7 +48,7 @@ static bool repeats_last(const wanted_list_t *list, size_t index)
     return index > 0 && compare_wanted(&list->at[index], &list->at[index - 1]) == 0;
 }
 
-static void note_user(void *arg, const str_t *cells, size_t columns UNUSED)
+static void note_user(void *arg, const str_t *cells, size_t)
 {
     const wanted_list_t *list = arg;
     const wanted_t *found = bsearch(&(wanted_t){.external_id = cells[1]}, list->at, list->count,
@@ -93,8 +91,8 @@ static wanted_list_t want_all(task_t *task, const str_t *external_ids, size_t co
     return list;
 }
 
-static bool load_ids(task_t *task, const cache_kind_t *kind UNUSED, const cache_key_t *keys,
-                     size_t count, str_t *values)
+static bool load_ids(task_t *task, const cache_kind_t *, const cache_key_t *keys, size_t count,
+                     str_t *values)
 {
     const wanted_list_t list = {ARENA_NEW(&task->arena, wanted_t, count), count};
     uint64_t *ids = ARENA_NEW(&task->arena, uint64_t, count);
@@ -216,7 +214,7 @@ static bool resolve_external(task_t *task, const viewer_t *viewer, str_t externa
 
 bool user_ref_resolve(task_t *task, const viewer_t *viewer, str_t ref, bool create, uint64_t *id)
 {
-    if (user_ref_check(ref) != NULL) {
+    if (user_ref_check(ref) != nullptr) {
         return entity_not_found(task, &user_entity);
     }
     if (str_take_prefix(&ref, EXTERNAL_PREFIX)) {
@@ -227,7 +225,7 @@ bool user_ref_resolve(task_t *task, const viewer_t *viewer, str_t ref, bool crea
         return *id != 0 || FAIL(task, PROBLEM_UNAUTHENTICATED,
                                 "`me` needs a user's credential, or Belfry-User");
     }
-    return str_to_u64(ref, id) && entity_get(task, &user_entity, *id) != NULL;
+    return str_to_u64(ref, id) && entity_get(task, &user_entity, *id) != nullptr;
 }
 
 bool user_ref_guess_all(task_t *task, const viewer_t *viewer, const str_t *refs, size_t count,
@@ -261,8 +259,8 @@ bool user_ref_guess_all(task_t *task, const viewer_t *viewer, const str_t *refs,
 static bool resolve_batch(task_t *task, const str_t *refs, size_t count, uint64_t *ids)
 {
     wanted_list_t external = {.at = ARENA_NEW(&task->arena, wanted_t, count)};
-    ids_t claimed = {0};
-    ids_t real = {0};
+    ids_t claimed = {};
+    ids_t real = {};
 
     for (size_t i = 0; i < count; i++) {
         str_t ref = refs[i];

@@ -7,13 +7,11 @@
 #include "entity/settings.h"
 
 /* Room for a row's own keys and flags, beyond the records that it copies. */
-enum {
-    ROW_SLACK = 128
-};
+constexpr int ROW_SLACK = 128;
 
 static const field_t card_flags[] = {
     {FIELD_NAMED("following", BOOL), .doc = "The viewer follows this user."},
-    {0},
+    {},
 };
 
 const shape_t user_card_shape = {.name = "UserCard", .parts = {user_fields, card_flags}};
@@ -27,7 +25,7 @@ static const field_t user_extras[] = {
     {FIELD_NAMED("banned", BOOL), .flags = FIELD_OPTIONAL},
     {FIELD_NAMED("last_group", OBJECT), .flags = FIELD_OPTIONAL | FIELD_NULLABLE,
      .shape = &group_shape, .doc = "The group that the user last visited."},
-    {0},
+    {},
 };
 
 const shape_t user_shape = {.name = "User",
@@ -40,7 +38,7 @@ static const field_t item_extras[] = {
     {FIELD_NAMED("cover", OBJECT), .flags = FIELD_NULLABLE, .shape = &media_shape},
     {FIELD_NAMED("author", OBJECT), .shape = &user_card_shape},
     {FIELD_NAMED("liked", BOOL), .doc = "The viewer likes it."},
-    {0},
+    {},
 };
 
 const shape_t item_shape = {.name = "Item", .parts = {item_fields, item_count_fields, item_extras}};
@@ -48,14 +46,14 @@ const shape_t item_shape = {.name = "Item", .parts = {item_fields, item_count_fi
 static const field_t group_extras[] = {
     {FIELD_NAMED("owner", OBJECT), .shape = &user_card_shape},
     {FIELD_NAMED("member", BOOL), .doc = "The viewer is a member."},
-    {0},
+    {},
 };
 
 const shape_t group_shape = {.name = "Group",
                              .parts = {group_fields, group_count_fields, group_extras}};
 
 static const field_t comment_extras[] = {{FIELD_NAMED("author", OBJECT), .shape = &user_card_shape},
-                                         {0}};
+                                         {}};
 
 const shape_t comment_shape = {.name = "Comment",
                                .parts = {comment_fields, comment_count_fields, comment_extras}};
@@ -68,9 +66,9 @@ static buf_t begin_row(task_t *task, const entity_head_t *first, const entity_he
     buf_t row = {.arena = &task->arena};
 
     buf_reserve(&row, first->json.len + second->json.len + later->json.len + ROW_SLACK);
-    emit_open(&row, NULL, '{');
-    emit_raw(&row, NULL, first->json);
-    emit_raw(&row, NULL, second->json);
+    emit_open(&row, nullptr, '{');
+    emit_raw(&row, nullptr, first->json);
+    emit_raw(&row, nullptr, second->json);
     return row;
 }
 
@@ -83,33 +81,34 @@ static str_t end_row(buf_t *row)
 void view_emit_card(buf_t *out, const char *key, const sight_t *sight, const user_t *user)
 {
     emit_open(out, key, '{');
-    emit_raw(out, NULL, user->head.json);
+    emit_raw(out, nullptr, user->head.json);
     emit_bool(out, "following", ids_contain(sight->circle.following, user->id));
     emit_close(out, '}');
 }
 
 static void emit_media(buf_t *out, const char *key, const media_t *media)
 {
-    if (media == NULL) {
+    if (media == nullptr) {
         emit_null(out, key);
         return;
     }
     emit_open(out, key, '{');
-    emit_raw(out, NULL, media->head.json);
+    emit_raw(out, nullptr, media->head.json);
     emit_close(out, '}');
 }
 
 static str_t *render_items(task_t *task, const sight_t *sight, ids_t ids)
 {
     const seen_item_t *seen = see_items(task, sight, ids);
-    const void **counts = seen != NULL ? entity_get_all(task, &item_counts_entity, ids) : NULL;
-    const void **attached = counts != NULL ? attachment_get(task, seen, ids.count) : NULL;
+    const void **counts =
+        seen != nullptr ? entity_get_all(task, &item_counts_entity, ids) : nullptr;
+    const void **attached = counts != nullptr ? attachment_get(task, seen, ids.count) : nullptr;
     const bool *liked =
-        attached != NULL ? liked_flags(task, sight->viewer.user, seen, ids.count) : NULL;
+        attached != nullptr ? liked_flags(task, sight->viewer.user, seen, ids.count) : nullptr;
     str_t *rows = ARENA_NEW(&task->arena, str_t, ids.count);
 
-    for (size_t i = 0; liked != NULL && i < ids.count; i++) {
-        if (seen[i].item != NULL && counts[i] != NULL) {
+    for (size_t i = 0; liked != nullptr && i < ids.count; i++) {
+        if (seen[i].item != nullptr && counts[i] != nullptr) {
             buf_t row = begin_row(task, &seen[i].item->head, counts[i], &seen[i].author->head);
 
             emit_media(&row, "media", attached[2 * i]);
@@ -119,7 +118,7 @@ static str_t *render_items(task_t *task, const sight_t *sight, ids_t ids)
             rows[i] = end_row(&row);
         }
     }
-    return liked != NULL ? rows : NULL;
+    return liked != nullptr ? rows : nullptr;
 }
 
 static str_t *render_media(task_t *task, const sight_t *sight, ids_t ids)
@@ -127,26 +126,27 @@ static str_t *render_media(task_t *task, const sight_t *sight, ids_t ids)
     const void **found = entity_get_all(task, &media_entity, ids);
     str_t *rows = ARENA_NEW(&task->arena, str_t, ids.count);
 
-    for (size_t i = 0; found != NULL && i < ids.count; i++) {
+    for (size_t i = 0; found != nullptr && i < ids.count; i++) {
         const media_t *media = found[i];
         buf_t row = {.arena = &task->arena};
 
-        if (media != NULL && viewer_owns(&sight->viewer, media->owner_id)) {
-            emit_media(&row, NULL, media);
+        if (media != nullptr && viewer_owns(&sight->viewer, media->owner_id)) {
+            emit_media(&row, nullptr, media);
             rows[i] = buf_str(&row);
         }
     }
-    return found != NULL ? rows : NULL;
+    return found != nullptr ? rows : nullptr;
 }
 
 static str_t *render_groups(task_t *task, const sight_t *sight, ids_t ids)
 {
     const seen_group_t *seen = see_groups(task, sight, ids);
-    const void **counts = seen != NULL ? entity_get_all(task, &group_counts_entity, ids) : NULL;
+    const void **counts =
+        seen != nullptr ? entity_get_all(task, &group_counts_entity, ids) : nullptr;
     str_t *rows = ARENA_NEW(&task->arena, str_t, ids.count);
 
-    for (size_t i = 0; counts != NULL && i < ids.count; i++) {
-        if (seen[i].group != NULL && counts[i] != NULL) {
+    for (size_t i = 0; counts != nullptr && i < ids.count; i++) {
+        if (seen[i].group != nullptr && counts[i] != nullptr) {
             buf_t row = begin_row(task, &seen[i].group->head, counts[i], &seen[i].owner->head);
 
             view_emit_card(&row, "owner", sight, seen[i].owner);
@@ -154,24 +154,25 @@ static str_t *render_groups(task_t *task, const sight_t *sight, ids_t ids)
             rows[i] = end_row(&row);
         }
     }
-    return counts != NULL ? rows : NULL;
+    return counts != nullptr ? rows : nullptr;
 }
 
 static str_t *render_comments(task_t *task, const sight_t *sight, ids_t ids)
 {
     const seen_comment_t *seen = see_comments(task, sight, ids);
-    const void **counts = seen != NULL ? entity_get_all(task, &comment_counts_entity, ids) : NULL;
+    const void **counts =
+        seen != nullptr ? entity_get_all(task, &comment_counts_entity, ids) : nullptr;
     str_t *rows = ARENA_NEW(&task->arena, str_t, ids.count);
 
-    for (size_t i = 0; counts != NULL && i < ids.count; i++) {
-        if (seen[i].comment != NULL && counts[i] != NULL) {
+    for (size_t i = 0; counts != nullptr && i < ids.count; i++) {
+        if (seen[i].comment != nullptr && counts[i] != nullptr) {
             buf_t row = begin_row(task, &seen[i].comment->head, counts[i], &seen[i].author->head);
 
             view_emit_card(&row, "author", sight, seen[i].author);
             rows[i] = end_row(&row);
         }
     }
-    return counts != NULL ? rows : NULL;
+    return counts != nullptr ? rows : nullptr;
 }
 
 /* The groups that users last visited, for those users whose private fields the viewer sees. */
@@ -183,7 +184,7 @@ static str_t *render_last_groups(task_t *task, const sight_t *sight, ids_t users
     for (size_t i = 0; i < users.count; i++) {
         const profile_t *profile = profiles[i];
 
-        groups.at[i] = profile != NULL && viewer_owns(&sight->viewer, users.at[i])
+        groups.at[i] = profile != nullptr && viewer_owns(&sight->viewer, users.at[i])
                            ? profile->last_group_id
                            : 0;
     }
@@ -210,22 +211,23 @@ static void emit_user_extras(buf_t *row, const sight_t *sight, const user_t *use
 static str_t *render_users(task_t *task, const sight_t *sight, ids_t ids)
 {
     const user_t **seen = see_users(task, sight, ids);
-    const void **profiles = seen != NULL ? entity_get_all(task, &profile_entity, ids) : NULL;
-    const void **counts = profiles != NULL ? entity_get_all(task, &user_counts_entity, ids) : NULL;
+    const void **profiles = seen != nullptr ? entity_get_all(task, &profile_entity, ids) : nullptr;
+    const void **counts =
+        profiles != nullptr ? entity_get_all(task, &user_counts_entity, ids) : nullptr;
     const str_t *last_groups =
-        counts != NULL ? render_last_groups(task, sight, ids, profiles) : NULL;
+        counts != nullptr ? render_last_groups(task, sight, ids, profiles) : nullptr;
     str_t *rows = ARENA_NEW(&task->arena, str_t, ids.count);
 
-    for (size_t i = 0; last_groups != NULL && i < ids.count; i++) {
-        if (seen[i] != NULL && profiles[i] != NULL && counts[i] != NULL) {
+    for (size_t i = 0; last_groups != nullptr && i < ids.count; i++) {
+        if (seen[i] != nullptr && profiles[i] != nullptr && counts[i] != nullptr) {
             buf_t row = begin_row(task, &seen[i]->head, profiles[i], counts[i]);
 
-            emit_raw(&row, NULL, ((const entity_head_t *)counts[i])->json);
+            emit_raw(&row, nullptr, ((const entity_head_t *)counts[i])->json);
             emit_user_extras(&row, sight, seen[i], profiles[i], last_groups[i]);
             rows[i] = end_row(&row);
         }
     }
-    return last_groups != NULL ? rows : NULL;
+    return last_groups != nullptr ? rows : nullptr;
 }
 
 static str_t *render_cards(task_t *task, const sight_t *sight, ids_t ids)
@@ -233,29 +235,29 @@ static str_t *render_cards(task_t *task, const sight_t *sight, ids_t ids)
     const void **users = entity_get_all(task, &user_entity, ids);
     str_t *rows = ARENA_NEW(&task->arena, str_t, ids.count);
 
-    for (size_t i = 0; users != NULL && i < ids.count; i++) {
+    for (size_t i = 0; users != nullptr && i < ids.count; i++) {
         buf_t row = {.arena = &task->arena};
 
         if (may_see_user(&(sight_t){.viewer = sight->viewer}, users[i])) {
-            view_emit_card(&row, NULL, sight, users[i]);
+            view_emit_card(&row, nullptr, sight, users[i]);
             rows[i] = buf_str(&row);
         }
     }
-    return users != NULL ? rows : NULL;
+    return users != nullptr ? rows : nullptr;
 }
 
-static str_t *render_reports(task_t *task, const sight_t *sight UNUSED, ids_t ids)
+static str_t *render_reports(task_t *task, const sight_t *, ids_t ids)
 {
     const void **reports = entity_get_all(task, &report_entity, ids);
     str_t *rows = ARENA_NEW(&task->arena, str_t, ids.count);
 
-    for (size_t i = 0; reports != NULL && i < ids.count; i++) {
-        if (reports[i] != NULL) {
+    for (size_t i = 0; reports != nullptr && i < ids.count; i++) {
+        if (reports[i] != nullptr) {
             rows[i] = str_printf(&task->arena, "{%.*s}",
                                  STR_ARG(((const entity_head_t *)reports[i])->json));
         }
     }
-    return reports != NULL ? rows : NULL;
+    return reports != nullptr ? rows : nullptr;
 }
 
 const view_t user_view = {&user_shape, &user_entity, render_users};
@@ -271,10 +273,10 @@ bool view_emit(task_t *task, const view_t *view, const viewer_t *viewer, uint64_
 {
     sight_t sight;
     const str_t *row =
-        sight_open(task, viewer, &sight) ? view->render(task, &sight, IDS_ONE(id)) : NULL;
+        sight_open(task, viewer, &sight) ? view->render(task, &sight, IDS_ONE(id)) : nullptr;
 
-    if (row == NULL || row->len == 0) {
-        return row != NULL && entity_not_found(task, view->entity);
+    if (row == nullptr || row->len == 0) {
+        return row != nullptr && entity_not_found(task, view->entity);
     }
     emit_raw(out, key, *row);
     return true;

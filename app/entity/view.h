@@ -7,7 +7,7 @@ typedef struct {
     const shape_t *shape;
     const entity_t *entity;
 
-    /* A JSON object for each id, empty where the viewer sees none. NULL on failure. */
+    /* A JSON object for each id, empty where the viewer sees none. Null on failure. */
     str_t *(*render)(task_t *task, const sight_t *sight, ids_t ids);
 } view_t;
 
@@ -32,8 +32,8 @@ extern const view_t user_card_view;
 extern const view_t report_view;
 
 /* Appends one entity as the value of `key`, or fails with PROBLEM_NOT_FOUND. */
-MUST_CHECK bool view_emit(task_t *task, const view_t *view, const viewer_t *viewer, uint64_t id,
-                          buf_t *out, const char *key);
+[[nodiscard]] bool view_emit(task_t *task, const view_t *view, const viewer_t *viewer, uint64_t id,
+                             buf_t *out, const char *key);
 
 /* A user as other entities embed one. */
 void view_emit_card(buf_t *out, const char *key, const sight_t *sight, const user_t *user);

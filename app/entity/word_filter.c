@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "entity/settings.h"
 
-#define MAX_LIST_SIZE (16 * MIB)
+constexpr size_t MAX_LIST_SIZE = 16 * MIB;
 
 static arena_t keep;
 static str_t *terms; /* normalised and sorted */
@@ -64,12 +64,13 @@ bool word_filter_open(task_t *task)
     const char *path = content_settings.word_list;
     str_t text;
 
-    return path == NULL || (file_read(task, path, MAX_LIST_SIZE, &text) &&
-                            (word_filter_set(task, text) ||
-                             FAIL(task, task->problem.kind, "%s: %s", path, task->problem.detail)));
+    return path == nullptr ||
+           (file_read(task, path, MAX_LIST_SIZE, &text) &&
+            (word_filter_set(task, text) ||
+             FAIL(task, task->problem.kind, "%s: %s", path, task->problem.detail)));
 }
 
-/* The first term that is not before `text`, or NULL. */
+/* The first term that is not before `text`, or null. */
 static const str_t *first_term_from(str_t text)
 {
     size_t low = 0;
@@ -83,7 +84,7 @@ static const str_t *first_term_from(str_t text)
             high = middle;
         }
     }
-    return low < term_count ? &terms[low] : NULL;
+    return low < term_count ? &terms[low] : nullptr;
 }
 
 static bool has_term_at(str_t text, size_t start)
@@ -92,7 +93,7 @@ static bool has_term_at(str_t text, size_t start)
         const str_t candidate = {text.ptr + start, end - start};
         const str_t *term = first_term_from(candidate);
 
-        if (term == NULL || term->len < candidate.len ||
+        if (term == nullptr || term->len < candidate.len ||
             !str_equal((str_t){term->ptr, candidate.len}, candidate)) {
             return false;
         }
@@ -117,9 +118,9 @@ bool word_filter_matches(arena_t *arena, str_t text)
 
 bool word_filter_check(task_t *task, const shape_t *shape, const void *input)
 {
-    const field_t *field = NULL;
+    const field_t *field = nullptr;
 
-    for (size_t i = 0; term_count > 0 && (field = shape_field(shape, i)) != NULL; i++) {
+    for (size_t i = 0; term_count > 0 && (field = shape_field(shape, i)) != nullptr; i++) {
         if ((field->flags & FIELD_PROSE) &&
             word_filter_matches(&task->arena, field_value(field, input)->text)) {
             return FAIL_FIELD(task, PROBLEM_FILTERED, field->name,

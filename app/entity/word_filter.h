@@ -8,12 +8,12 @@
 #include "base/task.h"
 
 /* Reads the file that `word_list` names, if any. Call it before any thread. */
-MUST_CHECK bool word_filter_open(task_t *task);
+[[nodiscard]] bool word_filter_open(task_t *task);
 
 /* Replaces the list with the lines of `text`. */
-MUST_CHECK bool word_filter_set(task_t *task, str_t text);
+[[nodiscard]] bool word_filter_set(task_t *task, str_t text);
 
 bool word_filter_matches(arena_t *arena, str_t text);
 
 /* Checks the fields of `input` that are marked FIELD_PROSE. */
-MUST_CHECK bool word_filter_check(task_t *task, const shape_t *shape, const void *input);
+[[nodiscard]] bool word_filter_check(task_t *task, const shape_t *shape, const void *input);

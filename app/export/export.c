@@ -23,9 +23,7 @@ enum {
     CELL_FIRST_COLUMN,
 };
 
-enum {
-    PAGE_ROWS = 5000
-};
+constexpr int PAGE_ROWS = 5000;
 
 typedef struct {
     const export_kind_t *kind;
@@ -49,7 +47,7 @@ static void add_cell(buf_t *line, buf_t *cell)
 {
     const size_t most = 2 * cell->len + 2;
 
-    if (strpbrk(buf_text(cell), ",;\t\n\"") != NULL) {
+    if (strpbrk(buf_text(cell), ",;\t\n\"") != nullptr) {
         line->len += csv_write(buf_reserve(line, most), most, cell->ptr, cell->len);
     } else {
         buf_add(line, buf_str(cell));
@@ -64,8 +62,8 @@ static bool add_column(exporter_t *exporter, size_t index, str_t value)
     buf_t *text = &exporter->text;
 
     text->len = 0;
-    if (value.ptr != NULL) {
-        (column->format != NULL ? column->format : buf_add)(text, value);
+    if (value.ptr != nullptr) {
+        (column->format != nullptr ? column->format : buf_add)(text, value);
     }
 
     const str_t cell = {buf_text(text), text->len};
@@ -117,7 +115,7 @@ static void write_header(exporter_t *exporter)
     const export_column_t *columns = exporter->kind->columns;
 
     buf_add_text(&exporter->line, BYTE_ORDER_MARK);
-    for (size_t i = 0; columns[i].heading != NULL; i++) {
+    for (size_t i = 0; columns[i].heading != nullptr; i++) {
         exporter->column_kinds[i] = column_kind(columns[i].heading);
         buf_printf(&exporter->line, "%s,", columns[i].heading);
     }
@@ -131,15 +129,15 @@ static sql_t next_page(arena_t *arena, const exporter_t *exporter)
     const sql_arg_t last =
         kind->key_is_text ? sql_bytes(last_key) : sql_unsigned(cell_u64(last_key));
     const sql_arg_t key = sql_raw(kind->key[0]);
-    const sql_arg_t second = sql_raw(kind->key[1] != NULL ? kind->key[1] : "NULL");
+    const sql_arg_t second = sql_raw(kind->key[1] != nullptr ? kind->key[1] : "NULL");
     sql_t page = sql_new(arena);
 
     sql_add(&page, SQL("SELECT ?, ?, ?", key, second, sql_raw(kind->wanted)));
-    for (const export_column_t *column = kind->columns; column->heading != NULL; column++) {
+    for (const export_column_t *column = kind->columns; column->heading != nullptr; column++) {
         sql_add(&page, SQL(", ?", sql_raw(column->value)));
     }
     sql_add(&page, SQL(" FROM ? WHERE ? > ?", sql_raw(kind->tables), key, last));
-    if (kind->key[1] != NULL) {
+    if (kind->key[1] != nullptr) {
         sql_add(&page, SQL(" OR (? = ? AND ? > ?) ORDER BY ?, ?", key, last, second,
                            exporter->last_second_key, key, second));
     } else {
@@ -159,7 +157,7 @@ static bool write_pages(task_t *task, exporter_t *exporter)
     const usec_t began = clock_steady();
     const bool shows_progress = !isatty(fileno(exporter->out));
     task_t page_task = {.work = task->work};
-    progress_t progress = {0};
+    progress_t progress = {};
     bool ok = true;
 
     for (uint64_t asked = 0; ok && rows_met(exporter) == asked; asked += PAGE_ROWS) {
@@ -209,9 +207,9 @@ bool export_save(task_t *task, const export_kind_t *kind, const char *path, expo
     }
 
     const int fd = mkstemp(draft);
-    FILE *out = fd >= 0 ? fdopen(fd, "w") : NULL;
+    FILE *out = fd >= 0 ? fdopen(fd, "w") : nullptr;
 
-    if (out == NULL) {
+    if (out == nullptr) {
         return FAIL(task, PROBLEM_UNAVAILABLE, "cannot create %s: %s", path, strerror(errno));
     }
 

@@ -12,9 +12,9 @@ typedef struct {
 } export_counts_t;
 
 /* The rows are no snapshot, but each that exists from start to end is met exactly once. */
-MUST_CHECK bool export_write(task_t *task, const export_kind_t *kind, FILE *out,
-                             export_counts_t *counts);
+[[nodiscard]] bool export_write(task_t *task, const export_kind_t *kind, FILE *out,
+                                export_counts_t *counts);
 
 /* The same into a file that only its owner can read, and that gets its name once it is whole. */
-MUST_CHECK bool export_save(task_t *task, const export_kind_t *kind, const char *path,
-                            export_counts_t *counts);
+[[nodiscard]] bool export_save(task_t *task, const export_kind_t *kind, const char *path,
+                               export_counts_t *counts);

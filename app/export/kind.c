@@ -39,11 +39,12 @@ static void format_visibility(buf_t *out, str_t value)
 static void format_media(buf_t *out, str_t value)
 {
     const uint64_t id = cell_u64(str_cut(&value, ' '));
-    arena_t arena = {0};
+    arena_t arena = {};
 
     if (media_settings.store == STORE_LOCAL) {
         const char *key = blob_key(&arena, id, (blob_t)cell_u64(value));
-        g_autofree char *path = g_canonicalize_filename(disk_path(&arena, DISK_FILES, key), NULL);
+        g_autofree char *path =
+            g_canonicalize_filename(disk_path(&arena, DISK_FILES, key), nullptr);
 
         buf_add_text(out, path);
     }
@@ -54,14 +55,14 @@ static const export_column_t user_columns[] = {
     {"external_id", .value = EXTERNAL_ID_OR_ALIAS("u")},
     {"name", .value = "u.name"},
     {"handle", .value = "u.handle"},
-    {0},
+    {},
 };
 
 static const export_column_t follow_columns[] = {
     {"follower", .value = EXTERNAL_ID_OR_ALIAS("a")},
     {"followee", .value = EXTERNAL_ID_OR_ALIAS("t")},
     {"created_at", "f.created_at", .format = format_time},
-    {0},
+    {},
 };
 
 static const export_column_t device_columns[] = {
@@ -77,7 +78,7 @@ static const export_column_t device_columns[] = {
     {"timezone", .value = "d.timezone"},
     {"tags", "d.tags", .format = format_tags},
     {"bound_at", "d.bound_at", .format = format_time},
-    {0},
+    {},
 };
 
 static const export_column_t item_columns[] = {
@@ -90,10 +91,10 @@ static const export_column_t item_columns[] = {
     {"visibility", "i.visibility", .format = format_visibility},
     {"url", .value = "i.url"},
     {"media", "CONCAT(m.id, ' ', m.format)", .format = format_media},
-    {0},
+    {},
 };
 
-_Static_assert(ITEM_PUBLISHED == 3, "the items' `wanted` spells the state out");
+static_assert(ITEM_PUBLISHED == 3, "the items' `wanted` spells the state out");
 
 /* Outer joins keep the paged table first in every engine's plan. */
 static const export_kind_t kinds[] = {
@@ -134,5 +135,5 @@ const export_kind_t *export_kind_find(const char *name)
             return &kinds[i];
         }
     }
-    return NULL;
+    return nullptr;
 }

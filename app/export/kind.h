@@ -4,10 +4,10 @@
 #include "base/buf.h"
 
 typedef struct {
-    const char *heading; /* NULL ends the table */
+    const char *heading; /* Null ends the table */
     const char *value;   /* SQL */
 
-    /* Turns a value that is not NULL into the cell's text. Without it, the two are the same. */
+    /* Turns a value that is not null into the cell's text. Without it, the two are the same. */
     void (*format)(buf_t *out, str_t value);
 
     bool shows_empty; /* an empty text is said outright, where an empty cell would say nothing */
@@ -26,5 +26,5 @@ typedef struct {
     const export_column_t *columns;
 } export_kind_t;
 
-/* NULL if there is none. */
+/* Null if there is none. */
 const export_kind_t *export_kind_find(const char *name);

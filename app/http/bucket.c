@@ -10,20 +10,18 @@
 #define ALGORITHM "AWS4-HMAC-SHA256"
 #define UNSIGNED_BODY "UNSIGNED-PAYLOAD"
 
-enum {
-    CONNECT_SECONDS = 5,
-    STALL_SECONDS = 20, /* below STALL_BYTES a second */
-    STALL_BYTES = 1024,
-    REFUSAL_KEPT = 1024, /* bytes */
-};
+constexpr int CONNECT_SECONDS = 5;
+constexpr int STALL_SECONDS = 20; /* below STALL_BYTES a second */
+constexpr int STALL_BYTES = 1024;
+constexpr int REFUSAL_KEPT = 1024; /* bytes */
 
 typedef struct {
     task_t *task;
     const char *method;
     const char *key;
-    FILE *source;             /* or NULL */
+    FILE *source;             /* or null */
     const char *content_type; /* of the source */
-    FILE *target;             /* or NULL */
+    FILE *target;             /* or null */
     pulse_t *pulse;
 
     CURL *easy;
@@ -38,24 +36,23 @@ static str_t object_url(arena_t *arena, const bucket_t *bucket, const char *key)
     return str_printf(arena, "%s%s%s", bucket->url, has_slash ? "" : "/", key);
 }
 
-static size_t on_bytes(char *bytes, UNUSED size_t one, size_t size, void *data)
+static size_t on_bytes(char *bytes, size_t, size_t size, void *data)
 {
     exchange_t *exchange = data;
 
     curl_easy_getinfo(exchange->easy, CURLINFO_RESPONSE_CODE, &exchange->status);
-    if (exchange->status == 200 && exchange->target != NULL) {
+    if (exchange->status == 200 && exchange->target != nullptr) {
         return fwrite(bytes, 1, size, exchange->target);
     }
     buf_add(&exchange->refusal, (str_t){bytes, MIN(size, REFUSAL_KEPT - exchange->refusal.len)});
     return size;
 }
 
-static int on_progress(void *data, UNUSED curl_off_t to_get, UNUSED curl_off_t got,
-                       UNUSED curl_off_t to_put, UNUSED curl_off_t put)
+static int on_progress(void *data, curl_off_t, curl_off_t, curl_off_t, curl_off_t)
 {
     exchange_t *exchange = data;
 
-    return exchange->pulse != NULL && !exchange->pulse(exchange->task);
+    return exchange->pulse != nullptr && !exchange->pulse(exchange->task);
 }
 
 static void set_route(CURL *easy, arena_t *arena, const bucket_t *bucket)
@@ -71,7 +68,7 @@ static void set_route(CURL *easy, arena_t *arena, const bucket_t *bucket)
 
 static void set_content(CURL *easy, exchange_t *exchange)
 {
-    struct stat file = {0};
+    struct stat file = {};
 
     curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, exchange->method);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_bytes);
@@ -79,7 +76,7 @@ static void set_content(CURL *easy, exchange_t *exchange)
     curl_easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, on_progress);
     curl_easy_setopt(easy, CURLOPT_XFERINFODATA, exchange);
     curl_easy_setopt(easy, CURLOPT_NOPROGRESS, 0L);
-    if (exchange->source != NULL && fstat(fileno(exchange->source), &file) == 0) {
+    if (exchange->source != nullptr && fstat(fileno(exchange->source), &file) == 0) {
         curl_easy_setopt(easy, CURLOPT_UPLOAD, 1L);
         curl_easy_setopt(easy, CURLOPT_READDATA, exchange->source);
         curl_easy_setopt(easy, CURLOPT_INFILESIZE_LARGE, (curl_off_t)file.st_size);
@@ -90,7 +87,7 @@ static void set_content(CURL *easy, exchange_t *exchange)
 static bool judge_status(exchange_t *exchange)
 {
     const char *found = strstr(buf_text(&exchange->refusal), "<Code>");
-    str_t rest = str_from(found != NULL ? found + strlen("<Code>") : NULL);
+    str_t rest = str_from(found != nullptr ? found + strlen("<Code>") : nullptr);
     const str_t code = str_cut(&rest, '<');
 
     if (exchange->status / 100 == 2 ||
@@ -104,14 +101,14 @@ static bool judge_status(exchange_t *exchange)
 static bool perform(const bucket_t *bucket, exchange_t *exchange)
 {
     task_t *task = exchange->task;
-    struct curl_slist *headers = curl_slist_append(NULL, "x-amz-content-sha256: " UNSIGNED_BODY);
+    struct curl_slist *headers = curl_slist_append(nullptr, "x-amz-content-sha256: " UNSIGNED_BODY);
     CURL *easy = easy_new(object_url(&task->arena, bucket, exchange->key).ptr, bucket->ca_file);
 
     exchange->easy = easy;
     exchange->refusal.arena = &task->arena;
     set_route(easy, &task->arena, bucket);
     set_content(easy, exchange);
-    if (exchange->source != NULL) {
+    if (exchange->source != nullptr) {
         curl_slist_append(headers,
                           str_printf(&task->arena, "Content-Type: %s", exchange->content_type).ptr);
     }
@@ -137,7 +134,7 @@ bool bucket_put(task_t *task, const bucket_t *bucket, const char *key, const cha
 {
     exchange_t exchange = {task, "PUT", key, fopen(path, "rbe"), content_type, .pulse = pulse};
 
-    if (exchange.source == NULL) {
+    if (exchange.source == nullptr) {
         return FAIL(task, PROBLEM_UNAVAILABLE, "cannot read %s: %s", path, strerror(errno));
     }
 
@@ -151,9 +148,9 @@ bool bucket_get(task_t *task, const bucket_t *bucket, const char *key, const cha
                 pulse_t *pulse)
 {
     exchange_t exchange = {task, "GET", key, .target = fopen(path, "wbe"), .pulse = pulse};
-    const bool ok = exchange.target == NULL || perform(bucket, &exchange);
+    const bool ok = exchange.target == nullptr || perform(bucket, &exchange);
 
-    if (exchange.target == NULL || (fclose(exchange.target) != 0 && ok)) {
+    if (exchange.target == nullptr || (fclose(exchange.target) != 0 && ok)) {
         return FAIL(task, errno == ENOSPC ? PROBLEM_STORAGE_FULL : PROBLEM_UNAVAILABLE,
                     "cannot write %s: %s", path, strerror(errno));
     }
@@ -197,7 +194,7 @@ str_t bucket_presign(arena_t *arena, const bucket_t *bucket, const bucket_grant_
     buf_t query = {.arena = arena};
     buf_t text = {.arena = arena};
 
-    strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%SZ", gmtime_r(&seconds, &(struct tm){0}));
+    strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%SZ", gmtime_r(&seconds, &(struct tm){}));
 
     const str_t scope = str_printf(arena, "%.8s/%s/s3/aws4_request", stamp, bucket->region);
     const str_t url = object_url(arena, bucket, grant->key);

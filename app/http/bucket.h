@@ -8,22 +8,22 @@ typedef struct {
     const char *region;
     const char *access_key;
     const char *secret_key;
-    const char *ca_file; /* or NULL for the system's roots */
+    const char *ca_file; /* or null for the system's roots */
 } bucket_t;
 
 /* Called about once a second, or more often, during long work. Failing ends the work. */
 typedef bool pulse_t(task_t *task);
 
 /* Keys are plain ASCII that needs no escaping. Any refusal is PROBLEM_UNAVAILABLE. */
-MUST_CHECK bool bucket_put(task_t *task, const bucket_t *bucket, const char *key, const char *path,
-                           const char *content_type, pulse_t *pulse);
+[[nodiscard]] bool bucket_put(task_t *task, const bucket_t *bucket, const char *key,
+                              const char *path, const char *content_type, pulse_t *pulse);
 
 /* Leaves part of a file behind when it fails. A disk that takes no more is PROBLEM_STORAGE_FULL. */
-MUST_CHECK bool bucket_get(task_t *task, const bucket_t *bucket, const char *key, const char *path,
-                           pulse_t *pulse);
+[[nodiscard]] bool bucket_get(task_t *task, const bucket_t *bucket, const char *key,
+                              const char *path, pulse_t *pulse);
 
 /* An object that is not there counts as deleted. */
-MUST_CHECK bool bucket_delete(task_t *task, const bucket_t *bucket, const char *key);
+[[nodiscard]] bool bucket_delete(task_t *task, const bucket_t *bucket, const char *key);
 
 /* What anyone who holds a presigned URL may do. */
 typedef struct {

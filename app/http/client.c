@@ -7,13 +7,11 @@
 #include "config.h"
 #include "http/easy.h"
 
-#define DEFAULT_TIMEOUT (10 * SECOND)
-#define MAX_REPLY MIB
-#define MAX_HEADER_BYTES (64 * KIB)
+constexpr usec_t DEFAULT_TIMEOUT = 10 * SECOND;
+constexpr size_t MAX_REPLY = MIB;
+constexpr size_t MAX_HEADER_BYTES = 64 * KIB;
 
-enum {
-    KEPT_CONNECTIONS = 256
-};
+constexpr int KEPT_CONNECTIONS = 256;
 
 typedef struct {
     buf_t bytes;
@@ -47,7 +45,7 @@ typedef struct watch {
     struct event *event;
 } watch_t;
 
-static size_t on_bytes(char *bytes, UNUSED size_t one, size_t size, void *data)
+static size_t on_bytes(char *bytes, size_t, size_t size, void *data)
 {
     capture_t *capture = data;
 
@@ -58,8 +56,7 @@ static size_t on_bytes(char *bytes, UNUSED size_t one, size_t size, void *data)
     return size;
 }
 
-static int on_connected(void *data, UNUSED char *peer, UNUSED char *local, UNUSED int peer_port,
-                        UNUSED int local_port)
+static int on_connected(void *data, char *, char *, int, int)
 {
     ((transfer_t *)data)->began = true;
     return CURL_PREREQFUNC_OK;
@@ -71,7 +68,7 @@ static void set_route(CURL *easy, const client_request_t *request)
 
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)howmany(timeout, MILLISECOND));
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
-    if (request->proxy != NULL) {
+    if (request->proxy != nullptr) {
         curl_easy_setopt(easy, CURLOPT_PROXY, request->proxy);
         curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
     }
@@ -81,16 +78,16 @@ static void set_content(transfer_t *transfer, const client_request_t *request)
 {
     CURL *easy = transfer->easy;
 
-    transfer->request_headers = curl_slist_append(NULL, "Expect:");
+    transfer->request_headers = curl_slist_append(nullptr, "Expect:");
     for (size_t i = 0; i < CLIENT_MAX_HEADERS; i++) {
-        if (request->headers[i] != NULL) {
+        if (request->headers[i] != nullptr) {
             curl_slist_append(transfer->request_headers, request->headers[i]);
         }
     }
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->request_headers);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
     curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
-    if (request->body.ptr != NULL) {
+    if (request->body.ptr != nullptr) {
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE, (long)request->body.len);
         curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, request->body.ptr);
     }
@@ -145,7 +142,7 @@ static client_reply_t reply_of(const transfer_t *transfer, CURLcode code)
     } else if (transfer->only_connects) {
         curl_easy_getinfo(transfer->easy, CURLINFO_ACTIVESOCKET, &socket);
         reply.socket = fcntl(socket, F_DUPFD_CLOEXEC, 0);
-        reply.error = reply.socket < 0 ? "the connection was lost at once" : NULL;
+        reply.error = reply.socket < 0 ? "the connection was lost at once" : nullptr;
     } else {
         curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status);
         reply.status = (uint16_t)status;
@@ -169,7 +166,7 @@ str_t client_header(const client_reply_t *reply, const char *name)
 
 usec_t client_retry_after(str_t value)
 {
-    char date[64] = {0};
+    char date[64] = {};
     uint64_t seconds = 0;
 
     if (value.len == 0 || value.len >= sizeof(date)) {
@@ -180,7 +177,7 @@ usec_t client_retry_after(str_t value)
     }
     memcpy(date, value.ptr, value.len);
 
-    const int64_t wait = curl_getdate(date, NULL) - clock_now() / SECOND;
+    const int64_t wait = curl_getdate(date, nullptr) - clock_now() / SECOND;
 
     return MAX(0, MIN(wait, DAY / SECOND)) * SECOND;
 }
@@ -191,7 +188,7 @@ bool client_call(task_t *task, const client_request_t *request, client_reply_t *
 
     arena_on_reset(&task->arena, transfer_free, transfer);
     *reply = reply_of(transfer, curl_easy_perform(transfer->easy));
-    return reply->error == NULL || FAIL(task, PROBLEM_UNAVAILABLE, "%s", reply->error);
+    return reply->error == nullptr || FAIL(task, PROBLEM_UNAVAILABLE, "%s", reply->error);
 }
 
 static void drop_transfer(client_t *client, transfer_t *transfer)
@@ -203,12 +200,12 @@ static void drop_transfer(client_t *client, transfer_t *transfer)
 
 static void advance(client_t *client, curl_socket_t socket, int readiness)
 {
-    const CURLMsg *message = NULL;
+    const CURLMsg *message = nullptr;
     int count = 0;
 
     curl_multi_socket_action(client->multi, socket, readiness, &count);
-    while ((message = curl_multi_info_read(client->multi, &count)) != NULL) {
-        transfer_t *transfer = NULL;
+    while ((message = curl_multi_info_read(client->multi, &count)) != nullptr) {
+        transfer_t *transfer = nullptr;
 
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
 
@@ -225,7 +222,7 @@ static void on_ready(evutil_socket_t socket, short what, void *client)
             ((what & EV_READ) ? CURL_CSELECT_IN : 0) | ((what & EV_WRITE) ? CURL_CSELECT_OUT : 0));
 }
 
-static void on_timer(UNUSED evutil_socket_t socket, UNUSED short what, void *client)
+static void on_timer(evutil_socket_t, short, void *client)
 {
     advance(client, CURL_SOCKET_TIMEOUT, 0);
 }
@@ -237,12 +234,12 @@ static void drop_watch(watch_t *watch)
     free(watch);
 }
 
-static int on_watch(UNUSED CURL *easy, curl_socket_t socket, int what, void *data, void *old)
+static int on_watch(CURL *, curl_socket_t socket, int what, void *data, void *old)
 {
     client_t *client = data;
-    watch_t *watch = NULL;
+    watch_t *watch = nullptr;
 
-    if (old != NULL) {
+    if (old != nullptr) {
         drop_watch(old);
     }
     if (what != CURL_POLL_REMOVE) {
@@ -251,14 +248,14 @@ static int on_watch(UNUSED CURL *easy, curl_socket_t socket, int what, void *dat
 
         watch = heap_zeroed(1, sizeof(*watch));
         watch->event = event_new(client->base, socket, (short)events, on_ready, client);
-        event_add(watch->event, NULL);
+        event_add(watch->event, nullptr);
         LIST_INSERT_HEAD(&client->watches, watch, peers);
     }
     curl_multi_assign(client->multi, socket, watch);
     return 0;
 }
 
-static int on_deadline(UNUSED CURLM *multi, long milliseconds, void *data)
+static int on_deadline(CURLM *, long milliseconds, void *data)
 {
     const client_t *client = data;
 
@@ -277,7 +274,7 @@ client_t *client_open(struct event_base *base)
     client->base = base;
     client->multi = curl_multi_init();
     client->timer = evtimer_new(base, on_timer, client);
-    ENSURE(client->multi != NULL && client->timer != NULL);
+    ENSURE(client->multi != nullptr && client->timer != nullptr);
 
     curl_multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, (long)KEPT_CONNECTIONS);
     curl_multi_setopt(client->multi, CURLMOPT_SOCKETFUNCTION, on_watch);
@@ -289,12 +286,12 @@ client_t *client_open(struct event_base *base)
 
 void client_close(client_t *client)
 {
-    for (transfer_t *each = LIST_FIRST(&client->transfers), *next; each != NULL; each = next) {
+    for (transfer_t *each = LIST_FIRST(&client->transfers), *next; each != nullptr; each = next) {
         next = LIST_NEXT(each, peers);
         drop_transfer(client, each);
     }
     curl_multi_cleanup(client->multi);
-    for (watch_t *each = LIST_FIRST(&client->watches), *next; each != NULL; each = next) {
+    for (watch_t *each = LIST_FIRST(&client->watches), *next; each != nullptr; each = next) {
         next = LIST_NEXT(each, peers);
         drop_watch(each);
     }
@@ -323,13 +320,13 @@ void client_connect(client_t *client, const client_request_t *request, client_do
                     void *context)
 {
     transfer_t *transfer = transfer_new(request);
-    arena_t scratch = {0};
+    arena_t scratch = {};
     const char *host = "";
     const char *port = "";
 
     /* As plain HTTP, so that libcurl leaves TLS to the caller. A bad URL fails in its own way. */
     if (client_split_url(&scratch, request->url, &host, &port)) {
-        const bool bracketed = strchr(host, ':') != NULL;
+        const bool bracketed = strchr(host, ':') != nullptr;
 
         curl_easy_setopt(
             transfer->easy, CURLOPT_URL,
@@ -348,8 +345,8 @@ void client_connect(client_t *client, const client_request_t *request, client_do
 bool client_split_url(arena_t *arena, const char *url, const char **host, const char **port)
 {
     CURLU *parts = curl_url();
-    char *host_part = NULL;
-    char *port_part = NULL;
+    char *host_part = nullptr;
+    char *port_part = nullptr;
     const bool valid = curl_url_set(parts, CURLUPART_URL, url, 0) == CURLUE_OK &&
                        curl_url_get(parts, CURLUPART_HOST, &host_part, 0) == CURLUE_OK &&
                        curl_url_get(parts, CURLUPART_PORT, &port_part, CURLU_DEFAULT_PORT) == 0;

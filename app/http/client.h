@@ -10,19 +10,17 @@
 
 #include "base/task.h"
 
-enum {
-    CLIENT_MAX_HEADERS = 6
-};
+constexpr int CLIENT_MAX_HEADERS = 6;
 
 /* Everything is copied. */
 typedef struct {
     const char *url;                         /* http or https */
     const char *method;                      /* by default POST with a body, and GET without */
-    const char *headers[CLIENT_MAX_HEADERS]; /* each `Name: value`, or NULL */
+    const char *headers[CLIENT_MAX_HEADERS]; /* each `Name: value`, or null */
     str_t body;
     usec_t timeout;      /* of the whole call; 10 s by default */
-    const char *ca_file; /* or NULL for the system's roots */
-    const char *proxy;   /* or NULL */
+    const char *ca_file; /* or null for the system's roots */
+    const char *proxy;   /* or null */
 } client_request_t;
 
 typedef struct {
@@ -42,7 +40,8 @@ str_t client_header(const client_reply_t *reply, const char *name);
 usec_t client_retry_after(str_t value);
 
 /* Waits for the reply. Any status is a success; no reply is PROBLEM_UNAVAILABLE. */
-MUST_CHECK bool client_call(task_t *task, const client_request_t *request, client_reply_t *reply);
+[[nodiscard]] bool client_call(task_t *task, const client_request_t *request,
+                               client_reply_t *reply);
 
 /* Many calls at once on an event loop, over kept connections. It belongs to the loop's thread. */
 typedef struct client client_t;
@@ -63,5 +62,5 @@ void client_connect(client_t *client, const client_request_t *request, client_do
                     void *context);
 
 /* A URL's host without brackets, and its port. False if it is no URL. */
-MUST_CHECK bool client_split_url(arena_t *arena, const char *url, const char **host,
-                                 const char **port);
+[[nodiscard]] bool client_split_url(arena_t *arena, const char *url, const char **host,
+                                    const char **port);

@@ -24,7 +24,7 @@ CURL *easy_new(const char *url, const char *ca_file)
 
     CURL *easy = curl_easy_init();
 
-    ENSURE(easy != NULL);
+    ENSURE(easy != nullptr);
     curl_easy_setopt(easy, CURLOPT_URL, url);
     curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
@@ -34,8 +34,8 @@ CURL *easy_new(const char *url, const char *ca_file)
     curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
 
     /* With a folder of roots set, each new connection would parse the whole bundle again. */
-    curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
-    if (ca_file != NULL) {
+    curl_easy_setopt(easy, CURLOPT_CAPATH, nullptr);
+    if (ca_file != nullptr) {
         curl_easy_setopt(easy, CURLOPT_CAINFO, ca_file);
     }
     return easy;

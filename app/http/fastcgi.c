@@ -14,16 +14,12 @@
 #include "http/peer.h"
 
 /* nginx has the whole request before it connects, so a peer that stalls this long is broken. */
-#define SOCKET_TIMEOUT (10 * SECOND)
+constexpr usec_t SOCKET_TIMEOUT = 10 * SECOND;
 
 /* How soon an idle thread notices that the process is draining. */
-enum {
-    IDLE_WAIT_MS = 100
-};
+constexpr int IDLE_WAIT_MS = 100;
 
-enum {
-    HANDOVER_LOCKS = 64
-};
+constexpr int HANDOVER_LOCKS = 64;
 
 /* All that is known of a socket. epoll keeps it while the socket waits. */
 typedef union {
@@ -82,7 +78,7 @@ static void admit(int fd)
 
 static void accept_waiting(void)
 {
-    for (int fd; (fd = accept4(server.listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
+    for (int fd; (fd = accept4(server.listener, nullptr, nullptr, SOCK_CLOEXEC)) >= 0;) {
         admit(fd);
     }
 
@@ -179,7 +175,7 @@ static void serve_connection(task_t *task, connection_t connection)
     }
 }
 
-static void *run_thread(void *arg UNUSED)
+static void *run_thread(void *)
 {
     task_t task = {.work = WORK_ONLINE};
 
@@ -203,7 +199,7 @@ static void *run_thread(void *arg UNUSED)
 
     crew_step_aside();
     task_free(&task);
-    return NULL;
+    return nullptr;
 }
 
 void fastcgi_start(int listener, const setting_list_t *peers, size_t threads,
@@ -219,14 +215,14 @@ void fastcgi_start(int listener, const setting_list_t *peers, size_t threads,
     server.thread_count = threads;
     ENSURE(error == 0 && server.epoll >= 0);
     for (size_t i = 0; i < HANDOVER_LOCKS; i++) {
-        pthread_mutex_init(&server.handovers[i], NULL);
+        pthread_mutex_init(&server.handovers[i], nullptr);
     }
 
     /* nginx needs about as much of the machine as the pool does. */
     crew_open((size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN) / 2, 1));
     park((connection_t){.fd = listener}, EPOLL_CTL_ADD);
     for (size_t i = 0; i < threads; i++) {
-        server.threads[i] = service_thread("request", run_thread, NULL);
+        server.threads[i] = service_thread("request", run_thread, nullptr);
     }
 }
 
@@ -241,7 +237,7 @@ void fastcgi_drain(void)
     accept_waiting();
 
     for (size_t i = 0; i < server.thread_count; i++) {
-        pthread_join(server.threads[i], NULL);
+        pthread_join(server.threads[i], nullptr);
     }
     free(server.threads);
     close(server.listener);

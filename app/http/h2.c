@@ -4,7 +4,7 @@
 
 nghttp2_session_callbacks *h2_callbacks(void)
 {
-    nghttp2_session_callbacks *callbacks = NULL;
+    nghttp2_session_callbacks *callbacks = nullptr;
     const int error = nghttp2_session_callbacks_new(&callbacks);
 
     ENSURE(error == 0);
@@ -13,7 +13,7 @@ nghttp2_session_callbacks *h2_callbacks(void)
 
 void h2_start(h2_t *wire, h2_role_t role, nghttp2_session_callbacks *callbacks, void *data)
 {
-    nghttp2_option *options = NULL;
+    nghttp2_option *options = nullptr;
     int error = nghttp2_option_new(&options);
 
     ENSURE(error == 0);
@@ -46,7 +46,7 @@ bool h2_receive(h2_t *wire)
 
 bool h2_send(h2_t *wire)
 {
-    const uint8_t *bytes = NULL;
+    const uint8_t *bytes = nullptr;
     ssize_t size = 0;
 
     while ((size = nghttp2_session_mem_send(wire->session, &bytes)) > 0) {
@@ -62,11 +62,11 @@ bool h2_send(h2_t *wire)
 void h2_close(h2_t *wire)
 {
     nghttp2_session_del(wire->session);
-    if (wire->socket != NULL) {
+    if (wire->socket != nullptr) {
         bufferevent_free(wire->socket);
     }
     buf_free(&wire->frames);
-    *wire = (h2_t){0};
+    *wire = (h2_t){};
 }
 
 bool h2_is_header_value(str_t value)

@@ -24,8 +24,8 @@ nghttp2_session_callbacks *h2_callbacks(void);
 void h2_start(h2_t *wire, h2_role_t role, nghttp2_session_callbacks *callbacks, void *data);
 
 /* These two run the session's callbacks, and are false once the connection is of no more use. */
-MUST_CHECK bool h2_receive(h2_t *wire);
-MUST_CHECK bool h2_send(h2_t *wire);
+[[nodiscard]] bool h2_receive(h2_t *wire);
+[[nodiscard]] bool h2_send(h2_t *wire);
 
 /* Closes the socket, and runs no callback. */
 void h2_close(h2_t *wire);

@@ -6,23 +6,21 @@
 #include "base/text.h"
 #include "http/json.h"
 
-enum {
-    MAX_NAME_SHOWN = 64
-};
+constexpr int MAX_NAME_SHOWN = 64;
 
 /* Where a value stands in the input. It is spelled out only when something is wrong. */
 typedef struct place {
     const struct place *parent;
-    str_t name;   /* of a member; its `ptr` is NULL for an element */
+    str_t name;   /* of a member; its `ptr` is null for an element */
     size_t index; /* of an element */
 } place_t;
 
 static void spell_place(buf_t *out, const place_t *place)
 {
-    if (place->parent != NULL) {
+    if (place->parent != nullptr) {
         spell_place(out, place->parent);
     }
-    if (place->name.ptr == NULL) {
+    if (place->name.ptr == nullptr) {
         buf_printf(out, "[%zu]", place->index);
     } else {
         buf_printf(out, "%s%.*s", out->len > 0 ? "." : "",
@@ -39,10 +37,10 @@ static bool refuse(task_t *task, problem_kind_t kind, const place_t *place, cons
     return FAIL_FIELD(task, kind, buf_text(&name), "%s %s %s", buf_text(&name), verb, rest);
 }
 
-/* `form` is what a right value looks like, or NULL if this one is. */
+/* `form` is what a right value looks like, or null if this one is. */
 static bool accept_unless(task_t *task, const place_t *place, const char *form)
 {
-    return form == NULL || refuse(task, PROBLEM_INVALID_FIELD, place, "must be", form);
+    return form == nullptr || refuse(task, PROBLEM_INVALID_FIELD, place, "must be", form);
 }
 
 static value_t *value_in(void *values, const field_t *field)
@@ -52,9 +50,9 @@ static value_t *value_in(void *values, const field_t *field)
 
 static bool check_required(task_t *task, const shape_t *shape, void *values, const place_t *parent)
 {
-    const field_t *field = NULL;
+    const field_t *field = nullptr;
 
-    for (size_t i = 0; (field = shape_field(shape, i)) != NULL; i++) {
+    for (size_t i = 0; (field = shape_field(shape, i)) != nullptr; i++) {
         if ((field->flags & FIELD_REQUIRED) && !value_in(values, field)->given) {
             return refuse(task, PROBLEM_MISSING_FIELD, &(place_t){parent, str_from(field->name), 0},
                           "is", "required");
@@ -78,23 +76,23 @@ static bool start_items(task_t *task, const field_t *field, size_t count, const 
 static void *read_object(task_t *task, const shape_t *shape, json_object *json,
                          const place_t *parent);
 
-/* Returns NULL if the JSON type suits the field, else the type that would. */
+/* Returns null if the JSON type suits the field, else the type that would. */
 static const char *check_json_type(const field_t *field, json_object *json)
 {
     const json_type type = json_object_get_type(json);
 
     switch (field->type) {
     case FIELD_INT:
-        return type == json_type_int ? NULL : "a whole number";
+        return type == json_type_int ? nullptr : "a whole number";
     case FIELD_REAL:
-        return type == json_type_int || type == json_type_double ? NULL : "a number";
+        return type == json_type_int || type == json_type_double ? nullptr : "a number";
     case FIELD_BOOL:
-        return type == json_type_boolean ? NULL : "true or false";
+        return type == json_type_boolean ? nullptr : "true or false";
     case FIELD_JSON:
     case FIELD_OBJECT:
-        return type == json_type_object ? NULL : "an object";
+        return type == json_type_object ? nullptr : "an object";
     default:
-        return type == json_type_string ? NULL : "a string";
+        return type == json_type_string ? nullptr : "a string";
     }
 }
 
@@ -108,7 +106,7 @@ static bool read_single(task_t *task, const field_t *field, json_object *json, c
     value->given = true;
     if (field->type == FIELD_OBJECT) {
         value->object = read_object(task, field->shape, json, place);
-        return value->object != NULL;
+        return value->object != nullptr;
     }
 
     const str_t text =
@@ -165,7 +163,7 @@ static bool read_map(task_t *task, const field_t *field, json_object *json, cons
 static bool read_member(task_t *task, const field_t *field, json_object *json, const place_t *place,
                         value_t *value)
 {
-    if (json == NULL && (field->flags & FIELD_NULLABLE)) {
+    if (json == nullptr && (field->flags & FIELD_NULLABLE)) {
         *value = (value_t){.given = true, .null = true};
         return true;
     }
@@ -193,21 +191,21 @@ static void *read_object(task_t *task, const shape_t *shape, json_object *json,
         const place_t place = {parent, str_from(key), 0};
         const field_t *field = shape_find(shape, place.name);
 
-        if (field != NULL ? !read_member(task, field, member, &place, value_in(values, field))
-                          : !pass_over_unknown(task, shape, &place)) {
-            return NULL;
+        if (field != nullptr ? !read_member(task, field, member, &place, value_in(values, field))
+                             : !pass_over_unknown(task, shape, &place)) {
+            return nullptr;
         }
     }
-    return check_required(task, shape, values, parent) ? values : NULL;
+    return check_required(task, shape, values, parent) ? values : nullptr;
 }
 
 void *input_from_json(task_t *task, const shape_t *shape, str_t json)
 {
-    json_object *tree = NULL;
+    json_object *tree = nullptr;
 
     return json_parse(task, json.len > 0 ? json : STR("{}"), &tree)
-               ? read_object(task, shape, tree, NULL)
-               : NULL;
+               ? read_object(task, shape, tree, nullptr)
+               : nullptr;
 }
 
 static bool read_encoded(task_t *task, const field_t *field, str_t encoded, const place_t *place,
@@ -243,7 +241,7 @@ static bool read_pair(task_t *task, const shape_t *shape, str_t pair, void *valu
     const place_t place = {.name = str_cut(&pair, '=')};
     const field_t *field = shape_find(shape, place.name);
 
-    if (field == NULL) {
+    if (field == nullptr) {
         return pass_over_unknown(task, shape, &place);
     }
     if (value_in(values, field)->given) {
@@ -260,8 +258,8 @@ void *input_from_query(task_t *task, const shape_t *shape, str_t query)
         const str_t pair = str_cut(&query, '&');
 
         if (pair.len > 0 && !read_pair(task, shape, pair, values)) {
-            return NULL;
+            return nullptr;
         }
     }
-    return check_required(task, shape, values, NULL) ? values : NULL;
+    return check_required(task, shape, values, nullptr) ? values : nullptr;
 }

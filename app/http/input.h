@@ -7,8 +7,8 @@
 #include "base/field.h"
 #include "base/task.h"
 
-/* From a JSON object. No text at all counts as an empty one. NULL on failure. */
+/* From a JSON object. No text at all counts as an empty one. Null on failure. */
 void *input_from_json(task_t *task, const shape_t *shape, str_t json);
 
-/* From a query string or a URL-encoded form. NULL on failure. */
+/* From a query string or a URL-encoded form. Null on failure. */
 void *input_from_query(task_t *task, const shape_t *shape, str_t query);

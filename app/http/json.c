@@ -5,11 +5,9 @@
 
 #include "base/text.h"
 
-enum {
-    MAX_DEPTH = 32
-};
+constexpr int MAX_DEPTH = 32;
 
-/* json-c checks the structure. This walks the tokens, and each function returns a fault or NULL. */
+/* json-c checks the structure. This walks the tokens, and each function returns a fault or null. */
 typedef struct {
     str_t rest;
     size_t members;      /* colons seen */
@@ -29,7 +27,7 @@ static void skip(lexer_t *lexer, size_t len)
 
 static bool take_any(lexer_t *lexer, const char *choices)
 {
-    const bool found = peek(lexer) != '\0' && strchr(choices, peek(lexer)) != NULL;
+    const bool found = peek(lexer) != '\0' && strchr(choices, peek(lexer)) != nullptr;
 
     skip(lexer, found);
     return found;
@@ -59,13 +57,13 @@ static const char *lex_number(lexer_t *lexer)
     }
     if (take_any(lexer, "eE")) {
         take_any(lexer, "+-");
-        return take_digits(lexer) > 0 ? NULL : "a malformed number";
+        return take_digits(lexer) > 0 ? nullptr : "a malformed number";
     }
 
-    const bool fits = fraction || (negative ? str_to_i64(whole, &(int64_t){0})
-                                            : str_to_u64(whole, &(uint64_t){0}));
+    const bool fits =
+        fraction || (negative ? str_to_i64(whole, &(int64_t){}) : str_to_u64(whole, &(uint64_t){}));
 
-    return fits ? NULL : "an integer that does not fit 64 bits";
+    return fits ? nullptr : "an integer that does not fit 64 bits";
 }
 
 /* Takes the first two hex digits of an escaped surrogate, whose second digit is among `second`. */
@@ -87,23 +85,23 @@ static const char *lex_escape(lexer_t *lexer)
     const bool low = take_surrogate(lexer, "cdefCDEF");
 
     if (high || low) {
-        return high && low ? NULL : "half of a surrogate pair";
+        return high && low ? nullptr : "half of a surrogate pair";
     }
     if (str_take_prefix(&lexer->rest, "\\u0000")) {
         lexer->string_had_nul = true;
     } else {
         skip(lexer, 2);
     }
-    return NULL;
+    return nullptr;
 }
 
 static const char *lex_string(lexer_t *lexer)
 {
-    const char *fault = NULL;
+    const char *fault = nullptr;
 
     lexer->string_had_nul = false;
     skip(lexer, 1);
-    while (fault == NULL && lexer->rest.len > 0 && peek(lexer) != '"') {
+    while (fault == nullptr && lexer->rest.len > 0 && peek(lexer) != '"') {
         if (peek(lexer) == '\\') {
             fault = lex_escape(lexer);
         } else if ((uint8_t)peek(lexer) < ' ') {
@@ -112,7 +110,7 @@ static const char *lex_string(lexer_t *lexer)
             skip(lexer, 1);
         }
     }
-    skip(lexer, fault == NULL);
+    skip(lexer, fault == nullptr);
     return fault;
 }
 
@@ -123,7 +121,7 @@ static const char *lex_token(lexer_t *lexer)
     }
     if (take_any(lexer, ":")) {
         lexer->members++;
-        return lexer->string_had_nul ? "a NUL in a key" : NULL;
+        return lexer->string_had_nul ? "a NUL in a key" : nullptr;
     }
     if (peek(lexer) == '-' || isdigit((unsigned char)peek(lexer))) {
         return lex_number(lexer);
@@ -133,7 +131,7 @@ static const char *lex_token(lexer_t *lexer)
                        str_take_prefix(&lexer->rest, "false") ||
                        str_take_prefix(&lexer->rest, "null");
 
-    return known ? NULL : "an unexpected character";
+    return known ? nullptr : "an unexpected character";
 }
 
 static bool check_tokens(task_t *task, str_t text, size_t *members)
@@ -146,7 +144,7 @@ static bool check_tokens(task_t *task, str_t text, size_t *members)
     while (lexer.rest.len > 0) {
         const char *fault = lex_token(&lexer);
 
-        if (fault != NULL) {
+        if (fault != nullptr) {
             return FAIL(task, PROBLEM_MALFORMED, "the JSON has %s near byte %zu", fault,
                         text.len - lexer.rest.len);
         }
@@ -155,10 +153,10 @@ static bool check_tokens(task_t *task, str_t text, size_t *members)
     return true;
 }
 
-static int count_member(json_object *value UNUSED, int flags, json_object *parent UNUSED,
-                        const char *key, size_t *index UNUSED, void *members)
+static int count_member(json_object *, int flags, json_object *, const char *key, size_t *,
+                        void *members)
 {
-    *(size_t *)members += key != NULL && flags != JSON_C_VISIT_SECOND;
+    *(size_t *)members += key != nullptr && flags != JSON_C_VISIT_SECOND;
     return JSON_C_VISIT_RETURN_CONTINUE;
 }
 
@@ -171,7 +169,7 @@ static bool build_tree(task_t *task, str_t text, json_object **tree)
 {
     json_tokener *tokener = json_tokener_new_ex(MAX_DEPTH);
 
-    ENSURE(tokener != NULL);
+    ENSURE(tokener != nullptr);
     json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
     *tree = json_tokener_parse_ex(tokener, text.ptr, (int)text.len);
     arena_on_reset(&task->arena, release_tree, *tree);
@@ -216,7 +214,7 @@ str_t json_str(json_object *value)
 
 json_object *json_member(json_object *object, const char *key)
 {
-    json_object *member = NULL;
+    json_object *member = nullptr;
 
     json_object_object_get_ex(object, key, &member);
     return member;
@@ -224,10 +222,10 @@ json_object *json_member(json_object *object, const char *key)
 
 str_t json_compact(json_object *value)
 {
-    str_t text = {0};
+    str_t text = {};
 
     text.ptr = json_object_to_json_string_length(
         value, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE, &text.len);
-    ENSURE(text.ptr != NULL);
+    ENSURE(text.ptr != nullptr);
     return text;
 }

@@ -11,12 +11,12 @@
  * What json-c would let through or quietly change is refused with its cause: bad UTF-8, NaN, single
  * quotes, lone surrogates, repeated keys, NUL in a key, integers beyond 64 bits.
  */
-MUST_CHECK bool json_parse(task_t *task, str_t text, json_object **tree);
+[[nodiscard]] bool json_parse(task_t *task, str_t text, json_object **tree);
 
 /* A string's bytes, which live as long as the tree. Empty for any other type. */
 str_t json_str(json_object *value);
 
-/* A member of an object, or NULL: also when `object` is NULL or no object. */
+/* A member of an object, or null: also when `object` is null or no object. */
 json_object *json_member(json_object *object, const char *key);
 
 /* A value as JSON without spaces, which lives as long as the tree. */

@@ -11,15 +11,13 @@
 #include "base/emit.h"
 #include "base/encode.h"
 
-enum {
-    MAX_TOKEN = 16 * 1024,
-    MIN_RSA_BITS = 2048,
-    MAX_SIGNATURE = 2048,
-    P256_SIZE = 32, /* of a coordinate, and of each half of a signature */
-};
+constexpr int MAX_TOKEN = 16 * 1024;
+constexpr int MIN_RSA_BITS = 2048;
+constexpr int MAX_SIGNATURE = 2048;
+constexpr int P256_SIZE = 32; /* of a coordinate, and of each half of a signature */
 
 struct jwt_key {
-    EVP_PKEY *pair; /* NULL for a shared secret */
+    EVP_PKEY *pair; /* Null for a shared secret */
     buf_t secret;
 };
 
@@ -30,7 +28,7 @@ static bool is_elliptic(const jwt_key_t *key)
 
 const char *jwt_key_algorithm(const jwt_key_t *key)
 {
-    if (key->pair == NULL) {
+    if (key->pair == nullptr) {
         return "HS256";
     }
     return is_elliptic(key) ? "ES256" : "RS256";
@@ -51,21 +49,21 @@ static bool is_usable(const EVP_PKEY *pair)
     if (EVP_PKEY_get_base_id(pair) == EVP_PKEY_RSA) {
         return EVP_PKEY_get_bits(pair) >= MIN_RSA_BITS;
     }
-    return EVP_PKEY_get_group_name(pair, group, sizeof(group), NULL) &&
+    return EVP_PKEY_get_group_name(pair, group, sizeof(group), nullptr) &&
            strcmp(group, SN_X9_62_prime256v1) == 0;
 }
 
-/* Takes over `pair`, which is NULL if it could not be read from its `format`. */
+/* Takes over `pair`, which is null if it could not be read from its `format`. */
 static jwt_key_t *adopt(task_t *task, EVP_PKEY *pair, const char *format)
 {
-    const bool usable = pair != NULL && is_usable(pair);
+    const bool usable = pair != nullptr && is_usable(pair);
 
     ERR_clear_error();
     if (!usable) {
-        task_set_problem(task, PROBLEM_INVALID_FIELD, NULL,
+        task_set_problem(task, PROBLEM_INVALID_FIELD, nullptr,
                          "expected an RSA key of 2048 bits or more, or a P-256 key, as %s", format);
         EVP_PKEY_free(pair);
-        return NULL;
+        return nullptr;
     }
 
     jwt_key_t *key = heap_zeroed(1, sizeof(*key));
@@ -79,15 +77,15 @@ jwt_key_t *jwt_key_from_pem(task_t *task, str_t pem)
     BIO *source = BIO_new_mem_buf(pem.len > 0 ? pem.ptr : "", (int)pem.len);
 
     /* The empty password keeps OpenSSL from asking for one at the terminal. */
-    EVP_PKEY *pair = PEM_read_bio_PrivateKey(source, NULL, NULL, "");
+    EVP_PKEY *pair = PEM_read_bio_PrivateKey(source, nullptr, nullptr, "");
 
-    if (pair == NULL && BIO_reset(source) > 0) {
-        pair = PEM_read_bio_PUBKEY(source, NULL, NULL, "");
+    if (pair == nullptr && BIO_reset(source) > 0) {
+        pair = PEM_read_bio_PUBKEY(source, nullptr, nullptr, "");
     }
-    if (pair == NULL && BIO_reset(source) > 0) {
-        X509 *certificate = PEM_read_bio_X509(source, NULL, NULL, "");
+    if (pair == nullptr && BIO_reset(source) > 0) {
+        X509 *certificate = PEM_read_bio_X509(source, nullptr, nullptr, "");
 
-        pair = certificate != NULL ? X509_get_pubkey(certificate) : NULL;
+        pair = certificate != nullptr ? X509_get_pubkey(certificate) : nullptr;
         X509_free(certificate);
     }
     BIO_free(source);
@@ -97,10 +95,10 @@ jwt_key_t *jwt_key_from_pem(task_t *task, str_t pem)
 static EVP_PKEY *public_key_from(const char *type, OSSL_PARAM_BLD *builder)
 {
     OSSL_PARAM *params = OSSL_PARAM_BLD_to_param(builder);
-    EVP_PKEY_CTX *context = EVP_PKEY_CTX_new_from_name(NULL, type, NULL);
-    EVP_PKEY *pair = NULL;
+    EVP_PKEY_CTX *context = EVP_PKEY_CTX_new_from_name(nullptr, type, nullptr);
+    EVP_PKEY *pair = nullptr;
 
-    if (params != NULL && EVP_PKEY_fromdata_init(context) == 1) {
+    if (params != nullptr && EVP_PKEY_fromdata_init(context) == 1) {
         EVP_PKEY_fromdata(context, &pair, EVP_PKEY_PUBLIC_KEY, params);
     }
     EVP_PKEY_CTX_free(context);
@@ -121,11 +119,11 @@ static EVP_PKEY *rsa_from_jwk(arena_t *arena, json_object *jwk, OSSL_PARAM_BLD *
     buf_t e = {.arena = arena};
 
     if (!decode_member(&n, jwk, "n") || !decode_member(&e, jwk, "e")) {
-        return NULL;
+        return nullptr;
     }
 
-    BIGNUM *modulus = BN_bin2bn((const uint8_t *)n.ptr, (int)n.len, NULL);
-    BIGNUM *exponent = BN_bin2bn((const uint8_t *)e.ptr, (int)e.len, NULL);
+    BIGNUM *modulus = BN_bin2bn((const uint8_t *)n.ptr, (int)n.len, nullptr);
+    BIGNUM *exponent = BN_bin2bn((const uint8_t *)e.ptr, (int)e.len, nullptr);
 
     OSSL_PARAM_BLD_push_BN(builder, OSSL_PKEY_PARAM_RSA_N, modulus);
     OSSL_PARAM_BLD_push_BN(builder, OSSL_PKEY_PARAM_RSA_E, exponent);
@@ -144,7 +142,7 @@ static EVP_PKEY *p256_from_jwk(arena_t *arena, json_object *jwk, OSSL_PARAM_BLD 
     buf_add_char(&point, POINT_CONVERSION_UNCOMPRESSED);
     if (!str_is(json_str(json_member(jwk, "crv")), "P-256") || !decode_member(&point, jwk, "x") ||
         !decode_member(&point, jwk, "y")) {
-        return NULL;
+        return nullptr;
     }
     OSSL_PARAM_BLD_push_utf8_string(builder, OSSL_PKEY_PARAM_GROUP_NAME, SN_X9_62_prime256v1, 0);
     OSSL_PARAM_BLD_push_octet_string(builder, OSSL_PKEY_PARAM_PUB_KEY, point.ptr, point.len);
@@ -155,7 +153,7 @@ jwt_key_t *jwt_key_from_jwk(task_t *task, json_object *jwk)
 {
     const str_t type = json_str(json_member(jwk, "kty"));
     OSSL_PARAM_BLD *builder = OSSL_PARAM_BLD_new();
-    EVP_PKEY *pair = NULL;
+    EVP_PKEY *pair = nullptr;
 
     if (str_is(type, "RSA")) {
         pair = rsa_from_jwk(&task->arena, jwk, builder);
@@ -168,7 +166,7 @@ jwt_key_t *jwt_key_from_jwk(task_t *task, json_object *jwk)
 
 void jwt_key_free(jwt_key_t *key)
 {
-    if (key != NULL) {
+    if (key != nullptr) {
         EVP_PKEY_free(key->pair);
         buf_free(&key->secret);
         free(key);
@@ -193,7 +191,7 @@ bool jwt_parse(task_t *task, str_t text, jwt_t *jwt)
         !parse_part(task, claims, &jwt->claims) || !decode_base64(&signature, rest)) {
         return FAIL(task, PROBLEM_UNAUTHENTICATED, "the token is not a signed JWT");
     }
-    if (json_member(jwt->header, "crit") != NULL) {
+    if (json_member(jwt->header, "crit") != nullptr) {
         return FAIL(task, PROBLEM_UNAUTHENTICATED, "the JWT depends on an unknown extension");
     }
     jwt->key_id = json_str(json_member(jwt->header, "kid"));
@@ -213,8 +211,8 @@ static size_t raw_to_der(str_t raw, uint8_t der[MAX_SIGNATURE])
 
     ECDSA_SIG *numbers = ECDSA_SIG_new();
 
-    ECDSA_SIG_set0(numbers, BN_bin2bn(bytes, P256_SIZE, NULL),
-                   BN_bin2bn(bytes + P256_SIZE, P256_SIZE, NULL));
+    ECDSA_SIG_set0(numbers, BN_bin2bn(bytes, P256_SIZE, nullptr),
+                   BN_bin2bn(bytes + P256_SIZE, P256_SIZE, nullptr));
 
     const int size = i2d_ECDSA_SIG(numbers, &der);
 
@@ -225,9 +223,9 @@ static size_t raw_to_der(str_t raw, uint8_t der[MAX_SIGNATURE])
 static size_t der_to_raw(uint8_t signature[MAX_SIGNATURE], size_t size)
 {
     const uint8_t *der = signature;
-    ECDSA_SIG *numbers = d2i_ECDSA_SIG(NULL, &der, (long)size);
+    ECDSA_SIG *numbers = d2i_ECDSA_SIG(nullptr, &der, (long)size);
 
-    ENSURE(numbers != NULL);
+    ENSURE(numbers != nullptr);
     BN_bn2binpad(ECDSA_SIG_get0_r(numbers), signature, P256_SIZE);
     BN_bn2binpad(ECDSA_SIG_get0_s(numbers), signature + P256_SIZE, P256_SIZE);
     ECDSA_SIG_free(numbers);
@@ -242,7 +240,7 @@ bool jwt_verify(const jwt_t *jwt, const jwt_key_t *key)
     if (!str_is(json_str(json_member(jwt->header, "alg")), jwt_key_algorithm(key))) {
         return false;
     }
-    if (key->pair == NULL) {
+    if (key->pair == nullptr) {
         const digest_t expected = crypto_hmac(buf_str(&key->secret), jwt->signed_part);
 
         return crypto_equal(STR_OF(expected), signature);
@@ -253,7 +251,7 @@ bool jwt_verify(const jwt_t *jwt, const jwt_key_t *key)
 
     EVP_MD_CTX *context = EVP_MD_CTX_new();
     const bool valid =
-        EVP_DigestVerifyInit(context, NULL, EVP_sha256(), NULL, key->pair) == 1 &&
+        EVP_DigestVerifyInit(context, nullptr, EVP_sha256(), nullptr, key->pair) == 1 &&
         EVP_DigestVerify(context, (const uint8_t *)signature.ptr, signature.len,
                          (const uint8_t *)jwt->signed_part.ptr, jwt->signed_part.len) == 1;
 
@@ -267,7 +265,7 @@ static size_t sign(const jwt_key_t *key, str_t bytes, uint8_t signature[MAX_SIGN
 {
     size_t size = MAX_SIGNATURE;
 
-    if (key->pair == NULL) {
+    if (key->pair == nullptr) {
         const digest_t digest = crypto_hmac(buf_str(&key->secret), bytes);
 
         memcpy(signature, &digest, sizeof(digest));
@@ -276,7 +274,7 @@ static size_t sign(const jwt_key_t *key, str_t bytes, uint8_t signature[MAX_SIGN
 
     EVP_MD_CTX *context = EVP_MD_CTX_new();
     const bool done =
-        EVP_DigestSignInit(context, NULL, EVP_sha256(), NULL, key->pair) == 1 &&
+        EVP_DigestSignInit(context, nullptr, EVP_sha256(), nullptr, key->pair) == 1 &&
         EVP_DigestSign(context, signature, &size, (const uint8_t *)bytes.ptr, bytes.len) == 1;
 
     EVP_MD_CTX_free(context);
@@ -291,12 +289,12 @@ bool jwt_sign(buf_t *out, const jwt_key_t *key, const char *key_id, str_t claims
 {
     const size_t start = out->len;
     uint8_t signature[MAX_SIGNATURE];
-    buf_t header = {0};
+    buf_t header = {};
 
-    emit_open(&header, NULL, '{');
+    emit_open(&header, nullptr, '{');
     emit_text(&header, "alg", jwt_key_algorithm(key));
     emit_text(&header, "typ", "JWT");
-    if (key_id != NULL) {
+    if (key_id != nullptr) {
         emit_text(&header, "kid", key_id);
     }
     emit_close(&header, '}');

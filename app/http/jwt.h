@@ -6,7 +6,7 @@
 /* A key fixes the algorithm, so a token can never choose a weaker one. Safe from any thread. */
 typedef struct jwt_key jwt_key_t;
 
-/* Each of these returns NULL on failure. Release the key with jwt_key_free(). */
+/* Each of these returns null on failure. Release the key with jwt_key_free(). */
 jwt_key_t *jwt_key_from_secret(str_t secret);
 
 /* An RSA key of 2048 bits or more, or a P-256 key: private, public or in a certificate. */
@@ -30,10 +30,10 @@ typedef struct {
 } jwt_t;
 
 /* Fails with PROBLEM_UNAUTHENTICATED. The result borrows `text` and the task's arena. */
-MUST_CHECK bool jwt_parse(task_t *task, str_t text, jwt_t *jwt);
+[[nodiscard]] bool jwt_parse(task_t *task, str_t text, jwt_t *jwt);
 
 /* Whether `key` signed the token. The claims, `exp` among them, are the caller's to check. */
-MUST_CHECK bool jwt_verify(const jwt_t *jwt, const jwt_key_t *key);
+[[nodiscard]] bool jwt_verify(const jwt_t *jwt, const jwt_key_t *key);
 
 /* Appends a token for `claims`, a JSON object. False if the key is only public. */
-MUST_CHECK bool jwt_sign(buf_t *out, const jwt_key_t *key, const char *key_id, str_t claims);
+[[nodiscard]] bool jwt_sign(buf_t *out, const jwt_key_t *key, const char *key_id, str_t claims);

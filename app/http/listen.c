@@ -9,9 +9,7 @@
 #include "http/socket_address.h"
 
 /* A full backlog on a Unix socket fails nginx's connect at once. The kernel caps this. */
-enum {
-    BACKLOG = 65535
-};
+constexpr int BACKLOG = 65535;
 
 /* A socket file outlives its process. One that still answers is left to make bind() fail. */
 static void remove_if_dead(const socket_address_t *address)
@@ -19,6 +17,9 @@ static void remove_if_dead(const socket_address_t *address)
     const int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     struct stat status;
 
+    if (probe < 0) {
+        return;
+    }
     if (lstat(address->local.sun_path, &status) == 0 && S_ISSOCK(status.st_mode) &&
         connect(probe, &address->any, address->size) != 0 && errno == ECONNREFUSED) {
         unlink(address->local.sun_path);
@@ -49,7 +50,7 @@ int listen_on(task_t *task, const char *address)
     socket_address_t parsed;
 
     if (!socket_address_parse(address, &parsed)) {
-        task_set_problem(task, PROBLEM_INVALID_FIELD, NULL,
+        task_set_problem(task, PROBLEM_INVALID_FIELD, nullptr,
                          "%s is neither IP:PORT nor a socket path of under 108 bytes", address);
         return -1;
     }
@@ -60,7 +61,7 @@ int listen_on(task_t *task, const char *address)
         return fd;
     }
 
-    task_set_problem(task, PROBLEM_UNAVAILABLE, NULL, "cannot listen on %s: %s", address,
+    task_set_problem(task, PROBLEM_UNAVAILABLE, nullptr, "cannot listen on %s: %s", address,
                      strerror(errno));
     if (fd >= 0) {
         close(fd);

@@ -7,12 +7,10 @@
 
 #include "base/log.h"
 
-#define COMPLAINT_INTERVAL SECOND
+constexpr usec_t COMPLAINT_INTERVAL = SECOND;
 
-enum {
-    IPV4_BITS = 32,
-    IPV6_BITS = 128,
-};
+constexpr int IPV4_BITS = 32;
+constexpr int IPV6_BITS = 128;
 
 typedef union {
     struct sockaddr any;
@@ -30,7 +28,7 @@ bool network_parse(const char *text, network_t *network)
 {
     str_t suffix = str_from(text);
     const str_t address = str_cut(&suffix, '/');
-    char terminated[INET6_ADDRSTRLEN] = {0};
+    char terminated[INET6_ADDRSTRLEN] = {};
     struct in_addr v4;
 
     if (address.len >= sizeof(terminated)) {
@@ -57,7 +55,7 @@ bool network_parse(const char *text, network_t *network)
 bool networks_check(task_t *task, const char *key, setting_list_t networks)
 {
     for (size_t i = 0; i < networks.count; i++) {
-        if (!network_parse(networks.at[i], &(network_t){0})) {
+        if (!network_parse(networks.at[i], &(network_t){})) {
             return FAIL(task, PROBLEM_INVALID_FIELD,
                         "%s: %s is neither an address nor a network such as 192.0.2.0/24", key,
                         networks.at[i]);
@@ -118,8 +116,8 @@ static void complain(const struct in6_addr *peer)
 
 peer_t peer_judge(int fd, const setting_list_t *networks)
 {
-    end_t own = {.storage = {0}};
-    end_t other = {.storage = {0}};
+    end_t own = {.storage = {}};
+    end_t other = {.storage = {}};
 
     if (getsockname(fd, &own.any, &(socklen_t){sizeof(own)}) != 0 ||
         getpeername(fd, &other.any, &(socklen_t){sizeof(other)}) != 0) {

@@ -18,7 +18,7 @@ typedef struct {
 bool network_parse(const char *text, network_t *network);
 
 /* For a setting that lists such networks. */
-MUST_CHECK bool networks_check(task_t *task, const char *key, setting_list_t networks);
+[[nodiscard]] bool networks_check(task_t *task, const char *key, setting_list_t networks);
 
 bool network_holds(const network_t *network, const struct in6_addr *address);
 

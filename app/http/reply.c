@@ -26,7 +26,7 @@ const shape_t reply_problem_shape = {
         {FIELD_NAMED("code", TEXT), .doc = "A stable name to act on."},
         {FIELD_NAMED("detail", TEXT), .doc = "The cause in this case."},
         {FIELD_NAMED("field", TEXT), .flags = FIELD_OPTIONAL, .doc = "The input at fault."},
-        {0},
+        {},
     }},
 };
 
@@ -53,7 +53,7 @@ void reply_problem(request_t *request)
     add_problem_headers(request, problem);
 
     out->len = 0;
-    emit_open(out, NULL, '{');
+    emit_open(out, nullptr, '{');
     emit_str(out, "type", str_printf(&request->task->arena, "urn:belfry:problem:%s", info->code));
     emit_text(out, "title", info->title);
     emit_int(out, "status", info->status);

@@ -3,7 +3,7 @@
 const char *const http_method_names[] = {
     [HTTP_GET] = "GET",     [HTTP_POST] = "POST",     [HTTP_PUT] = "PUT",
     [HTTP_PATCH] = "PATCH", [HTTP_DELETE] = "DELETE", [HTTP_OPTIONS] = "OPTIONS",
-    [HTTP_OTHER] = NULL,
+    [HTTP_OTHER] = nullptr,
 };
 
 static const str_t param_names[PARAM_COUNT] = {
@@ -24,7 +24,7 @@ static http_method_t method_from(str_t name)
 
 void request_read_params(request_t *request, char *const *params)
 {
-    for (; *params != NULL; params++) {
+    for (; *params != nullptr; params++) {
         str_t value = str_from(*params);
         const str_t name = str_cut(&value, '=');
 

@@ -13,7 +13,7 @@ typedef enum {
     HTTP_OTHER,
 } http_method_t;
 
-/* Ends in NULL. */
+/* Ends in null. */
 extern const char *const http_method_names[];
 
 /* The parameters that nginx passes: X(name here, name in FastCGI). See nginx/fastcgi.conf. */
@@ -46,7 +46,7 @@ typedef enum {
 } request_param_t;
 
 /* No route takes more. Uploads do not pass through a pool at all. */
-#define REQUEST_MAX_BODY (16 * MIB)
+constexpr size_t REQUEST_MAX_BODY = 16 * MIB;
 
 typedef struct {
     task_t *task;
@@ -63,12 +63,10 @@ typedef struct {
     buf_t out;     /* the reply's body */
 } request_t;
 
-/* Fills in the request from FastCGI's `NAME=value` strings, which end in NULL. */
+/* Fills in the request from FastCGI's `NAME=value` strings, which end in null. */
 void request_read_params(request_t *request, char *const *params);
 
-enum {
-    PATH_MAX_ARGS = 3
-};
+constexpr int PATH_MAX_ARGS = 3;
 
 /* Matches a path against a pattern such as /v1/items/{id}, and slices out what the braces take. */
 bool request_path_matches(const char *pattern, str_t path, str_t args[PATH_MAX_ARGS]);

@@ -20,7 +20,7 @@ static bool parse_path(const char *path, socket_address_t *address)
 static bool parse_ip(const char *text, socket_address_t *address)
 {
     int size = sizeof(address->storage);
-    const bool ok = endpoint_parse(text, 0, &(endpoint_t){0}) &&
+    const bool ok = endpoint_parse(text, 0, &(endpoint_t){}) &&
                     evutil_parse_sockaddr_port(text, &address->any, &size) == 0;
 
     address->size = (socklen_t)size;
@@ -29,13 +29,13 @@ static bool parse_ip(const char *text, socket_address_t *address)
 
 bool socket_address_parse(const char *text, socket_address_t *address)
 {
-    *address = (socket_address_t){0};
-    return (strchr(text, '/') != NULL ? parse_path : parse_ip)(text, address);
+    *address = (socket_address_t){};
+    return (strchr(text, '/') != nullptr ? parse_path : parse_ip)(text, address);
 }
 
 bool socket_address_is_ip(const char *text)
 {
-    return parse_ip(text, &(socket_address_t){0});
+    return parse_ip(text, &(socket_address_t){});
 }
 
 bool socket_address_accepts(const char *text)

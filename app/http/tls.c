@@ -8,8 +8,8 @@
 
 #include "base/file.h"
 
-#define MAX_IDENTITY_FILE MIB
-#define MAX_WRITE (256 * KIB) /* in one turn of the loop */
+constexpr size_t MAX_IDENTITY_FILE = MIB;
+constexpr size_t MAX_WRITE = 256 * KIB; /* in one turn of the loop */
 
 /* The first error is the cause; the rest say who noticed. */
 static const char *take_error(void)
@@ -19,25 +19,25 @@ static const char *take_error(void)
         ERR_SYSTEM_ERROR(error) ? strerror(ERR_GET_REASON(error)) : ERR_reason_error_string(error);
 
     ERR_clear_error();
-    return reason != NULL ? reason : "unknown error";
+    return reason != nullptr ? reason : "unknown error";
 }
 
 SSL_CTX *tls_client_context(task_t *task, const char *ca_file)
 {
     SSL_CTX *context = SSL_CTX_new(TLS_client_method());
 
-    ENSURE(context != NULL);
+    ENSURE(context != nullptr);
     SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
-    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
     SSL_CTX_set_alpn_protos(context, (const uint8_t *)"\2h2", 3);
-    if (ca_file != NULL ? SSL_CTX_load_verify_file(context, ca_file)
-                        : SSL_CTX_set_default_verify_paths(context)) {
+    if (ca_file != nullptr ? SSL_CTX_load_verify_file(context, ca_file)
+                           : SSL_CTX_set_default_verify_paths(context)) {
         return context;
     }
-    task_set_problem(task, PROBLEM_INVALID_FIELD, NULL, "cannot read roots from %s: %s",
-                     ca_file != NULL ? ca_file : "the system", take_error());
+    task_set_problem(task, PROBLEM_INVALID_FIELD, nullptr, "cannot read roots from %s: %s",
+                     ca_file != nullptr ? ca_file : "the system", take_error());
     SSL_CTX_free(context);
-    return NULL;
+    return nullptr;
 }
 
 static bool use_pem(SSL_CTX *context, const char *path, const char *password)
@@ -50,23 +50,23 @@ static bool use_pem(SSL_CTX *context, const char *path, const char *password)
 static bool use_pkcs12(SSL_CTX *context, str_t contents, const char *password)
 {
     const uint8_t *bytes = (const uint8_t *)contents.ptr;
-    PKCS12 *bundle = d2i_PKCS12(NULL, &bytes, (long)contents.len);
-    EVP_PKEY *key = NULL;
-    X509 *certificate = NULL;
-    STACK_OF(X509) *chain = NULL;
+    PKCS12 *bundle = d2i_PKCS12(nullptr, &bytes, (long)contents.len);
+    EVP_PKEY *key = nullptr;
+    X509 *certificate = nullptr;
+    STACK_OF(X509) *chain = nullptr;
 
     /* Apple's Keychain exports with RC2, which OpenSSL 3 keeps among its legacy ciphers. */
-    OSSL_PROVIDER *legacy = OSSL_PROVIDER_try_load(NULL, "legacy", 1);
-    const bool used = bundle != NULL &&
-                      PKCS12_parse(bundle, password, &key, &certificate, &chain) && key != NULL &&
-                      certificate != NULL &&
+    OSSL_PROVIDER *legacy = OSSL_PROVIDER_try_load(nullptr, "legacy", 1);
+    const bool used = bundle != nullptr &&
+                      PKCS12_parse(bundle, password, &key, &certificate, &chain) &&
+                      key != nullptr && certificate != nullptr &&
                       SSL_CTX_use_cert_and_key(context, certificate, key, chain, 1) == 1;
 
     sk_X509_pop_free(chain, X509_free);
     X509_free(certificate);
     EVP_PKEY_free(key);
     PKCS12_free(bundle);
-    if (legacy != NULL) {
+    if (legacy != nullptr) {
         OSSL_PROVIDER_unload(legacy);
     }
     return used;
@@ -79,7 +79,7 @@ bool tls_use_identity(task_t *task, SSL_CTX *context, const char *path, const ch
     if (!file_read(task, path, MAX_IDENTITY_FILE, &contents)) {
         return false;
     }
-    password = password != NULL ? password : "";
+    password = password != nullptr ? password : "";
     if (str_contains(contents, STR("-----BEGIN ")) ? use_pem(context, path, password)
                                                    : use_pkcs12(context, contents, password)) {
         return true;
@@ -94,7 +94,7 @@ usec_t tls_identity_lifetime(const SSL_CTX *context)
     int days = 0;
     int seconds = 0;
 
-    ASN1_TIME_diff(&days, &seconds, NULL, X509_get0_notAfter(SSL_CTX_get0_certificate(context)));
+    ASN1_TIME_diff(&days, &seconds, nullptr, X509_get0_notAfter(SSL_CTX_get0_certificate(context)));
     return days * DAY + seconds * SECOND;
 }
 
@@ -104,7 +104,7 @@ static struct bufferevent *wrap(struct event_base *base, SSL *ssl, int fd,
     struct bufferevent *socket =
         bufferevent_openssl_socket_new(base, fd, ssl, state, BEV_OPT_CLOSE_ON_FREE);
 
-    ENSURE(socket != NULL);
+    ENSURE(socket != nullptr);
     bufferevent_openssl_set_allow_dirty_shutdown(socket, 1);
     bufferevent_set_max_single_write(socket, MAX_WRITE);
     return socket;
@@ -114,7 +114,7 @@ struct bufferevent *tls_connect(struct event_base *base, SSL_CTX *context, int f
 {
     SSL *ssl = SSL_new(context);
 
-    ENSURE(ssl != NULL);
+    ENSURE(ssl != nullptr);
     if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), host) != 1) {
         const bool named = SSL_set1_host(ssl, host) == 1;
 
@@ -132,20 +132,20 @@ struct bufferevent *tls_accept(struct event_base *base, SSL_CTX *context, int fd
 
 bool tls_speaks_h2(struct bufferevent *socket)
 {
-    const uint8_t *protocol = NULL;
+    const uint8_t *protocol = nullptr;
     unsigned size = 0;
 
     SSL_get0_alpn_selected(bufferevent_openssl_get_ssl(socket), &protocol, &size);
     return str_equal((str_t){(const char *)protocol, size}, STR("h2"));
 }
 
-/* NULL unless the error says more than that the peer went away. */
+/* Null unless the error says more than that the peer went away. */
 static const char *telling_reason(unsigned long error)
 {
     return ERR_GET_LIB(error) == ERR_LIB_SSL &&
                    ERR_GET_REASON(error) != SSL_R_UNEXPECTED_EOF_WHILE_READING
                ? ERR_reason_error_string(error)
-               : NULL;
+               : nullptr;
 }
 
 /* In TLS 1.3 our certificate is refused after the handshake, so a write may fail first. */
@@ -155,7 +155,7 @@ static const char *unread_alert(SSL *ssl)
 
     ERR_clear_error();
 
-    const char *reason = SSL_peek(ssl, &byte, 1) <= 0 ? telling_reason(ERR_get_error()) : NULL;
+    const char *reason = SSL_peek(ssl, &byte, 1) <= 0 ? telling_reason(ERR_get_error()) : nullptr;
 
     ERR_clear_error();
     return reason;
@@ -166,19 +166,19 @@ const char *tls_failure(struct bufferevent *socket, bool *about_certificate)
     SSL *ssl = bufferevent_openssl_get_ssl(socket);
     const long verification = SSL_get_verify_result(ssl);
     const char *why =
-        verification != X509_V_OK ? X509_verify_cert_error_string(verification) : NULL;
+        verification != X509_V_OK ? X509_verify_cert_error_string(verification) : nullptr;
 
     for (unsigned long error;
-         why == NULL && (error = bufferevent_get_openssl_error(socket)) != 0;) {
+         why == nullptr && (error = bufferevent_get_openssl_error(socket)) != 0;) {
         why = telling_reason(error);
     }
-    if (why == NULL && SSL_is_init_finished(ssl)) {
+    if (why == nullptr && SSL_is_init_finished(ssl)) {
         why = unread_alert(ssl);
     }
-    if (why == NULL) {
+    if (why == nullptr) {
         why = "the connection was lost";
     }
-    *about_certificate = verification != X509_V_OK || strstr(why, "certificate") != NULL ||
-                         strstr(why, "unknown ca") != NULL;
+    *about_certificate = verification != X509_V_OK || strstr(why, "certificate") != nullptr ||
+                         strstr(why, "unknown ca") != nullptr;
     return why;
 }

@@ -6,12 +6,12 @@
 
 #include "base/task.h"
 
-/* Checks servers against `ca_file`, or the system's roots if that is NULL. NULL on failure. */
+/* Checks servers against `ca_file`, or the system's roots if that is null. Null on failure. */
 SSL_CTX *tls_client_context(task_t *task, const char *ca_file);
 
-/* Presents the certificate and key in a PEM or PKCS #12 file. `password` may be NULL. */
-MUST_CHECK bool tls_use_identity(task_t *task, SSL_CTX *context, const char *path,
-                                 const char *password);
+/* Presents the certificate and key in a PEM or PKCS #12 file. `password` may be null. */
+[[nodiscard]] bool tls_use_identity(task_t *task, SSL_CTX *context, const char *path,
+                                    const char *password);
 
 /* How long that certificate is still valid; negative once it has expired. */
 usec_t tls_identity_lifetime(const SSL_CTX *context);

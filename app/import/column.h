@@ -7,7 +7,7 @@ typedef enum {
     COLUMN_PLAIN,
     COLUMN_ID,    /* a spreadsheet may have taken it for a number, and spoiled it */
     COLUMN_OWNER, /* such an id, where an empty cell takes the owner away */
-    COLUMN_PROSE, /* the word NULL is text here */
+    COLUMN_PROSE, /* the word null is text here */
     COLUMN_FILE,  /* a path, which starts at the folder of the file that names it */
     COLUMN_NAME,  /* a name from the settings, in whatever letter case */
     COLUMN_LIST,
@@ -20,7 +20,7 @@ static inline bool column_holds_id(column_kind_t kind)
     return kind == COLUMN_ID || kind == COLUMN_OWNER;
 }
 
-/* Whether the cell is how a database dump says NULL. */
+/* Whether the cell is how a database dump says null. */
 static inline bool column_is_null(column_kind_t kind, str_t cell)
 {
     return str_is(cell, "\\N") || (kind != COLUMN_PROSE && str_is(cell, "NULL"));

@@ -10,5 +10,5 @@ typedef enum {
     DATES_MONTH_FIRST,
 } date_order_t;
 
-/* A time without a zone is in UTC. Returns NULL, or why `text` cannot be read. */
+/* A time without a zone is in UTC. Returns null, or why `text` cannot be read. */
 const char *date_read(const char *text, date_order_t order, usec_t *time);

@@ -8,9 +8,9 @@
 /* Spreadsheets for Chinese and Japanese take the full-width signs too. */
 static bool starts_formula(str_t character)
 {
-    static const char *const wide[] = {"\uff1d", "\uff0b", "\uff0d", "\uff20", NULL};
+    static const char *const wide[] = {"\uff1d", "\uff0b", "\uff0d", "\uff20", nullptr};
 
-    return character.len == 1 ? strchr("=+-@", *character.ptr) != NULL
+    return character.len == 1 ? strchr("=+-@", *character.ptr) != nullptr
                               : str_index(character, wide) >= 0;
 }
 
@@ -40,7 +40,7 @@ static bool is_unsafe(str_t character, bool *at_start)
 /* An import cuts a list at more than commas, and trims its parts. */
 static bool would_split_otherwise(str_t list)
 {
-    bool differs = strpbrk(list.ptr, ";|") != NULL;
+    bool differs = strpbrk(list.ptr, ";|") != nullptr;
 
     while (!differs && list.len > 0) {
         const str_t part = str_cut(&list, ',');
@@ -53,7 +53,8 @@ static bool would_split_otherwise(str_t list)
 static bool would_be_misread(column_kind_t kind, str_t text)
 {
     return *text.ptr == *ESCAPE_MARK || record_trim(text).len != text.len ||
-           column_is_null(kind, text) || (column_holds_id(kind) && spoiled_id(text.ptr) != NULL) ||
+           column_is_null(kind, text) ||
+           (column_holds_id(kind) && spoiled_id(text.ptr) != nullptr) ||
            (kind == COLUMN_LIST && would_split_otherwise(text));
 }
 

@@ -19,4 +19,4 @@ bool escape_is_needed(column_kind_t kind, str_t text);
 void escape_add(buf_t *out, str_t text);
 
 /* Takes what follows the mark, and leaves the text, which ends in NUL. */
-MUST_CHECK bool escape_undo(arena_t *arena, str_t *cell);
+[[nodiscard]] bool escape_undo(arena_t *arena, str_t *cell);

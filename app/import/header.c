@@ -5,9 +5,7 @@
 #include "base/text.h"
 #include "import/escape.h"
 
-enum {
-    MAX_ROWS_ABOVE = 50
-};
+constexpr int MAX_ROWS_ABOVE = 50;
 
 static const char separators[] = {',', ';', '\t', '|'};
 
@@ -45,10 +43,10 @@ static bool is_needed(const import_options_t *options, const header_t *header, s
 /* Fills in the columns from `header->row`. The score is higher the more it looks like a header. */
 static size_t match_columns(const import_options_t *options, header_t *header)
 {
-    const field_t *field = NULL;
+    const field_t *field = nullptr;
     size_t score = 0;
 
-    for (size_t i = 0; (field = shape_field(options->kind->shape, i)) != NULL; i++) {
+    for (size_t i = 0; (field = shape_field(options->kind->shape, i)) != nullptr; i++) {
         header_column_t *column = &header->columns[i];
         int best = 0;
 
@@ -90,7 +88,7 @@ static void find_best_row(arena_t *arena, const import_options_t *options, str_t
 
             const size_t score = match_columns(options, candidate);
 
-            if (candidate->row.broken == NULL && (score > best_score || best->row.filled == 0)) {
+            if (candidate->row.broken == nullptr && (score > best_score || best->row.filled == 0)) {
                 best_score = score;
                 *best = *candidate;
             }
@@ -100,7 +98,7 @@ static void find_best_row(arena_t *arena, const import_options_t *options, str_t
 
 static bool names_all_needed(const import_options_t *options, const header_t *header)
 {
-    bool all = header->row.broken == NULL;
+    bool all = header->row.broken == nullptr;
 
     for (size_t i = 0; all && i < header->count; i++) {
         const header_column_t *column = &header->columns[i];

@@ -12,7 +12,7 @@ typedef struct {
     str_t heading; /* as the file spells it, or else the field's name */
 } header_column_t;
 
-#define HEADER_NO_CELL SIZE_MAX
+constexpr size_t HEADER_NO_CELL = SIZE_MAX;
 
 typedef struct {
     const char *folder; /* the file's */
@@ -24,8 +24,8 @@ typedef struct {
 } header_t;
 
 /* Looks at the first rows of `text`, passing over any title. */
-MUST_CHECK bool header_find(task_t *task, const import_options_t *options, str_t text,
-                            header_t *header);
+[[nodiscard]] bool header_find(task_t *task, const import_options_t *options, str_t text,
+                               header_t *header);
 
 bool header_uses_cell(const header_t *header, size_t cell);
 

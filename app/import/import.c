@@ -8,9 +8,9 @@
 #include "import/row.h"
 #include "import/source.h"
 
-#define BATCH_BYTES MIB
+constexpr size_t BATCH_BYTES = MIB;
 
-_Static_assert(BATCH_BYTES + RECORD_MAX_SIZE < SOURCE_AHEAD, "a batch must fit the window");
+static_assert(BATCH_BYTES + RECORD_MAX_SIZE < SOURCE_AHEAD, "a batch must fit the window");
 
 typedef struct {
     const import_options_t *options;
@@ -20,7 +20,7 @@ typedef struct {
     record_t record; /* the one in hand */
     origin_t origin;
     import_tally_t *tally;
-    replay_t *replay; /* NULL if rows are written as they are read */
+    replay_t *replay; /* Null if rows are written as they are read */
 } importer_t;
 
 typedef struct {
@@ -41,7 +41,7 @@ static bool is_data(const importer_t *importer)
     const record_t *record = &importer->record;
 
     return record->line > importer->header.row.line &&
-           (record->broken != NULL ||
+           (record->broken != nullptr ||
             (record->filled > 0 && !header_is_repeated(&importer->header, record)));
 }
 
@@ -53,7 +53,7 @@ static void add_record(arena_t *arena, const importer_t *importer, batch_t *batc
 
     entry->line = importer->record.line;
     entry->fault = row_read(arena, importer->options, &importer->header, &importer->record, row);
-    batch->row_count += entry->fault.reason == NULL;
+    batch->row_count += entry->fault.reason == nullptr;
 }
 
 static void read_batch(arena_t *arena, importer_t *importer, batch_t *batch)
@@ -84,7 +84,7 @@ static bool write_batch(task_t *task, importer_t *importer, batch_t *batch)
     for (const entry_t *entry = batch->entries; entry < batch->entries + batch->entry_count;
          entry++) {
         import_tally_row(importer->tally, &importer->origin, entry->line,
-                         entry->fault.reason != NULL ? entry->fault : *next_written++);
+                         entry->fault.reason != nullptr ? entry->fault : *next_written++);
     }
     return true;
 }
@@ -97,7 +97,7 @@ static bool gather_batch(task_t *task, importer_t *importer, const batch_t *batc
     for (size_t i = 0; ok && i < batch->entry_count; i++) {
         const entry_t *entry = &batch->entries[i];
 
-        if (entry->fault.reason != NULL) {
+        if (entry->fault.reason != nullptr) {
             import_tally_row(importer->tally, &importer->origin, entry->line, entry->fault);
         } else {
             ok = replay_add(task, importer->replay, entry->line, row);
@@ -113,8 +113,8 @@ static bool load_batch(task_t *task, importer_t *importer)
     import_tally_t *tally = importer->tally;
 
     read_batch(&task->arena, importer, batch);
-    if (!(importer->replay != NULL ? gather_batch(task, importer, batch)
-                                   : write_batch(task, importer, batch))) {
+    if (!(importer->replay != nullptr ? gather_batch(task, importer, batch)
+                                      : write_batch(task, importer, batch))) {
         return false;
     }
     progress_show(&tally->progress, source_share_taken(&importer->source), tally->loaded);
@@ -129,7 +129,7 @@ static void report_unused_columns(arena_t *arena, const importer_t *importer)
 
     for (size_t cell = 0; cell < header->row.filled; cell++) {
         if (header->row.cells[cell].len > 0 && !header_uses_cell(header, cell)) {
-            emit_str(&names, NULL, header->row.cells[cell]);
+            emit_str(&names, nullptr, header->row.cells[cell]);
         }
     }
     if (names.len > 0) {
@@ -154,7 +154,7 @@ static bool open_file(task_t *task, importer_t *importer, const char *path)
     for (size_t i = 0; i < header->count; i++) {
         importer->origin.headings[i] = header->columns[i].heading;
     }
-    if (importer->replay != NULL) {
+    if (importer->replay != nullptr) {
         replay_begin_file(importer->replay, &importer->origin);
     }
     return true;
@@ -185,9 +185,9 @@ bool import_files(task_t *task, const import_options_t *options, char *const *pa
 {
     importer_t *importer = ARENA_NEW(&task->arena, importer_t, 1);
     import_tally_t tally = {.shape = options->kind->shape};
-    replay_t *replay = NULL;
-    bool ok =
-        options->kind->ordered_by == NULL || (replay = replay_open(task, options->kind)) != NULL;
+    replay_t *replay = nullptr;
+    bool ok = options->kind->ordered_by == nullptr ||
+              (replay = replay_open(task, options->kind)) != nullptr;
 
     for (size_t i = 0; ok && i < count; i++) {
         *importer = (importer_t){.options = options, .tally = &tally, .replay = replay};
@@ -198,7 +198,7 @@ bool import_files(task_t *task, const import_options_t *options, char *const *pa
             ok = task_excuse(task, PROBLEM_INVALID_FIELD);
         }
     }
-    ok = ok && (replay == NULL || replay_run(task, replay, &tally));
+    ok = ok && (replay == nullptr || replay_run(task, replay, &tally));
 
     progress_clear(&tally.progress);
     counts->loaded = tally.loaded;

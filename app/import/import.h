@@ -10,5 +10,5 @@ typedef struct {
 } import_counts_t;
 
 /* Batches that were written before a failure stay. */
-MUST_CHECK bool import_files(task_t *task, const import_options_t *options, char *const *paths,
-                             size_t count, import_counts_t *counts);
+[[nodiscard]] bool import_files(task_t *task, const import_options_t *options, char *const *paths,
+                                size_t count, import_counts_t *counts);

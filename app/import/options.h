@@ -4,10 +4,8 @@
 #include "entity/bulk.h"
 #include "import/date.h"
 
-enum {
-    IMPORT_MAX_FIELDS = 32,
-    IMPORT_BATCH_ROWS = 1000, /* one transaction, which must stay small on every engine */
-};
+constexpr int IMPORT_MAX_FIELDS = 32;
+constexpr int IMPORT_BATCH_ROWS = 1000; /* one transaction, which must stay small on every engine */
 
 typedef struct {
     const char *name; /* on the command line */

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define INTERVAL (100 * MILLISECOND)
+constexpr usec_t INTERVAL = 100 * MILLISECOND;
 #define CLEAR_LINE "\r\033[K"
 
 static const char bar[] = "##############################";

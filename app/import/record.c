@@ -67,7 +67,7 @@ static void on_cell(void *bytes, size_t size, void *data)
     }
 }
 
-static void on_end(int terminator UNUSED, void *data)
+static void on_end(int, void *data)
 {
     ((record_parser_t *)data)->ended = true;
 }
@@ -83,7 +83,7 @@ static void begin_record(record_parser_t *parser)
 {
     parser->record->count = 0;
     parser->record->filled = 0;
-    parser->record->broken = NULL;
+    parser->record->broken = nullptr;
     parser->ended = false;
 }
 

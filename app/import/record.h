@@ -3,18 +3,16 @@
 
 #include "base/str.h"
 
-#define RECORD_MAX_SIZE MIB
+constexpr size_t RECORD_MAX_SIZE = MIB;
 
-enum {
-    RECORD_MAX_CELLS = 1024
-};
+constexpr int RECORD_MAX_CELLS = 1024;
 
 typedef struct {
     str_t cells[RECORD_MAX_CELLS]; /* without the spaces around them; each ends in NUL */
     size_t count;
     size_t filled;      /* the cells up to the last one that is not empty */
     uint64_t line;      /* where it starts, from 1 */
-    const char *broken; /* why it cannot be read, or NULL */
+    const char *broken; /* why it cannot be read, or null */
 } record_t;
 
 typedef struct record_parser record_parser_t;

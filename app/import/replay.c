@@ -8,7 +8,7 @@
 #include "import/sorter.h"
 
 /* A row is sorted as a line: its time, file and line in hex, and then the whole in base64. */
-#define KEY_SIZE (2 * sizeof(uint64_t[3]))
+constexpr size_t KEY_SIZE = 2 * sizeof(uint64_t[3]);
 
 struct replay {
     arena_t *arena;
@@ -45,7 +45,7 @@ replay_t *replay_open(task_t *task, const import_kind_t *kind)
                              .packed.arena = arena,
                              .line.arena = arena};
 
-    return replay.sorter != NULL ? arena_copy(arena, &replay, sizeof(replay)) : NULL;
+    return replay.sorter != nullptr ? arena_copy(arena, &replay, sizeof(replay)) : nullptr;
 }
 
 void replay_begin_file(replay_t *replay, const origin_t *origin)
@@ -96,12 +96,12 @@ bool replay_add(task_t *task, replay_t *replay, uint64_t line, const void *row)
     const uint64_t file = replay->origins.len / sizeof(origin_t) - 1;
     const uint64_t key[] = {htobe64((uint64_t)field_value(replay->time, row)->time), htobe64(file),
                             htobe64(line)};
-    const field_t *field = NULL;
+    const field_t *field = nullptr;
 
     replay->packed.len = 0;
     pack_number(&replay->packed, file);
     pack_number(&replay->packed, line);
-    for (size_t i = 0; (field = shape_field(replay->kind->shape, i)) != NULL; i++) {
+    for (size_t i = 0; (field = shape_field(replay->kind->shape, i)) != nullptr; i++) {
         pack_value(&replay->packed, field_value(field, row));
     }
 
@@ -121,11 +121,11 @@ static void take_line(batch_t *batch, str_t line)
     buf_t packed = {.arena = &batch->task.arena};
     const bool decoded = decode_base64(&packed, (str_t){line.ptr + KEY_SIZE, line.len - KEY_SIZE});
     unpack_t in = {.rest = buf_str(&packed)};
-    const field_t *field = NULL;
+    const field_t *field = nullptr;
 
     batch->places[batch->count].origin = &origins[unpack_number(&in)];
     batch->places[batch->count++].line = unpack_number(&in);
-    for (size_t i = 0; (field = shape_field(shape, i)) != NULL; i++) {
+    for (size_t i = 0; (field = shape_field(shape, i)) != nullptr; i++) {
         unpack_value(packed.arena, &in, (value_t *)(row + field->offset));
     }
     ENSURE(decoded && !in.broken);
@@ -147,7 +147,7 @@ static void *fill(void *arg)
         take_line(batch, line);
     }
     batch->ok = batch->ok && (batch->count == 0 || kind->prepare(task, batch->rows, batch->count));
-    return NULL;
+    return nullptr;
 }
 
 static bool put(batch_t *batch, import_tally_t *tally)

@@ -9,13 +9,13 @@
 
 typedef struct replay replay_t;
 
-/* It lives until the task is reset. NULL on failure. */
+/* It lives until the task is reset. Null on failure. */
 replay_t *replay_open(task_t *task, const import_kind_t *kind);
 
 /* Says whose rows come next. It is copied. */
 void replay_begin_file(replay_t *replay, const origin_t *origin);
 
-MUST_CHECK bool replay_add(task_t *task, replay_t *replay, uint64_t line, const void *row);
+[[nodiscard]] bool replay_add(task_t *task, replay_t *replay, uint64_t line, const void *row);
 
 /* Writes them all. Batches that were written before a failure stay. */
-MUST_CHECK bool replay_run(task_t *task, replay_t *replay, import_tally_t *tally);
+[[nodiscard]] bool replay_run(task_t *task, replay_t *replay, import_tally_t *tally);

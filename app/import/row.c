@@ -6,9 +6,7 @@
 #include "import/spoiled.h"
 #include "push/word.h"
 
-enum {
-    MAX_QUOTED = 40
-};
+constexpr int MAX_QUOTED = 40;
 
 /* Cells end in NUL here, so the C library can scan them. */
 typedef struct {
@@ -38,19 +36,19 @@ static const char *quote_with(arena_t *arena, str_t cell, const char *reason)
 {
     buf_t out = {.arena = arena};
 
-    emit_str(&out, NULL, text_truncate(cell, MAX_QUOTED));
+    emit_str(&out, nullptr, text_truncate(cell, MAX_QUOTED));
     buf_printf(&out, " %s", reason);
     return buf_text(&out);
 }
 
 static const char *read_flag(const reader_t *reader, str_t cell, value_t *value)
 {
-    static const char *const words[] = {"0",    "1", "no", "yes", "n",  "y", "false",
-                                        "true", "f", "t",  "off", "on", NULL};
+    static const char *const words[] = {"0",    "1", "no", "yes", "n",  "y",    "false",
+                                        "true", "f", "t",  "off", "on", nullptr};
     const int place = str_index(word_lower(reader->arena, cell), words);
 
     *value = (value_t){.given = true, .text = cell, .flag = place % 2 == 1};
-    return place >= 0 ? NULL : quote_with(reader->arena, cell, "is neither yes nor no");
+    return place >= 0 ? nullptr : quote_with(reader->arena, cell, "is neither yes nor no");
 }
 
 static const char *read_time(const reader_t *reader, str_t cell, value_t *value)
@@ -59,7 +57,7 @@ static const char *read_time(const reader_t *reader, str_t cell, value_t *value)
 
     const char *reason = date_read(cell.ptr, reader->dates, &value->time);
 
-    return reason == NULL ? NULL : quote_with(reader->arena, cell, reason);
+    return reason == nullptr ? nullptr : quote_with(reader->arena, cell, reason);
 }
 
 static const char *read_one(const reader_t *reader, str_t cell, value_t *value)
@@ -77,9 +75,9 @@ static const char *read_one(const reader_t *reader, str_t cell, value_t *value)
     }
 
     const char *damage =
-        column_holds_id(reader->kind) && !reader->exact ? spoiled_id(cell.ptr) : NULL;
+        column_holds_id(reader->kind) && !reader->exact ? spoiled_id(cell.ptr) : nullptr;
 
-    if (damage != NULL) {
+    if (damage != nullptr) {
         return quote_with(reader->arena, cell, damage);
     }
     if (field->type == FIELD_CHOICE || reader->kind == COLUMN_NAME) {
@@ -91,17 +89,17 @@ static const char *read_one(const reader_t *reader, str_t cell, value_t *value)
 
     const char *form = field_read(reader->arena, field, cell, value);
 
-    return form == NULL ? NULL : str_printf(reader->arena, "must be %s", form).ptr;
+    return form == nullptr ? nullptr : str_printf(reader->arena, "must be %s", form).ptr;
 }
 
 static const char *read_list(const reader_t *reader, str_t cell, value_t *value)
 {
     const size_t most = reader->field->max_count > 0 ? reader->field->max_count : cell.len;
-    const char *reason = NULL;
+    const char *reason = nullptr;
 
     *value = (value_t){.given = true,
                        .items = ARENA_NEW(reader->arena, value_t, MIN(most, cell.len / 2 + 1))};
-    for (size_t at = 0, len = 0; reason == NULL && at < cell.len; at += len + 1) {
+    for (size_t at = 0, len = 0; reason == nullptr && at < cell.len; at += len + 1) {
         len = strcspn(cell.ptr + at, reader->exact ? "," : ",;|");
 
         const str_t part = {cell.ptr + at, len};
@@ -135,7 +133,7 @@ static const char *read_column(const reader_t *reader, const header_column_t *co
     value->null = reader->exact ? (reader->field->flags & FIELD_NULLABLE) != 0
                                 : column->cell != HEADER_NO_CELL && reader->kind == COLUMN_OWNER;
     value->given = value->null;
-    return (reader->field->flags & FIELD_REQUIRED) != 0 ? "is empty" : NULL;
+    return (reader->field->flags & FIELD_REQUIRED) != 0 ? "is empty" : nullptr;
 }
 
 /* Cells out of place would be loaded into the wrong fields. */
@@ -154,18 +152,18 @@ static const char *check_width(arena_t *arena, const header_t *header, const rec
         return str_printf(arena, "it has only %zu of the header's %zu cells", record->count, width)
             .ptr;
     }
-    return NULL;
+    return nullptr;
 }
 
 row_fault_t row_read(arena_t *arena, const import_options_t *options, const header_t *header,
                      const record_t *record, void *row)
 {
-    row_fault_t fault = {.reason = record->broken != NULL ? record->broken
-                                                          : check_width(arena, header, record)};
+    row_fault_t fault = {.reason = record->broken != nullptr ? record->broken
+                                                             : check_width(arena, header, record)};
     const bool has_escapes =
         header->escape_cell < record->count && str_is(record->cells[header->escape_cell], "1");
 
-    for (size_t i = 0; fault.reason == NULL && i < header->count; i++) {
+    for (size_t i = 0; fault.reason == nullptr && i < header->count; i++) {
         const header_column_t *column = &header->columns[i];
         str_t cell = column->cell != HEADER_NO_CELL ? record->cells[column->cell] : STR("");
         const bool exact = has_escapes && str_take_prefix(&cell, ESCAPE_MARK);

@@ -8,7 +8,7 @@
 
 struct sorter {
     GPid pid; /* 0 once it has ended */
-    FILE *in; /* NULL once the adding has ended */
+    FILE *in; /* Null once the adding has ended */
     FILE *out;
     char *line;
     size_t capacity;
@@ -23,7 +23,7 @@ static bool failed(task_t *task)
 
 static bool end_adding(sorter_t *sorter)
 {
-    return sorter->in == NULL || fclose(g_steal_pointer(&sorter->in)) == 0;
+    return sorter->in == nullptr || fclose(g_steal_pointer(&sorter->in)) == 0;
 }
 
 static bool ended_well(sorter_t *sorter)
@@ -51,25 +51,25 @@ static void release(void *arg)
 
 sorter_t *sorter_open(task_t *task)
 {
-    const char *argv[] = {"sort", "--buffer-size=128M", NULL};
+    const char *argv[] = {"sort", "--buffer-size=128M", nullptr};
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LC_ALL", "C", true);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     sorter_t *sorter = ARENA_NEW(&task->arena, sorter_t, 1);
     int in = -1;
     int out = -1;
 
     /* Its death must show as a failed write. */
     signal(SIGPIPE, SIG_IGN);
-    if (!g_spawn_async_with_pipes(NULL, (char **)argv, environment,
-                                  G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL,
-                                  &sorter->pid, &in, &out, NULL, &error)) {
-        task_set_problem(task, PROBLEM_UNAVAILABLE, NULL, "%s", error->message);
-        return NULL;
+    if (!g_spawn_async_with_pipes(nullptr, (char **)argv, environment,
+                                  G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, nullptr, nullptr,
+                                  &sorter->pid, &in, &out, nullptr, &error)) {
+        task_set_problem(task, PROBLEM_UNAVAILABLE, nullptr, "%s", error->message);
+        return nullptr;
     }
 
     sorter->in = fdopen(in, "w");
     sorter->out = fdopen(out, "r");
-    ENSURE(sorter->in != NULL && sorter->out != NULL);
+    ENSURE(sorter->in != nullptr && sorter->out != nullptr);
     arena_on_reset(&task->arena, release, sorter);
     return sorter;
 }

@@ -5,14 +5,14 @@
 
 typedef struct sorter sorter_t;
 
-/* It lives until the task is reset. NULL on failure. */
+/* It lives until the task is reset. Null on failure. */
 sorter_t *sorter_open(task_t *task);
 
 /* `lines` are whole, each with its line feed. */
-MUST_CHECK bool sorter_add(task_t *task, sorter_t *sorter, str_t lines);
+[[nodiscard]] bool sorter_add(task_t *task, sorter_t *sorter, str_t lines);
 
 /*
  * The first call ends the adding. `line` has no line feed, lasts until the next call, and is empty
  * after the last one.
  */
-MUST_CHECK bool sorter_next(task_t *task, sorter_t *sorter, str_t *line);
+[[nodiscard]] bool sorter_next(task_t *task, sorter_t *sorter, str_t *line);

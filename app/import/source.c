@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#define WINDOW_SIZE (2 * SOURCE_AHEAD)
+constexpr size_t WINDOW_SIZE = 2 * SOURCE_AHEAD;
 
 static void close_file(void *file)
 {
@@ -21,7 +21,7 @@ bool source_open(task_t *task, const char *path, source_t *source)
     struct stat status;
 
     *source = (source_t){.path = path, .file = piped ? stdin : fopen(path, "re"), .text = STR("")};
-    if (source->file == NULL) {
+    if (source->file == nullptr) {
         return cannot_read(task);
     }
     if (!piped) {

@@ -5,7 +5,7 @@
 
 #include "base/task.h"
 
-#define SOURCE_AHEAD (3 * MIB)
+constexpr size_t SOURCE_AHEAD = 3 * MIB;
 
 typedef struct {
     const char *path;
@@ -17,10 +17,10 @@ typedef struct {
 } source_t;
 
 /* `-` is standard input. The file stays open until the task's arena is reset. */
-MUST_CHECK bool source_open(task_t *task, const char *path, source_t *source);
+[[nodiscard]] bool source_open(task_t *task, const char *path, source_t *source);
 
 /* Makes `text` hold SOURCE_AHEAD bytes or more, or else all that is left of the file. */
-MUST_CHECK bool source_fill(task_t *task, source_t *source);
+[[nodiscard]] bool source_fill(task_t *task, source_t *source);
 
 /* How much of the file has been taken, from 0 to 1, or -1 if its size is not known. */
 double source_share_taken(const source_t *source);

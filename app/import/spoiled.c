@@ -40,7 +40,7 @@ static bool take_thousands(str_t *rest)
 /* 42.0 or 1,234,567. */
 static bool has_number_format(const char *text)
 {
-    static const char *const endings[] = {"", ".0", ".00", ",0", ",00", NULL};
+    static const char *const endings[] = {"", ".0", ".00", ",0", ",00", nullptr};
     const size_t digits = strspn(text, DIGITS);
     str_t rest = str_from(text + digits);
 
@@ -66,7 +66,7 @@ const char *spoiled_id(const char *text)
 {
     static const char *const errors[] = {"#N/A",   "#REF!", "#VALUE!", "#DIV/0!",
                                          "#NAME?", "#NUM!", "#NULL!",  "#ERROR!",
-                                         "N/A",    "n/a",   "NaN",     NULL};
+                                         "N/A",    "n/a",   "NaN",     nullptr};
 
     if (has_exponent(text) || has_number_format(text)) {
         return "is an id that a spreadsheet has turned into a number: export the column again as "
@@ -76,5 +76,5 @@ const char *spoiled_id(const char *text)
         return "is a spreadsheet's mark for a missing value, and no id";
     }
     return has_only_wide_digits(str_from(text)) ? "is written in full-width digits: use 0 to 9"
-                                                : NULL;
+                                                : nullptr;
 }

@@ -5,9 +5,9 @@
 
 static str_t heading_of(const shape_t *shape, const origin_t *origin, const char *name)
 {
-    const field_t *field = NULL;
+    const field_t *field = nullptr;
 
-    for (size_t i = 0; name != NULL && (field = shape_field(shape, i)) != NULL; i++) {
+    for (size_t i = 0; name != nullptr && (field = shape_field(shape, i)) != nullptr; i++) {
         if (strcmp(name, field->name) == 0) {
             return origin->headings[i];
         }
@@ -18,7 +18,7 @@ static str_t heading_of(const shape_t *shape, const origin_t *origin, const char
 void import_tally_row(import_tally_t *tally, const origin_t *origin, uint64_t line,
                       row_fault_t fault)
 {
-    if (fault.reason == NULL) {
+    if (fault.reason == nullptr) {
         tally->loaded++;
         return;
     }

@@ -54,7 +54,7 @@ void cursor_emit(buf_t *out, const char *key, str_t list, const cursor_t *cursor
 
 bool cursor_read(task_t *task, str_t list, str_t text, cursor_t *cursor)
 {
-    unpack_t in = {0};
+    unpack_t in = {};
 
     if (!cursor_read_bytes(task, list, text, &in.rest)) {
         return false;

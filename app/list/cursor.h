@@ -10,9 +10,7 @@ typedef enum {
     HEADING_OLDEST, /* the same entries, shown oldest first */
 } heading_t;
 
-enum {
-    CURSOR_MAX_SEEN = 512
-};
+constexpr int CURSOR_MAX_SEEN = 512;
 
 typedef struct {
     heading_t heading;
@@ -31,10 +29,11 @@ static inline uint32_t cursor_mark(entry_t entry)
 
 /* A place in any kind of list; an empty one is null. `list` names the list and whose it is. */
 void cursor_emit_bytes(buf_t *out, const char *key, str_t list, str_t place);
-MUST_CHECK bool cursor_read_bytes(task_t *task, str_t list, str_t text, str_t *place);
+[[nodiscard]] bool cursor_read_bytes(task_t *task, str_t list, str_t text, str_t *place);
 
 /* For a place that is a struct. It is left as it is if `text` is empty. */
-MUST_CHECK bool cursor_read_struct(task_t *task, str_t list, str_t text, void *place, size_t size);
+[[nodiscard]] bool cursor_read_struct(task_t *task, str_t list, str_t text, void *place,
+                                      size_t size);
 
 void cursor_emit(buf_t *out, const char *key, str_t list, const cursor_t *cursor);
-MUST_CHECK bool cursor_read(task_t *task, str_t list, str_t text, cursor_t *cursor);
+[[nodiscard]] bool cursor_read(task_t *task, str_t list, str_t text, cursor_t *cursor);

@@ -7,22 +7,20 @@
 #include "entity/report.h"
 #include "list/cursor.h"
 
-enum {
-    PAGE_SIZE = 200
-};
+constexpr int PAGE_SIZE = 200;
 
 /* Timelines that only an export reads. */
-#define UNCACHED(table_name, index_name, owner_column)                         \
-    &(const timeline_t)                                                        \
-    {                                                                          \
-        .table = (table_name), .index = (index_name), .owner = (owner_column), \
-        .time = "created_at", .id = "id"                                       \
-    }
+#define UNCACHED(table_name, index_name, owner_column) \
+    &(const timeline_t){.table = (table_name),         \
+                        .index = (index_name),         \
+                        .owner = (owner_column),       \
+                        .time = "created_at",          \
+                        .id = "id"}
 
 typedef struct {
     const char *kind;
     const timeline_t *timeline;
-    const entity_t *entity; /* shown whole; NULL where the row is a tie to something else */
+    const entity_t *entity; /* shown whole; null where the row is a tie to something else */
 } section_t;
 
 static const section_t sections[] = {
@@ -30,11 +28,11 @@ static const section_t sections[] = {
     {"comment", &authored_comments_timeline, &comment_entity},
     {"group", UNCACHED("user_groups", "by_owner", "owner_id"), &group_entity},
     {"report", UNCACHED("reports", "by_reporter", "reporter_id"), &report_entity},
-    {"follow", &follows.by_actor, NULL},
-    {"like", &likes.by_actor, NULL},
-    {"membership", &members.by_actor, NULL},
-    {"block", &blocks.by_actor, NULL},
-    {"mute", &mutes.by_actor, NULL},
+    {"follow", &follows.by_actor, nullptr},
+    {"like", &likes.by_actor, nullptr},
+    {"membership", &members.by_actor, nullptr},
+    {"block", &blocks.by_actor, nullptr},
+    {"mute", &mutes.by_actor, nullptr},
 };
 
 static const field_t row_fields[] = {
@@ -44,7 +42,7 @@ static const field_t row_fields[] = {
      .doc = "Of the entity, or of what was followed, liked, joined, blocked or muted."},
     {FIELD_NAMED("created_at", TIME)},
     {FIELD_NAMED("fields", JSON), .flags = FIELD_OPTIONAL, .doc = "The entity's own."},
-    {0},
+    {},
 };
 
 const shape_t export_row_shape = {.name = "ExportRow", .parts = {row_fields}};
@@ -56,21 +54,21 @@ typedef struct {
 
 static bool emit_slice(task_t *task, const section_t *section, const slice_t *slice, buf_t *out)
 {
-    const void **entities = section->entity != NULL
+    const void **entities = section->entity != nullptr
                                 ? entity_get_all(task, section->entity, slice_ids(task, slice))
-                                : NULL;
+                                : nullptr;
 
-    if (section->entity != NULL && entities == NULL) {
+    if (section->entity != nullptr && entities == nullptr) {
         return false;
     }
     for (size_t i = 0; i < slice->count; i++) {
-        emit_open(out, NULL, '{');
+        emit_open(out, nullptr, '{');
         emit_text(out, "kind", section->kind);
         emit_id(out, "id", slice->entries[i].id);
         emit_time(out, "created_at", slice->entries[i].time);
-        if (entities != NULL && entities[i] != NULL) {
+        if (entities != nullptr && entities[i] != nullptr) {
             emit_open(out, "fields", '{');
-            emit_raw(out, NULL, ((const entity_head_t *)entities[i])->json);
+            emit_raw(out, nullptr, ((const entity_head_t *)entities[i])->json);
             emit_close(out, '}');
         }
         emit_close(out, '}');
@@ -99,7 +97,7 @@ static bool emit_rows(task_t *task, uint64_t user, place_t *place, buf_t *out)
 bool export_emit(task_t *task, uint64_t user, str_t cursor, buf_t *out)
 {
     const str_t name = str_printf(&task->arena, "export %" PRIu64, user);
-    place_t place = {0};
+    place_t place = {};
 
     if (!cursor_read_struct(task, name, cursor, &place, sizeof(place))) {
         return false;

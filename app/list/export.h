@@ -6,4 +6,4 @@
 extern const shape_t export_row_shape;
 
 /* Adds `data`, `next` and `newer` to an open object. The caller has checked whose data it is. */
-MUST_CHECK bool export_emit(task_t *task, uint64_t user, str_t cursor, buf_t *out);
+[[nodiscard]] bool export_emit(task_t *task, uint64_t user, str_t cursor, buf_t *out);

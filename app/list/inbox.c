@@ -3,13 +3,11 @@
 #include "base/emit.h"
 #include "entity/view.h"
 
-enum {
-    ACTORS_SHOWN = 3,
-    ACTORS_TRIED = 12, /* in case the newest are banned or deleted */
-    UNREAD_COUNTED = 100,
-};
+constexpr int ACTORS_SHOWN = 3;
+constexpr int ACTORS_TRIED = 12; /* in case the newest are banned or deleted */
+constexpr int UNREAD_COUNTED = 100;
 
-static const char *const kind_names[] = {"follow", "like", "comment", "reply", NULL};
+static const char *const kind_names[] = {"follow", "like", "comment", "reply", nullptr};
 
 static const field_t row_fields[] = {
     {FIELD_NAMED("id", ID)},
@@ -22,7 +20,7 @@ static const field_t row_fields[] = {
      .doc = "The newest."},
     {FIELD_NAMED("unread", BOOL)},
     {FIELD_NAMED("created_at", TIME)},
-    {0},
+    {},
 };
 
 const shape_t inbox_row_shape = {.name = "InboxRow", .parts = {row_fields}};
@@ -78,7 +76,7 @@ static size_t drop_repeats(arena_t *arena, row_t *row, size_t size)
 
     const size_t count = (size - sizeof(*row)) / sizeof(notice_t);
     bool *met = ARENA_NEW(arena, bool, count);
-    ids_t actors = {0};
+    ids_t actors = {};
     size_t kept = 0;
 
     for (size_t i = 0; i < count; i++) {
@@ -95,8 +93,8 @@ static size_t drop_repeats(arena_t *arena, row_t *row, size_t size)
     return sizeof(*row) + kept * sizeof(notice_t);
 }
 
-static bool load_rows(task_t *task, const cache_kind_t *kind UNUSED, const cache_key_t *keys,
-                      size_t count, str_t *values)
+static bool load_rows(task_t *task, const cache_kind_t *, const cache_key_t *keys, size_t count,
+                      str_t *values)
 {
     loader_t loader = {cache_key_ids(task, keys, count), ARENA_NEW(&task->arena, buf_t, count)};
 
@@ -132,7 +130,7 @@ typedef struct {
     usec_t read_at;
 } mark_t;
 
-static const field_t mark_fields[] = {{FIELD(mark_t, read_at, TIME), .flags = FIELD_HIDDEN}, {0}};
+static const field_t mark_fields[] = {{FIELD(mark_t, read_at, TIME), .flags = FIELD_HIDDEN}, {}};
 
 static const entity_t mark_entity = {
     .table = "inbox_marks",
@@ -145,13 +143,13 @@ static bool get_read_at(task_t *task, uint64_t user, usec_t *read_at)
 {
     const void **mark = entity_get_all(task, &mark_entity, IDS_ONE(user));
 
-    *read_at = mark != NULL && mark[0] != NULL ? ((const mark_t *)mark[0])->read_at : 0;
-    return mark != NULL;
+    *read_at = mark != nullptr && mark[0] != nullptr ? ((const mark_t *)mark[0])->read_at : 0;
+    return mark != nullptr;
 }
 
 /* A row as its viewer may have it. */
 typedef struct {
-    const row_t *row; /* NULL if nothing of it is left to see */
+    const row_t *row; /* Null if nothing of it is left to see */
     size_t actor_count;
     const user_t *actors[ACTORS_SHOWN];
     uint64_t comment;
@@ -184,7 +182,7 @@ static void pick_actors(digest_row_t *digest, const notice_t *tried, const user_
     size_t shown = 0;
 
     for (size_t i = 0; i < ACTORS_TRIED && tried[i].actor != 0; i++) {
-        if (users[i] == NULL) {
+        if (users[i] == nullptr) {
             digest->actor_count--;
         } else if (shown < ACTORS_SHOWN) {
             digest->comment = shown == 0 && digest->row->kind >= NOTICE_COMMENT ? tried[i].cause
@@ -192,7 +190,7 @@ static void pick_actors(digest_row_t *digest, const notice_t *tried, const user_
             digest->actors[shown++] = users[i];
         }
     }
-    digest->row = shown > 0 ? digest->row : NULL;
+    digest->row = shown > 0 ? digest->row : nullptr;
 }
 
 static digest_row_t *digest_rows(task_t *task, const sight_t *sight, ids_t ids)
@@ -200,9 +198,9 @@ static digest_row_t *digest_rows(task_t *task, const sight_t *sight, ids_t ids)
     const str_t *values = cache_get_ids(task, &row_kind, ids);
     digest_row_t *digests = ARENA_NEW(&task->arena, digest_row_t, ids.count);
     notice_t *tried = ARENA_NEW(&task->arena, notice_t, ids.count * ACTORS_TRIED);
-    ids_t actors = {0};
+    ids_t actors = {};
 
-    for (size_t i = 0; values != NULL && i < ids.count; i++) {
+    for (size_t i = 0; values != nullptr && i < ids.count; i++) {
         digests[i].row = (const row_t *)values[i].ptr;
         digests[i].actor_count = sift_actors(&sight->circle, values[i], &tried[i * ACTORS_TRIED]);
     }
@@ -210,12 +208,12 @@ static digest_row_t *digest_rows(task_t *task, const sight_t *sight, ids_t ids)
         ids_add(&task->arena, &actors, tried[i].actor);
     }
 
-    const user_t **users = values != NULL ? see_users(task, sight, actors) : NULL;
+    const user_t **users = values != nullptr ? see_users(task, sight, actors) : nullptr;
 
-    for (size_t i = 0; users != NULL && i < ids.count; i++) {
+    for (size_t i = 0; users != nullptr && i < ids.count; i++) {
         pick_actors(&digests[i], &tried[i * ACTORS_TRIED], &users[i * ACTORS_TRIED]);
     }
-    return users != NULL ? digests : NULL;
+    return users != nullptr ? digests : nullptr;
 }
 
 static str_t or_null(str_t json)
@@ -229,8 +227,8 @@ static void emit_row(buf_t *out, const sight_t *sight, uint64_t id, const digest
     emit_id(out, "id", id);
     emit_text(out, "kind", kind_names[digest->row->kind]);
     emit_open(out, "actors", '[');
-    for (size_t i = 0; i < ACTORS_SHOWN && digest->actors[i] != NULL; i++) {
-        view_emit_card(out, NULL, sight, digest->actors[i]);
+    for (size_t i = 0; i < ACTORS_SHOWN && digest->actors[i] != nullptr; i++) {
+        view_emit_card(out, nullptr, sight, digest->actors[i]);
     }
     emit_close(out, ']');
     emit_int(out, "actor_count", (int64_t)digest->actor_count);
@@ -243,25 +241,26 @@ static str_t *render_rows(task_t *task, const sight_t *sight, ids_t ids)
 {
     usec_t read_at = 0;
     const digest_row_t *digests =
-        get_read_at(task, sight->viewer.user, &read_at) ? digest_rows(task, sight, ids) : NULL;
+        get_read_at(task, sight->viewer.user, &read_at) ? digest_rows(task, sight, ids) : nullptr;
     str_t *rows = ARENA_NEW(&task->arena, str_t, ids.count);
-    ids_t item_ids = {0};
-    ids_t comment_ids = {0};
+    ids_t item_ids = {};
+    ids_t comment_ids = {};
 
-    for (size_t i = 0; digests != NULL && i < ids.count; i++) {
-        ids_add(&task->arena, &item_ids, digests[i].row != NULL ? digests[i].row->item : 0);
+    for (size_t i = 0; digests != nullptr && i < ids.count; i++) {
+        ids_add(&task->arena, &item_ids, digests[i].row != nullptr ? digests[i].row->item : 0);
         ids_add(&task->arena, &comment_ids, digests[i].comment);
     }
 
-    const str_t *items = digests != NULL ? item_view.render(task, sight, item_ids) : NULL;
-    const str_t *comments = items != NULL ? comment_view.render(task, sight, comment_ids) : NULL;
+    const str_t *items = digests != nullptr ? item_view.render(task, sight, item_ids) : nullptr;
+    const str_t *comments =
+        items != nullptr ? comment_view.render(task, sight, comment_ids) : nullptr;
 
-    for (size_t i = 0; comments != NULL && i < ids.count; i++) {
+    for (size_t i = 0; comments != nullptr && i < ids.count; i++) {
         buf_t row = {.arena = &task->arena};
 
-        if (digests[i].row != NULL && (item_ids.at[i] == 0 || items[i].len > 0) &&
+        if (digests[i].row != nullptr && (item_ids.at[i] == 0 || items[i].len > 0) &&
             (comment_ids.at[i] == 0 || comments[i].len > 0 || digests[i].actor_count > 1)) {
-            emit_open(&row, NULL, '{');
+            emit_open(&row, nullptr, '{');
             emit_row(&row, sight, ids.at[i], &digests[i], read_at);
             emit_raw(&row, "item", or_null(items[i]));
             emit_raw(&row, "comment", or_null(comments[i]));
@@ -269,7 +268,7 @@ static str_t *render_rows(task_t *task, const sight_t *sight, ids_t ids)
             rows[i] = buf_str(&row);
         }
     }
-    return comments != NULL ? rows : NULL;
+    return comments != nullptr ? rows : nullptr;
 }
 
 void inbox_open(task_t *task, const sight_t *sight, list_t *list)
@@ -298,10 +297,10 @@ bool inbox_count_unread(task_t *task, const sight_t *sight, int64_t *unread)
     const str_t *rows = render_rows(task, sight, slice_ids(task, &slice));
 
     *unread = 0;
-    for (size_t i = 0; rows != NULL && i < slice.count; i++) {
+    for (size_t i = 0; rows != nullptr && i < slice.count; i++) {
         *unread += rows[i].len > 0;
     }
-    return rows != NULL;
+    return rows != nullptr;
 }
 
 typedef struct {

@@ -17,9 +17,7 @@ typedef enum {
 } notice_kind_t;
 
 /* A row holds at most this many notices, and the next one starts another. */
-enum {
-    INBOX_ROW_SIZE = 1000
-};
+constexpr int INBOX_ROW_SIZE = 1000;
 
 extern const shape_t inbox_row_shape;
 extern const timeline_t inbox_timeline;
@@ -28,10 +26,10 @@ extern const timeline_t inbox_timeline;
 void inbox_open(task_t *task, const sight_t *sight, list_t *list);
 
 /* The unread rows that the viewer would see, among the newest hundred. */
-MUST_CHECK bool inbox_count_unread(task_t *task, const sight_t *sight, int64_t *unread);
+[[nodiscard]] bool inbox_count_unread(task_t *task, const sight_t *sight, int64_t *unread);
 
 /* Marks the rows up to and including one as read; with `row` 0, all. */
-MUST_CHECK bool inbox_mark_read(task_t *task, uint64_t user, uint64_t row);
+[[nodiscard]] bool inbox_mark_read(task_t *task, uint64_t user, uint64_t row);
 
 void inbox_outdate_row(task_t *task, uint64_t row);
 

@@ -7,11 +7,9 @@
 #include "store/id.h"
 
 /* An unread row stops gathering after this long, so that new attention comes to the top again. */
-#define GATHER_TIME (6 * HOUR)
+constexpr usec_t GATHER_TIME = 6 * HOUR;
 
-enum {
-    ROWS_A_PURGE = 10
-};
+constexpr int ROWS_A_PURGE = 10;
 
 /* Something that a user did, as an event names it. */
 typedef struct {
@@ -195,10 +193,10 @@ static void address(batch_t *batch, const deed_t *deed, const item_t *item, cons
     if (deed->kind == NOTICE_FOLLOW) {
         deliver(batch, deed, deed->cause, NOTICE_FOLLOW, 0);
     }
-    if (item != NULL && parent != NULL) {
+    if (item != nullptr && parent != nullptr) {
         deliver(batch, deed, parent->author_id, NOTICE_REPLY, item->id);
     }
-    if (item != NULL && (parent == NULL || parent->author_id != item->author_id)) {
+    if (item != nullptr && (parent == nullptr || parent->author_id != item->author_id)) {
         deliver(batch, deed, item->author_id, deed->kind, item->id);
     }
 }
@@ -212,9 +210,9 @@ static bool address_new_deeds(batch_t *batch)
 {
     task_t *task = batch->task;
     const deed_t *deeds = batch->deeds;
-    ids_t comment_ids = {0};
-    ids_t parent_ids = {0};
-    ids_t item_ids = {0};
+    ids_t comment_ids = {};
+    ids_t parent_ids = {};
+    ids_t item_ids = {};
 
     for (size_t i = 0; i < batch->deed_count; i++) {
         ids_add(&task->arena, &comment_ids,
@@ -223,27 +221,28 @@ static bool address_new_deeds(batch_t *batch)
 
     const void **comments = entity_get_all(task, &comment_entity, comment_ids);
 
-    for (size_t i = 0; comments != NULL && i < batch->deed_count; i++) {
+    for (size_t i = 0; comments != nullptr && i < batch->deed_count; i++) {
         const comment_t *comment = comments[i];
         const uint64_t liked =
             is_new(&deeds[i]) && deeds[i].kind == NOTICE_LIKE ? deeds[i].cause : 0;
 
-        ids_add(&task->arena, &parent_ids, comment != NULL ? comment->parent_id : 0);
-        ids_add(&task->arena, &item_ids, comment != NULL ? comment->item_id : liked);
+        ids_add(&task->arena, &parent_ids, comment != nullptr ? comment->parent_id : 0);
+        ids_add(&task->arena, &item_ids, comment != nullptr ? comment->item_id : liked);
     }
 
     const void **parents =
-        comments != NULL ? entity_get_all(task, &comment_entity, parent_ids) : NULL;
-    const void **items = parents != NULL ? entity_get_all(task, &item_entity, item_ids) : NULL;
+        comments != nullptr ? entity_get_all(task, &comment_entity, parent_ids) : nullptr;
+    const void **items =
+        parents != nullptr ? entity_get_all(task, &item_entity, item_ids) : nullptr;
 
     batch->deliveries = ARENA_NEW(&task->arena, delivery_t, 2 * batch->deed_count);
-    for (size_t i = 0; items != NULL && i < batch->deed_count; i++) {
+    for (size_t i = 0; items != nullptr && i < batch->deed_count; i++) {
         if (is_new(&deeds[i])) {
             address(batch, &deeds[i], items[i], parents[i]);
         }
     }
     qsort(batch->deliveries, batch->delivery_count, sizeof(delivery_t), compare_deliveries);
-    return items != NULL;
+    return items != nullptr;
 }
 
 static bool starts_subject(const batch_t *batch, const delivery_t *delivery)
@@ -251,7 +250,7 @@ static bool starts_subject(const batch_t *batch, const delivery_t *delivery)
     return delivery == batch->deliveries || compare_deliveries(delivery - 1, delivery) != 0;
 }
 
-static void note_open_row(void *arg, const str_t *cells, size_t columns UNUSED)
+static void note_open_row(void *arg, const str_t *cells, size_t)
 {
     const batch_t *batch = arg;
     const delivery_t key = {.user = cell_u64(cells[0]),

@@ -3,9 +3,7 @@
 #include "base/emit.h"
 
 /* A page that meets hidden entries reads on in steps of this size. */
-enum {
-    LATER_STEP = 100
-};
+constexpr int LATER_STEP = 100;
 
 /*
  * One pass over a list.
@@ -94,7 +92,7 @@ static bool take_slice(pass_t *pass, const slice_t *slice)
     const ids_t ids = wanted_ids(pass, slice);
     const str_t *rows = pass->list->render(pass->task, pass->list->sight, ids);
 
-    for (size_t i = 0; rows != NULL && i < slice->count; i++) {
+    for (size_t i = 0; rows != nullptr && i < slice->count; i++) {
         const entry_t entry = slice->entries[i];
         bool held = rows[i].len > 0;
 
@@ -113,7 +111,7 @@ static bool take_slice(pass_t *pass, const slice_t *slice)
     if (slice->count == 0 && !slice->ended) {
         pass_by(pass, slice->reached, false);
     }
-    return rows != NULL;
+    return rows != nullptr;
 }
 
 /* Reading one entry more than the page holds tells whether there is a next one. */
@@ -130,7 +128,7 @@ static bool scan(pass_t *pass)
     for (size_t examined = 0; !pass->full && !pass->ended && examined < most;) {
         slice_t slice;
 
-        if (!(list->read != NULL
+        if (!(list->read != nullptr
                   ? list->read(pass->task, list, &pass->span, &slice)
                   : timeline_read(pass->task, list->timeline, list->owners, &pass->span, &slice)) ||
             !take_slice(pass, &slice)) {
@@ -239,7 +237,7 @@ void page_emit_rows(buf_t *out, const str_t *rows, size_t count)
     emit_open(out, "data", '[');
     for (size_t i = 0; i < count; i++) {
         if (rows[i].len > 0) {
-            emit_raw(out, NULL, rows[i]);
+            emit_raw(out, nullptr, rows[i]);
         }
     }
     emit_close(out, ']');

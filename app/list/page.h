@@ -4,17 +4,15 @@
 #include "entity/visibility.h"
 #include "list/cursor.h"
 
-enum {
-    PAGE_DEFAULT_LIMIT = 20,
-    PAGE_MAX_LIMIT = 100,
-    PAGE_MAX_EXAMINED = 1000, /* entries, after which a page ends short */
-};
+constexpr int PAGE_DEFAULT_LIMIT = 20;
+constexpr int PAGE_MAX_LIMIT = 100;
+constexpr int PAGE_MAX_EXAMINED = 1000; /* entries, after which a page ends short */
 
 /*
  * How far back a poll looks for entries that committed late: the latest that a commit can be, and
  * two seconds for other hosts' clocks and caches.
  */
-#define PAGE_OVERLAP (TXN_LATEST + 3 * SECOND)
+constexpr usec_t PAGE_OVERLAP = TXN_LATEST + 3 * SECOND;
 
 typedef struct list list_t;
 
@@ -25,7 +23,7 @@ struct list {
     const timeline_t *timeline;
     ids_t owners;
 
-    /* Instead of timeline_read(), or NULL. */
+    /* Instead of timeline_read(), or null. */
     bool (*read)(task_t *task, const list_t *list, const span_t *span, slice_t *slice);
 
     /* As view_t has it. */
@@ -44,8 +42,8 @@ typedef struct {
 } page_t;
 
 /* `now` is a time from before the reading. */
-MUST_CHECK bool page_read(task_t *task, const list_t *list, const cursor_t *cursor, size_t limit,
-                          usec_t now, page_t *page);
+[[nodiscard]] bool page_read(task_t *task, const list_t *list, const cursor_t *cursor, size_t limit,
+                             usec_t now, page_t *page);
 
 /* Adds `data` to an open object. Empty rows are left out. */
 void page_emit_rows(buf_t *out, const str_t *rows, size_t count);

@@ -10,23 +10,21 @@
 #include "entity/settings.h"
 
 /* An item this much newer ranks as high with half the attention. */
-#define HALF_LIFE (12 * HOUR)
+constexpr usec_t HALF_LIFE = 12 * HOUR;
 
 /* How long a reader can go on paging after a newer ranking was made. */
-#define KEEP HOUR
+constexpr usec_t KEEP = HOUR;
 
-enum {
-    RANKING_SIZE = 1000,
-    NEWEST_CANDIDATES = 200,
-    TOUCHED_A_ROUND = 10000,
-    LIKE_WEIGHT = 4, /* in plays */
-    COMMENT_WEIGHT = 6,
-    LATEST_KEY = 1,
-};
+constexpr int RANKING_SIZE = 1000;
+constexpr int NEWEST_CANDIDATES = 200;
+constexpr int TOUCHED_A_ROUND = 10000;
+constexpr int LIKE_WEIGHT = 4; /* in plays */
+constexpr int COMMENT_WEIGHT = 6;
+constexpr int LATEST_KEY = 1;
 
 /* A value is the ranking's id, then its items. There is always a latest one, if only with id 0. */
-static bool load(task_t *task, const cache_kind_t *kind UNUSED, const cache_key_t *keys,
-                 size_t count, str_t *values)
+static bool load(task_t *task, const cache_kind_t *, const cache_key_t *keys, size_t count,
+                 str_t *values)
 {
     buf_t record = {.arena = &task->arena};
     rows_t rows;
@@ -54,13 +52,13 @@ bool ranking_get(task_t *task, uint64_t id, ranking_t *ranking)
 {
     const str_t *value = cache_get_ids(task, &ranking_kind, IDS_ONE(id != 0 ? id : LATEST_KEY));
 
-    if (value == NULL) {
+    if (value == nullptr) {
         return false;
     }
 
     const ids_t numbers = ids_from_bytes(*value);
 
-    *ranking = (ranking_t){0};
+    *ranking = (ranking_t){};
     if (numbers.count > 0) {
         *ranking = (ranking_t){numbers.at[0], {.at = numbers.at + 1, .count = numbers.count - 1}};
     }
@@ -82,7 +80,7 @@ void ranking_touch(task_t *task, ids_t items)
 
 static bool note_attention(task_t *task, const event_t *events, size_t count)
 {
-    ids_t items = {0};
+    ids_t items = {};
 
     for (const event_t *event = events; event < events + count; event++) {
         if (event->type == EVENT_LIKED || event->type == EVENT_COMMENTED) {
@@ -100,7 +98,7 @@ typedef struct {
 } scored_t;
 
 /* The score does not depend on the present time, so only attention makes an item rise. */
-static void collect_score(void *scores, const str_t *cells, size_t columns UNUSED)
+static void collect_score(void *scores, const str_t *cells, size_t)
 {
     const scored_t scored = {log2(1 + (double)cell_u64(cells[1])) +
                                  (double)cell_i64(cells[2]) / (double)HALF_LIFE,
@@ -191,14 +189,14 @@ static bool rank_anew(task_t *task, void *more)
 {
     ranking_t last;
     ids_t candidates;
-    ids_t best = {0};
+    ids_t best = {};
 
     return ranking_get(task, 0, &last) && gather_candidates(task, &last, &candidates, more) &&
            rank(task, candidates, &best) &&
            (str_equal(ids_bytes(best), ids_bytes(last.items)) || store(task, &last, best));
 }
 
-static bool step(task_t *task, const void *arg UNUSED, bool *more)
+static bool step(task_t *task, const void *, bool *more)
 {
     return txn_run(task, rank_anew, more);
 }

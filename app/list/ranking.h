@@ -10,7 +10,7 @@ typedef struct {
 } ranking_t;
 
 /* With `id` 0, the latest. */
-MUST_CHECK bool ranking_get(task_t *task, uint64_t id, ranking_t *ranking);
+[[nodiscard]] bool ranking_get(task_t *task, uint64_t id, ranking_t *ranking);
 
 /* Queues a note that these items' scores may have risen. */
 void ranking_touch(task_t *task, ids_t items);

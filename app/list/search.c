@@ -5,9 +5,7 @@
 #include "base/text.h"
 #include "list/page.h"
 
-enum {
-    LATER_STEP = 100
-};
+constexpr int LATER_STEP = 100;
 
 struct search_index {
     const view_t *view;
@@ -53,7 +51,7 @@ static bool select_matches(task_t *task, const search_t *search, size_t step, ro
 
 static bool take_step(task_t *task, search_t *search, size_t step)
 {
-    ids_t ids = {0};
+    ids_t ids = {};
     rows_t matches;
 
     if (!select_matches(task, search, step, &matches)) {
@@ -65,7 +63,7 @@ static bool take_step(task_t *task, search_t *search, size_t step)
 
     const str_t *rows = search->index->view->render(task, search->sight, ids);
 
-    for (size_t i = 0; rows != NULL && i < ids.count; i++) {
+    for (size_t i = 0; rows != nullptr && i < ids.count; i++) {
         if (rows[i].len > 0 && search->count == search->limit) {
             search->full = true;
             return true;
@@ -77,7 +75,7 @@ static bool take_step(task_t *task, search_t *search, size_t step)
         search->after_key = rows_at(&matches, i)[1];
     }
     search->ended = matches.count < step;
-    return rows != NULL;
+    return rows != nullptr;
 }
 
 static void emit_page(task_t *task, const search_t *search, str_t name, buf_t *out)
@@ -105,7 +103,7 @@ bool search_emit(task_t *task, const search_index_t *index, const sight_t *sight
                        .after_key = folded,
                        .rows = ARENA_NEW(&task->arena, str_t, limit),
                        .ended = folded.len == 0};
-    unpack_t in = {0};
+    unpack_t in = {};
 
     if (cursor.len > 0) {
         if (!cursor_read_bytes(task, name, cursor, &in.rest)) {

@@ -9,5 +9,5 @@ extern const search_index_t title_index;
 extern const search_index_t handle_index;
 
 /* Adds `data`, `next` and `newer` to an open object. Matches are ordered by their folded text. */
-MUST_CHECK bool search_emit(task_t *task, const search_index_t *index, const sight_t *sight,
-                            str_t prefix, str_t cursor, size_t limit, buf_t *out);
+[[nodiscard]] bool search_emit(task_t *task, const search_index_t *index, const sight_t *sight,
+                               str_t prefix, str_t cursor, size_t limit, buf_t *out);

@@ -21,7 +21,7 @@ static bool fill_page(task_t *task, const sight_t *sight, ids_t items, size_t li
                            .count = MIN(items.count - place->offset, limit)};
         const str_t *rows = item_view.render(task, sight, ids);
 
-        if (rows == NULL) {
+        if (rows == nullptr) {
             return false;
         }
         for (size_t i = 0; i < ids.count && page->count < limit; i++, place->offset++) {
@@ -36,7 +36,7 @@ bool trending_emit(task_t *task, const sight_t *sight, str_t cursor, size_t limi
 {
     page_t page = {.rows = ARENA_NEW(&task->arena, str_t, limit)};
     ranking_t ranking;
-    place_t place = {0};
+    place_t place = {};
 
     if (!cursor_read_struct(task, LIST_NAME, cursor, &place, sizeof(place)) ||
         !ranking_get(task, place.ranking, &ranking)) {
@@ -55,7 +55,7 @@ bool trending_emit(task_t *task, const sight_t *sight, str_t cursor, size_t limi
     page_emit_rows(out, page.rows, page.count);
     cursor_emit_bytes(out, "next", LIST_NAME,
                       place.offset < ranking.items.count ? STR_OF(place) : STR(""));
-    cursor_emit_bytes(out, "newer", LIST_NAME, STR_OF((place_t){0}));
+    cursor_emit_bytes(out, "newer", LIST_NAME, STR_OF((place_t){}));
     return true;
 }
 
@@ -64,7 +64,7 @@ bool trending_first(task_t *task, size_t limit, ids_t *items)
 {
     ranking_t ranking;
 
-    *items = (ids_t){0};
+    *items = (ids_t){};
     if (!ranking_get(task, 0, &ranking) || !ranking_get(task, ranking.id, &ranking)) {
         return false;
     }
@@ -72,13 +72,13 @@ bool trending_first(task_t *task, size_t limit, ids_t *items)
     for (size_t first = 0; first < ranking.items.count && items->count < limit; first += limit) {
         const ids_t ids = {.at = ranking.items.at + first,
                            .count = MIN(ranking.items.count - first, limit)};
-        const seen_item_t *seen = see_items(task, &(sight_t){0}, ids);
+        const seen_item_t *seen = see_items(task, &(sight_t){}, ids);
 
-        if (seen == NULL) {
+        if (seen == nullptr) {
             return false;
         }
         for (size_t i = 0; i < ids.count && items->count < limit; i++) {
-            if (seen[i].item != NULL) {
+            if (seen[i].item != nullptr) {
                 ids_add(&task->arena, items, ids.at[i]);
             }
         }

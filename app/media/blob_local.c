@@ -2,12 +2,12 @@
 #include "media/blob.h"
 #include "media/disk.h"
 
-static bool put(task_t *task, const char *key, const char *path, pulse_t *pulse UNUSED)
+static bool put(task_t *task, const char *key, const char *path, pulse_t *)
 {
     return disk_link(task, path, disk_path(&task->arena, DISK_FILES, key));
 }
 
-static bool get(task_t *task, const char *key, const char *path, pulse_t *pulse UNUSED)
+static bool get(task_t *task, const char *key, const char *path, pulse_t *)
 {
     return disk_link(task, disk_path(&task->arena, DISK_FILES, key), path);
 }
@@ -17,7 +17,7 @@ static bool remove_file(task_t *task, const char *key)
     return disk_remove(task, disk_path(&task->arena, DISK_FILES, key));
 }
 
-static blob_place_t locate(arena_t *arena, const bucket_grant_t *grant, bool use_copies UNUSED)
+static blob_place_t locate(arena_t *arena, const bucket_grant_t *grant, bool)
 {
     return (blob_place_t){.file = str_printf(arena, DISK_FILES "/%s", grant->key)};
 }

@@ -23,7 +23,7 @@ static bool remove_object(task_t *task, const char *key)
 
 static const char *public_url(void)
 {
-    return s3_settings.public_url != NULL ? s3_settings.public_url : s3_settings.bucket.url;
+    return s3_settings.public_url != nullptr ? s3_settings.public_url : s3_settings.bucket.url;
 }
 
 static blob_place_t locate(arena_t *arena, const bucket_grant_t *grant, bool use_copies)
@@ -38,7 +38,7 @@ static blob_place_t locate(arena_t *arena, const bucket_grant_t *grant, bool use
 }
 
 /* Hosts may reach one bucket by different URLs, and then name a public one. */
-static uint64_t print(arena_t *arena UNUSED)
+static uint64_t print(arena_t *)
 {
     return str_hash(str_from(public_url()), 0);
 }

@@ -11,10 +11,8 @@
 #define AUDIO_FILTER \
     "aformat=sample_rates=48000|44100|32000|24000|22050|16000:channel_layouts=stereo|mono"
 
-enum {
-    MOST_BITS_COPIED = 330000, /* a second */
-    EXIT_ON_SIGNAL = 255,
-};
+constexpr int MOST_BITS_COPIED = 330000; /* a second */
+constexpr int EXIT_ON_SIGNAL = 255;
 
 typedef struct {
     task_t *task;
@@ -32,7 +30,7 @@ static void begin_run(job_t *job, const char *input, usec_t seek)
 {
     const char *threads = number(job, media_settings.threads);
 
-    job->args = (args_t){0};
+    job->args = (args_t){};
     ARGS_ADD(&job->args, media_settings.ffmpeg, "-nostdin", "-v", "error", "-progress", "pipe:1",
              "-filter_threads", threads, "-threads", threads);
     if (seek > 0) {
@@ -127,10 +125,10 @@ static bool check_duration(task_t *task, usec_t duration)
 static bool make_mp4(job_t *job)
 {
     begin_run(job, job->files->source, 0);
-    if (job->source.video.selector != NULL) {
+    if (job->source.video.selector != nullptr) {
         add_video(job);
     }
-    if (job->source.audio.selector != NULL) {
+    if (job->source.audio.selector != nullptr) {
         add_audio(job);
     }
     ARGS_ADD(&job->args, "-t", number(job, media_settings.max_duration / SECOND + 2), "-movflags",
@@ -164,7 +162,7 @@ static bool make_thumbnail(job_t *job, media_t *media)
     const conversion_t *files = job->files;
     const char *stream = media->kind == MEDIA_AUDIO ? job->source.artwork.selector : "0:v";
 
-    if (stream == NULL) {
+    if (stream == nullptr) {
         return true;
     }
 
@@ -189,8 +187,8 @@ static void choose_format(const probe_t *source, media_t *media)
         media->kind = MEDIA_IMAGE;
         media->format = is_drawn ? FORMAT_PNG : FORMAT_JPEG;
     } else {
-        media->kind = video->selector != NULL ? MEDIA_VIDEO : MEDIA_AUDIO;
-        media->format = video->selector != NULL ? FORMAT_MP4 : FORMAT_M4A;
+        media->kind = video->selector != nullptr ? MEDIA_VIDEO : MEDIA_AUDIO;
+        media->format = video->selector != nullptr ? FORMAT_MP4 : FORMAT_M4A;
     }
 }
 
@@ -198,7 +196,7 @@ static void choose_format(const probe_t *source, media_t *media)
 static bool describe_result(const job_t *job, media_t *media)
 {
     task_t *task = job->task;
-    probe_t result = {0};
+    probe_t result = {};
 
     if (!probe_file(task, job->files->result, job->files->pulse, &result) &&
         !task_excuse(task, PROBLEM_MALFORMED)) {

@@ -12,4 +12,4 @@ typedef struct {
 } conversion_t;
 
 /* Describes the result in `media`. A file that is to blame gives PROBLEM_MALFORMED and why. */
-MUST_CHECK bool convert(task_t *task, const conversion_t *conversion, media_t *media);
+[[nodiscard]] bool convert(task_t *task, const conversion_t *conversion, media_t *media);

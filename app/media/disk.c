@@ -11,7 +11,7 @@
 
 #include "media/settings.h"
 
-#define FOLDER_MODE 0750
+constexpr mode_t FOLDER_MODE = 0750;
 #define TAG_FILE "tag"
 
 const char *disk_path(arena_t *arena, const char *part, const char *name)
@@ -37,7 +37,7 @@ static bool make_tag(task_t *task)
     const char *path = disk_path(&task->arena, ".", TAG_FILE);
 
     return access(path, F_OK) == 0 ||
-           g_file_set_contents(path, crypto_token(&task->arena, "").ptr, -1, NULL) ||
+           g_file_set_contents(path, crypto_token(&task->arena, "").ptr, -1, nullptr) ||
            disk_failed(task, "create", path);
 }
 
@@ -54,9 +54,9 @@ bool disk_open(task_t *task)
 
 str_t disk_tag(arena_t *arena)
 {
-    g_autofree char *tag = NULL;
+    g_autofree char *tag = nullptr;
 
-    g_file_get_contents(disk_path(arena, ".", TAG_FILE), &tag, NULL, NULL);
+    g_file_get_contents(disk_path(arena, ".", TAG_FILE), &tag, nullptr, nullptr);
     return str_copy(arena, str_from(tag));
 }
 
@@ -153,14 +153,14 @@ paths_t disk_list(arena_t *arena, const char *part, const char *pattern)
 
     /* The folder's own name is no pattern, whatever it holds. */
     for (const char *at = media_settings.dir; *at != '\0'; at++) {
-        buf_printf(&whole, "%s%c", strchr("*?[\\", *at) != NULL ? "\\" : "", *at);
+        buf_printf(&whole, "%s%c", strchr("*?[\\", *at) != nullptr ? "\\" : "", *at);
     }
     buf_printf(&whole, "/%s/%s", part, pattern);
 
     arena_on_reset(arena, free_matches, matches);
-    return glob(buf_text(&whole), GLOB_NOSORT, NULL, matches) == 0
+    return glob(buf_text(&whole), GLOB_NOSORT, nullptr, matches) == 0
                ? (paths_t){(const char **)matches->gl_pathv, matches->gl_pathc}
-               : (paths_t){0};
+               : (paths_t){};
 }
 
 static bool is_idle(const char *path, usec_t age)

@@ -13,7 +13,7 @@
 #define DISK_HOT "hot"           /* copies of the hottest files of another store */
 
 /* Creates the parts, and the folder's random tag. */
-MUST_CHECK bool disk_open(task_t *task);
+[[nodiscard]] bool disk_open(task_t *task);
 
 /* The same on all hosts that mount this folder. Empty if there is no folder. */
 str_t disk_tag(arena_t *arena);
@@ -22,22 +22,22 @@ str_t disk_tag(arena_t *arena);
 bool disk_is_seen_by_nginx(bool is_remote);
 
 /* The same, as a failure that says what to mend. */
-MUST_CHECK bool disk_require_nginx(task_t *task, bool is_remote);
+[[nodiscard]] bool disk_require_nginx(task_t *task, bool is_remote);
 
 const char *disk_path(arena_t *arena, const char *part, const char *name);
 
 /* Fails with what errno says. `verb` completes "cannot ... PATH". */
 bool disk_failed(task_t *task, const char *verb, const char *path);
 
-MUST_CHECK bool disk_require_room(task_t *task, int64_t bytes);
+[[nodiscard]] bool disk_require_room(task_t *task, int64_t bytes);
 
-MUST_CHECK bool disk_size(task_t *task, const char *path, int64_t *size);
+[[nodiscard]] bool disk_size(task_t *task, const char *path, int64_t *size);
 
 /* Gives a file a further name, in place of any file of that name, that survives a power cut. */
-MUST_CHECK bool disk_link(task_t *task, const char *from, const char *to);
+[[nodiscard]] bool disk_link(task_t *task, const char *from, const char *to);
 
 /* A file that is not there counts as removed. */
-MUST_CHECK bool disk_remove(task_t *task, const char *path);
+[[nodiscard]] bool disk_remove(task_t *task, const char *path);
 
 /* A fresh name in DISK_WORK. Whatever bears it is removed when the task is reset. */
 const char *disk_scratch(task_t *task, uint64_t media);

@@ -4,7 +4,7 @@
 #include "base/task.h"
 
 /* The hold lasts until the task is reset, or its process dies. */
-MUST_CHECK bool hold_begin(task_t *task);
+[[nodiscard]] bool hold_begin(task_t *task);
 
 /* Ask after reading the row: a backup that begins later cannot need the file. */
 bool hold_is_on(void);

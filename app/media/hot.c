@@ -13,14 +13,12 @@
 
 /* Keys, one a line, with a line break before the first too. */
 #define LIST_NAME "list"
-#define LIST_MAX (16 * MIB)
+constexpr size_t LIST_MAX = 16 * MIB;
 
 /* What a thumbnail is taken to weigh, since only results are measured. */
-#define THUMBNAIL_SIZE ((int64_t)(128 * KIB))
+constexpr int64_t THUMBNAIL_SIZE = 128 * KIB;
 
-enum {
-    MOST_FAILURES = 5
-};
+constexpr int MOST_FAILURES = 5;
 
 typedef struct {
     buf_t keys;
@@ -45,10 +43,10 @@ static void choose_file(choice_t *choice, uint64_t media, blob_t blob, int64_t s
 
 static void choose_media(choice_t *choice, const media_t *media)
 {
-    if (media != NULL) {
+    if (media != nullptr) {
         choose_file(choice, media->id, blob_result(media), media->size);
     }
-    if (media != NULL && media->has_thumbnail) {
+    if (media != nullptr && media->has_thumbnail) {
         choose_file(choice, media->id, blob_thumbnail(media), THUMBNAIL_SIZE);
     }
 }
@@ -65,8 +63,8 @@ static bool read_list(task_t *task, str_t *list)
 static void replace_list(task_t *task, str_t list)
 {
     const char *path = disk_path(&task->arena, DISK_HOT, LIST_NAME);
-    str_t before = {0};
-    GError *error = NULL;
+    str_t before = {};
+    GError *error = nullptr;
 
     if (!read_list(task, &before)) {
         task_excuse(task, task->problem.kind);
@@ -87,7 +85,7 @@ bool media_keep_local(task_t *task, ids_t items)
     const playable_t *playables = playback_open_public(task, items);
     choice_t choice = {.keys = {.arena = &task->arena}, .room = s3_settings.local_size};
 
-    if (playables == NULL) {
+    if (playables == nullptr) {
         return false;
     }
 
@@ -140,7 +138,7 @@ static bool fetch_missing(task_t *task, str_t list)
     return failures == 0;
 }
 
-bool hot_follow_list(task_t *task, const void *arg UNUSED, bool *more UNUSED)
+bool hot_follow_list(task_t *task, const void *, bool *)
 {
     const char *folder = disk_path(&task->arena, DISK_HOT, "");
     const int lock = open(folder, O_RDONLY | O_CLOEXEC);

@@ -8,7 +8,7 @@
  * Chooses the files of these public items, best first, as far as `local_size` goes. It only writes
  * a list, from any one process of the host. With the local store it does nothing.
  */
-MUST_CHECK bool media_keep_local(task_t *task, ids_t items);
+[[nodiscard]] bool media_keep_local(task_t *task, ids_t items);
 
 /* Drops the copies that are not on the list, and fetches those that are missing. A duty's step. */
 bool hot_follow_list(task_t *task, const void *arg, bool *more);

@@ -12,7 +12,7 @@
 #include "media/upload.h"
 #include "store/db.h"
 
-/* Why the file cannot be an upload, or NULL. */
+/* Why the file cannot be an upload, or null. */
 static const char *check_file(int fd, int64_t *size)
 {
     struct stat file;
@@ -24,7 +24,7 @@ static const char *check_file(int fd, int64_t *size)
         return S_ISREG(file.st_mode) ? "it is empty" : "it is not a file";
     }
     *size = file.st_size;
-    return *size > media_settings.max_size ? "it is larger than [media] max_size" : NULL;
+    return *size > media_settings.max_size ? "it is larger than [media] max_size" : nullptr;
 }
 
 /* A copy, because the original stays its owner's to change. */
@@ -34,7 +34,7 @@ static bool copy_file(task_t *task, int from, const char *path)
     ssize_t copied = to >= 0 ? 1 : -1;
 
     while (copied > 0) {
-        copied = sendfile(to, from, NULL, INT32_MAX / 2);
+        copied = sendfile(to, from, nullptr, INT32_MAX / 2);
     }
 
     const bool ok = copied == 0 || disk_failed(task, "write", path);
@@ -74,9 +74,9 @@ static bool upload_for(task_t *task, item_row_t *row, row_fault_t *fault)
 
     const int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     const char *reason = check_file(fd, &size);
-    const bool ok = reason != NULL || upload_copy(task, fd, size, row);
+    const bool ok = reason != nullptr || upload_copy(task, fd, size, row);
 
-    if (reason != NULL) {
+    if (reason != nullptr) {
         *fault = (row_fault_t){"media", str_printf(&task->arena, "%s: %s", path, reason).ptr};
     }
     if (fd >= 0) {
@@ -100,7 +100,7 @@ bool media_import_items(task_t *task, const void *rows, size_t count, row_fault_
 
         if (!bulk_put_items(task, all + done, i - done, faults + done) ||
             !upload_for(task, &row, &faults[i]) ||
-            (faults[i].column == NULL && !bulk_put_items(task, &row, 1, &faults[i]))) {
+            (faults[i].column == nullptr && !bulk_put_items(task, &row, 1, &faults[i]))) {
             return false;
         }
         done = i + 1;

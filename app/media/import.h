@@ -7,5 +7,5 @@
  * Like bulk_put_items(), but first makes an upload of each file that a new item names. Such an item
  * is `processing` until a transcoder has got to it.
  */
-MUST_CHECK bool media_import_items(task_t *task, const void *rows, size_t count,
-                                   row_fault_t *faults);
+[[nodiscard]] bool media_import_items(task_t *task, const void *rows, size_t count,
+                                      row_fault_t *faults);

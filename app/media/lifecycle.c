@@ -10,13 +10,11 @@
 #include "media/blob.h"
 #include "media/hold.h"
 
-#define LEASE (20 * SECOND)
-#define HOLD_PAUSE (2 * SECOND)
+constexpr usec_t LEASE = 20 * SECOND;
+constexpr usec_t HOLD_PAUSE = 2 * SECOND;
 
-enum {
-    CLEAR_BATCH = 100,
-    REASON_MAX = 400, /* bytes */
-};
+constexpr int CLEAR_BATCH = 100;
+constexpr int REASON_MAX = 400; /* bytes */
 
 void lifecycle_charge(task_t *task, uint64_t owner, int64_t bytes)
 {
@@ -26,8 +24,8 @@ void lifecycle_charge(task_t *task, uint64_t owner, int64_t bytes)
 
 static bool is_needed(const media_t *media, blob_t blob)
 {
-    if (media == NULL || media->state != MEDIA_READY) {
-        return media != NULL && media->state == MEDIA_PROCESSING;
+    if (media == nullptr || media->state != MEDIA_READY) {
+        return media != nullptr && media->state == MEDIA_PROCESSING;
     }
     return blob == blob_result(media) || (media->has_thumbnail && blob == blob_thumbnail(media));
 }
@@ -41,10 +39,10 @@ static bool tidy_later(task_t *task, void *id)
 }
 
 /* It goes by the id alone, so it also finds what a crash left without a record. */
-static bool tidy(task_t *task, uint64_t id, uint32_t attempt UNUSED, bool *more UNUSED)
+static bool tidy(task_t *task, uint64_t id, uint32_t, bool *)
 {
     const media_t *media = media_read(task, id);
-    bool ok = media != NULL || task_excuse(task, PROBLEM_NOT_FOUND);
+    bool ok = media != nullptr || task_excuse(task, PROBLEM_NOT_FOUND);
 
     if (ok && hold_is_on()) {
         return txn_run(task, tidy_later, &id);
@@ -83,10 +81,10 @@ static bool settle(task_t *task, void *arg)
     const media_t *verdict = arg;
     const media_t *media = media_lock(task, verdict->id);
 
-    if (media == NULL && !task_excuse(task, PROBLEM_NOT_FOUND)) {
+    if (media == nullptr && !task_excuse(task, PROBLEM_NOT_FOUND)) {
         return false;
     }
-    if (media != NULL && media->state == MEDIA_PROCESSING) {
+    if (media != nullptr && media->state == MEDIA_PROCESSING) {
         const sql_t columns = verdict_columns(task, verdict);
 
         entity_update(task, &media_entity, media->id, &columns);
@@ -108,12 +106,12 @@ bool lifecycle_fail(task_t *task, uint64_t id, str_t reason)
         &(media_t){.id = id, .state = MEDIA_FAILED, .reason = text_truncate(reason, REASON_MAX)});
 }
 
-static bool miss_deadline(task_t *task, uint64_t id, uint32_t attempt UNUSED, bool *more UNUSED)
+static bool miss_deadline(task_t *task, uint64_t id, uint32_t, bool *)
 {
     const media_t *media = media_read(task, id);
 
-    if (media == NULL || media->state != MEDIA_PROCESSING) {
-        return media != NULL || task_excuse(task, PROBLEM_NOT_FOUND);
+    if (media == nullptr || media->state != MEDIA_PROCESSING) {
+        return media != nullptr || task_excuse(task, PROBLEM_NOT_FOUND);
     }
     return lifecycle_fail(task, id,
                           str_printf(&task->arena, "it was not processed in time%s%.*s",
@@ -136,7 +134,7 @@ static bool delete_unattached(task_t *task, const viewer_t *viewer, uint64_t id)
     const media_t *media = media_lock(task, id);
     ids_t holders;
 
-    if (media == NULL || !attachment_holders(task, id, 1, &holders)) {
+    if (media == nullptr || !attachment_holders(task, id, 1, &holders)) {
         return false;
     }
     if (!viewer_owns(viewer, media->owner_id)) {
@@ -154,7 +152,7 @@ bool lifecycle_delete(task_t *task, const viewer_t *viewer, uint64_t id)
     return entity_delete_once(task, viewer, id, delete_unattached);
 }
 
-static bool collect(task_t *task, uint64_t id, bool *more UNUSED)
+static bool collect(task_t *task, uint64_t id, bool *)
 {
     return delete_unattached(task, &server_sight.viewer, id) ||
            task_excuse(task, PROBLEM_NOT_FOUND) || task_excuse(task, PROBLEM_CONFLICT);
@@ -177,13 +175,13 @@ static bool clear_owner(task_t *task, uint64_t owner, bool *more)
 
     const void **locked = entity_lock_all(task, &media_entity, ids);
 
-    for (size_t i = 0; locked != NULL && i < ids.count; i++) {
-        if (locked[i] != NULL) {
+    for (size_t i = 0; locked != nullptr && i < ids.count; i++) {
+        if (locked[i] != nullptr) {
             delete_locked(task, locked[i]);
         }
     }
     *more = ids.count > 0;
-    return locked != NULL;
+    return locked != nullptr;
 }
 
 static const chore_kind_t clear_owner_chore = {

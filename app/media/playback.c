@@ -11,41 +11,41 @@
 
 static const media_t *if_ready(const media_t *media)
 {
-    return media != NULL && media->state == MEDIA_READY ? media : NULL;
+    return media != nullptr && media->state == MEDIA_READY ? media : nullptr;
 }
 
 static playable_t *open_seen(task_t *task, const seen_item_t *seen, size_t count)
 {
-    const void **attached = seen != NULL ? attachment_get(task, seen, count) : NULL;
+    const void **attached = seen != nullptr ? attachment_get(task, seen, count) : nullptr;
     playable_t *playables = ARENA_NEW(&task->arena, playable_t, count);
 
-    for (size_t i = 0; attached != NULL && i < count; i++) {
+    for (size_t i = 0; attached != nullptr && i < count; i++) {
         playables[i] =
             (playable_t){seen[i].item, if_ready(attached[2 * i]), if_ready(attached[2 * i + 1])};
     }
-    return attached != NULL ? playables : NULL;
+    return attached != nullptr ? playables : nullptr;
 }
 
 bool playback_open(task_t *task, const viewer_t *viewer, uint64_t item, playable_t *playable)
 {
     const playable_t *opened = open_seen(task, see_item(task, viewer, item), 1);
 
-    if (opened != NULL) {
+    if (opened != nullptr) {
         *playable = *opened;
     }
-    return opened != NULL;
+    return opened != nullptr;
 }
 
 playable_t *playback_open_public(task_t *task, ids_t items)
 {
-    return open_seen(task, see_items(task, &(sight_t){0}, items), items.count);
+    return open_seen(task, see_items(task, &(sight_t){}, items), items.count);
 }
 
 /* Time to play it all at half speed, and to pause. */
 static usec_t link_lifetime(const playable_t *playable)
 {
     return media_settings.link_margin +
-           (playable->media != NULL ? 2 * playable->media->duration_ms * MILLISECOND : 0);
+           (playable->media != nullptr ? 2 * playable->media->duration_ms * MILLISECOND : 0);
 }
 
 str_t playback_sign(arena_t *arena, const viewer_t *viewer, const playable_t *playable,
@@ -66,7 +66,7 @@ str_t playback_sign(arena_t *arena, const viewer_t *viewer, const playable_t *pl
 
 static bool read_link(task_t *task, str_t token, uint64_t item, viewer_t *maker, uint64_t *key)
 {
-    unpack_t grant = {0};
+    unpack_t grant = {};
 
     if (!crypto_unseal(&task->arena, LINK_PURPOSE, token, &grant.rest) ||
         unpack_number(&grant) != item) {
@@ -95,25 +95,25 @@ bool playback_open_link(task_t *task, str_t token, uint64_t item, viewer_t *make
     if (!read_link(task, token, item, maker, &key)) {
         return false;
     }
-    return playback_open(task, &(viewer_t){0}, item, playable) ||
+    return playback_open(task, &(viewer_t){}, item, playable) ||
            (task_excuse(task, PROBLEM_NOT_FOUND) && server_key_require_unrevoked(task, key) &&
             (maker->user == 0 || account_require_active(task, maker->user)) &&
             playback_open(task, maker, item, playable));
 }
 
-/* The key of a part's file, or NULL if the item has none. */
+/* The key of a part's file, or null if the item has none. */
 static const char *playback_key(arena_t *arena, const playable_t *playable, part_t part)
 {
     const media_t *media =
-        part != PART_MEDIA && playable->cover != NULL ? playable->cover : playable->media;
+        part != PART_MEDIA && playable->cover != nullptr ? playable->cover : playable->media;
 
-    if (media == NULL) {
-        return NULL;
+    if (media == nullptr) {
+        return nullptr;
     }
     if (part == PART_MEDIA || (part == PART_COVER && media->kind == MEDIA_IMAGE)) {
         return blob_key(arena, media->id, blob_result(media));
     }
-    return media->has_thumbnail ? blob_key(arena, media->id, blob_thumbnail(media)) : NULL;
+    return media->has_thumbnail ? blob_key(arena, media->id, blob_thumbnail(media)) : nullptr;
 }
 
 static bool plays_elsewhere(const playable_t *playable, part_t part)
@@ -123,7 +123,7 @@ static bool plays_elsewhere(const playable_t *playable, part_t part)
 
 bool playback_has(arena_t *arena, const playable_t *playable, part_t part)
 {
-    return plays_elsewhere(playable, part) || playback_key(arena, playable, part) != NULL;
+    return plays_elsewhere(playable, part) || playback_key(arena, playable, part) != nullptr;
 }
 
 bool playback_locate(task_t *task, const playable_t *playable, part_t part, const char *method,
@@ -131,7 +131,7 @@ bool playback_locate(task_t *task, const playable_t *playable, part_t part, cons
 {
     const char *key = playback_key(&task->arena, playable, part);
 
-    if (key != NULL) {
+    if (key != nullptr) {
         *place = blob_store()->locate(
             &task->arena, &(bucket_grant_t){method, key, clock_now(), link_lifetime(playable)},
             disk_is_seen_by_nginx(is_remote));

@@ -8,17 +8,15 @@
 #include "entity/item.h"
 #include "list/ranking.h"
 
-#define WINDOW HOUR
+constexpr usec_t WINDOW = HOUR;
 
 /* A process passes a listener's further ranges on at most this often. The database decides. */
-#define RECHECK_INTERVAL (2 * MINUTE)
+constexpr usec_t RECHECK_INTERVAL = 2 * MINUTE;
 
-enum {
-    RECENT_SLOTS = 1 << 17,
-    MOST_PENDING = 1 << 16,
-    FLUSH_BATCH = 1000,
-    PRUNE_BATCH = 1000,
-};
+constexpr int RECENT_SLOTS = 1 << 17;
+constexpr int MOST_PENDING = 1 << 16;
+constexpr int FLUSH_BATCH = 1000;
+constexpr int PRUNE_BATCH = 1000;
 
 typedef struct {
     uint64_t id; /* of the pair of item and listener */
@@ -78,7 +76,7 @@ static bool *counted_lately(task_t *task, ids_t sorted)
     if (!db_select_ids(task, &found,
                        SQL("SELECT id FROM plays WHERE id IN (?) AND counted_at > ?", sorted,
                            clock_now() - WINDOW))) {
-        return NULL;
+        return nullptr;
     }
     for (size_t i = 0; i < found.count; i++) {
         counted[ids_find(sorted, found.at[i])] = true;
@@ -93,9 +91,9 @@ static bool count_batch(task_t *task, void *arg)
     const batch_t *batch = arg;
     const usec_t now = clock_now();
     sql_t rows = sql_new(&task->arena);
-    ids_t ids = {0};
-    ids_t items = {0};
-    ids_t played = {0};
+    ids_t ids = {};
+    ids_t items = {};
+    ids_t played = {};
 
     for (size_t i = 0; i < batch->count; i++) {
         ids_add(&task->arena, &ids, batch->plays[i].id);
@@ -107,8 +105,8 @@ static bool count_batch(task_t *task, void *arg)
 
     bool *counted = counted_lately(task, ids);
 
-    for (const play_t *play = batch->plays; counted != NULL && play < batch->plays + batch->count;
-         play++) {
+    for (const play_t *play = batch->plays;
+         counted != nullptr && play < batch->plays + batch->count; play++) {
         if (!counted[ids_find(ids, play->id)]) {
             counted[ids_find(ids, play->id)] = true;
             sql_join(&rows, ",", SQL("(?,?)", play->id, now));
@@ -122,10 +120,10 @@ static bool count_batch(task_t *task, void *arg)
         counter_add(task, &play_count, played, 1);
         ranking_touch(task, played);
     }
-    return counted != NULL;
+    return counted != nullptr;
 }
 
-bool plays_flush(task_t *task, const void *arg UNUSED, bool *more)
+bool plays_flush(task_t *task, const void *, bool *more)
 {
     batch_t *batch = arena_alloc(&task->arena, sizeof(*batch));
 
@@ -139,7 +137,7 @@ bool plays_flush(task_t *task, const void *arg UNUSED, bool *more)
 }
 
 /* It goes round the ids, which spares the table an index that would grow at one end. */
-bool plays_prune(task_t *task, const void *arg UNUSED, bool *more)
+bool plays_prune(task_t *task, const void *, bool *more)
 {
     static uint64_t from;
     const usec_t over = clock_now() - WINDOW;
@@ -153,6 +151,6 @@ bool plays_prune(task_t *task, const void *arg UNUSED, bool *more)
     *more = ids.count == PRUNE_BATCH;
     from = *more ? ids.at[ids.count - 1] : 0;
     return ids.count == 0 ||
-           db_exec(task, NULL,
+           db_exec(task, nullptr,
                    SQL("DELETE FROM plays WHERE id IN (?) AND counted_at <= ?", ids, over));
 }

@@ -32,21 +32,21 @@ static stream_t *slot_for(probe_t *probe, json_object *stream)
 {
     const str_t type = json_str(json_member(stream, "codec_type"));
 
-    if (json_member(stream, "codec_name") == NULL) {
-        return NULL;
+    if (json_member(stream, "codec_name") == nullptr) {
+        return nullptr;
     }
     if (str_is(type, "video")) {
         return number_in(json_member(stream, "disposition"), "attached_pic") != 0 ? &probe->artwork
                                                                                   : &probe->video;
     }
-    return str_is(type, "audio") && number_in(stream, "channels") > 0 ? &probe->audio : NULL;
+    return str_is(type, "audio") && number_in(stream, "channels") > 0 ? &probe->audio : nullptr;
 }
 
 static void read_stream(arena_t *arena, probe_t *probe, json_object *stream)
 {
     stream_t *slot = slot_for(probe, stream);
 
-    if (slot != NULL && slot->selector == NULL) {
+    if (slot != nullptr && slot->selector == nullptr) {
         *slot = (stream_t){
             .selector = str_printf(arena, "0:%d", (int)number_in(stream, "index")).ptr,
             .codec = json_str(json_member(stream, "codec_name")),
@@ -87,9 +87,9 @@ static void read_report(arena_t *arena, json_object *report, probe_t *probe)
 
 bool probe_file(task_t *task, const char *path, pulse_t *pulse, probe_t *probe)
 {
-    args_t args = {0};
+    args_t args = {};
     process_result_t result;
-    json_object *report = NULL;
+    json_object *report = nullptr;
 
     ARGS_ADD(&args, media_settings.ffprobe, "-v", "error", "-of", "json", "-show_entries",
              (ENTRIES));
@@ -98,15 +98,15 @@ bool probe_file(task_t *task, const char *path, pulse_t *pulse, probe_t *probe)
         return false;
     }
 
-    *probe = (probe_t){0};
+    *probe = (probe_t){};
     if (result.status == 0 && json_parse(task, result.output, &report)) {
         read_report(&task->arena, report, probe);
     }
     if (str_contains(result.errors, STR("exceeds specified max pixel count")) &&
-        probe->audio.selector == NULL) {
+        probe->audio.selector == nullptr) {
         return FAIL(task, PROBLEM_MALFORMED, "a picture may have " MAX_PIXELS " pixels");
     }
-    return probe->audio.selector != NULL || probe->video.selector != NULL ||
+    return probe->audio.selector != nullptr || probe->video.selector != nullptr ||
            FAIL(task, PROBLEM_MALFORMED,
                 "the file is not audio, video or an image in a supported format");
 }

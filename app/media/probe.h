@@ -4,7 +4,7 @@
 #include "media/process.h"
 
 typedef struct {
-    const char *selector; /* for ffmpeg's -map; NULL if the file has no such stream */
+    const char *selector; /* for ffmpeg's -map; null if the file has no such stream */
     str_t codec;
     str_t profile;
     str_t pixel_format;
@@ -27,4 +27,4 @@ typedef struct {
 void probe_add_input(arena_t *arena, args_t *args, const char *path);
 
 /* PROBLEM_MALFORMED if the file is none of the formats that are allowed. */
-MUST_CHECK bool probe_file(task_t *task, const char *path, pulse_t *pulse, probe_t *probe);
+[[nodiscard]] bool probe_file(task_t *task, const char *path, pulse_t *pulse, probe_t *probe);

@@ -16,15 +16,14 @@
 
 #include "media/settings.h"
 
-#define OUTPUT_KEPT (256 * KIB)
-#define ERRORS_KEPT (4 * KIB)
+constexpr size_t OUTPUT_KEPT = 256 * KIB;
+constexpr size_t ERRORS_KEPT = 4 * KIB;
 
-enum {
-    EXIT_NOT_STARTED = 127,
-    NICENESS = 10, /* a tenth of a busy core, so that a loaded host still gets through its queue */
-    LOWEST_IO_PRIORITY = 7,
-    POLL_MILLISECONDS = 200,
-};
+constexpr int EXIT_NOT_STARTED = 127;
+constexpr int NICENESS =
+    10; /* a tenth of a busy core, so that a loaded host still gets through its queue */
+constexpr int LOWEST_IO_PRIORITY = 7;
+constexpr int POLL_MILLISECONDS = 200;
 
 enum {
     OUTPUT,
@@ -43,7 +42,7 @@ typedef struct {
 
 void args_add(args_t *args, const char *const *more)
 {
-    for (; *more != NULL; more++) {
+    for (; *more != nullptr; more++) {
         ENSURE(args->count < PROCESS_MAX_ARGS);
         args->at[args->count++] = *more;
     }
@@ -70,21 +69,22 @@ static bool forbid_sockets(void)
 }
 
 /* Runs between fork() and exec in a process that had threads, so it makes system calls only. */
-static _Noreturn void become(const args_t *args, int output, int errors, pid_t parent)
+[[noreturn]] static void become(const args_t *args, int output, int errors, pid_t parent)
 {
+    const int nothing = open("/dev/null", O_RDONLY);
     sigset_t none;
 
     sigemptyset(&none);
     syscall(SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0,
             IOPRIO_PRIO_VALUE(IOPRIO_CLASS_BE, LOWEST_IO_PRIORITY));
-    if (dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
+    if (nothing >= 0 && dup2(nothing, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
         dup2(errors, STDERR_FILENO) >= 0 && setpgid(0, 0) == 0 &&
         prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent &&
-        sigprocmask(SIG_SETMASK, &none, NULL) == 0 && nice(NICENESS) != -1 &&
+        sigprocmask(SIG_SETMASK, &none, nullptr) == 0 && nice(NICENESS) != -1 &&
         limit(RLIMIT_CORE, 0) && limit(RLIMIT_FSIZE, MEDIA_LARGEST_FILE) &&
         limit(RLIMIT_DATA, media_settings.memory) && forbid_sockets()) {
         closefrom(STDERR_FILENO + 1);
-        execve(args->at[0], (char *const *)args->at, (char *const[]){NULL});
+        execve(args->at[0], (char *const *)args->at, (char *const[]){nullptr});
     }
     _exit(EXIT_NOT_STARTED);
 }
@@ -156,7 +156,7 @@ static bool check_time(task_t *task, const process_t *process)
 /* It is left to be reaped, so that its id still names its group. */
 static bool has_ended(const process_t *process)
 {
-    siginfo_t info = {0};
+    siginfo_t info = {};
 
     return waitid(P_PID, (id_t)process->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
            info.si_pid != 0;

@@ -6,17 +6,15 @@
 
 #include "http/bucket.h"
 
-enum {
-    PROCESS_MAX_ARGS = 79
-};
+constexpr int PROCESS_MAX_ARGS = 79;
 
-/* A zeroed list is empty. It always ends in NULL. */
+/* A zeroed list is empty. It always ends in null. */
 typedef struct {
     const char *at[PROCESS_MAX_ARGS + 1];
     size_t count;
 } args_t;
 
-#define ARGS_ADD(args, ...) args_add(args, (const char *const[]){__VA_ARGS__, NULL})
+#define ARGS_ADD(args, ...) args_add(args, (const char *const[]){__VA_ARGS__, nullptr})
 
 void args_add(args_t *args, const char *const *more);
 
@@ -30,5 +28,5 @@ typedef struct {
  * Succeeds if the program ends by itself, with any status. Passing a limit is PROBLEM_MALFORMED,
  * since the file is to blame, and being killed is PROBLEM_INTERNAL.
  */
-MUST_CHECK bool process_run(task_t *task, const args_t *args, pulse_t *pulse,
-                            process_result_t *result);
+[[nodiscard]] bool process_run(task_t *task, const args_t *args, pulse_t *pulse,
+                               process_result_t *result);

@@ -10,10 +10,10 @@
 #include "media/transcode.h"
 #include "media/upload.h"
 
-#define SPOOL_INTERVAL (100 * MILLISECOND)
-#define PLAYS_INTERVAL (500 * MILLISECOND)
-#define HOT_INTERVAL SECOND
-#define SWEEP_INTERVAL (10 * MINUTE)
+constexpr usec_t SPOOL_INTERVAL = 100 * MILLISECOND;
+constexpr usec_t PLAYS_INTERVAL = 500 * MILLISECOND;
+constexpr usec_t HOT_INTERVAL = SECOND;
+constexpr usec_t SWEEP_INTERVAL = 10 * MINUTE;
 
 static void add_duty(const char *name, usec_t interval,
                      bool (*step)(task_t *, const void *, bool *))
@@ -23,7 +23,7 @@ static void add_duty(const char *name, usec_t interval,
 }
 
 /* A source lies untouched in the work folder for as long as it is being converted. */
-static bool sweep(task_t *task, const void *arg UNUSED, bool *more UNUSED)
+static bool sweep(task_t *task, const void *, bool *)
 {
     if (!disk_open(task)) {
         return false;
@@ -51,7 +51,7 @@ void media_start_worker(void)
 }
 
 /* A media folder that is broken fails uploads, and must not keep the pool from the rest. */
-bool media_start_pool(task_t *task UNUSED)
+bool media_start_pool(task_t *)
 {
     add_duty("sweep_media", SWEEP_INTERVAL, sweep);
     add_duty("spool", SPOOL_INTERVAL, upload_clear_spool);
@@ -65,7 +65,7 @@ bool media_start_pool(task_t *task UNUSED)
 void media_stop_pool(task_t *task)
 {
     for (bool more = true; more;) {
-        if (!plays_flush(task, NULL, &more)) {
+        if (!plays_flush(task, nullptr, &more)) {
             log_problem("count_plays", &task->problem);
             return;
         }

@@ -4,10 +4,10 @@
 #include "base/task.h"
 
 /* Transcodes until the process is told to stop. */
-MUST_CHECK bool media_run_transcoder(task_t *task);
+[[nodiscard]] bool media_run_transcoder(task_t *task);
 
 void media_start_worker(void);
 
 /* Starts the duties of an entity pool process, and ends them after its last request. */
-MUST_CHECK bool media_start_pool(task_t *task);
+[[nodiscard]] bool media_start_pool(task_t *task);
 void media_stop_pool(task_t *task);

@@ -14,7 +14,7 @@ static const setting_t media_keys[] = {
             "through a network file system or a volume. If not, uploads and files pass only "
             "through this host's nginx."},
     {SETTING(media_settings_t, store, CHOICE), .fallback = "local",
-     .choices = (const char *const[]){"local", "s3", NULL},
+     .choices = (const char *const[]){"local", "s3", nullptr},
      .doc = "Where media is kept: in `dir`, or in the bucket of [s3]."},
     {SETTING(media_settings_t, max_size, SIZE), .fallback = "2G", .min = 1,
      .max = MEDIA_LARGEST_FILE, .doc = "The largest upload."},
@@ -51,7 +51,7 @@ static const setting_t media_keys[] = {
      .doc = "The same for images."},
     {SETTING(media_settings_t, thumbnail_size, NUMBER), .fallback = "720", .min = 16, .max = 4096,
      .doc = "The same for thumbnails."},
-    {0},
+    {},
 };
 
 const settings_section_t media_section = {
@@ -77,28 +77,28 @@ static const setting_t s3_keys[] = {
     {BUCKET_SETTING(ca_file, PATH), .doc = "Roots for `url`, instead of the system's."},
     {SETTING(s3_settings_t, local_size, SIZE), .fallback = "4G",
      .doc = "How much of the hottest media each host also keeps on its own disk."},
-    {0},
+    {},
 };
 
 static bool is_bucket_url(const char *url)
 {
-    return url_check(str_from(url)) == NULL && strpbrk(url, "?#@") == NULL;
+    return url_check(str_from(url)) == nullptr && strpbrk(url, "?#@") == nullptr;
 }
 
-static bool check_s3(task_t *task, const char *name UNUSED, void *values UNUSED)
+static bool check_s3(task_t *task, const char *, void *)
 {
     const bucket_t *bucket = &s3_settings.bucket;
 
     if (media_settings.store != STORE_S3) {
-        return bucket->url == NULL ||
+        return bucket->url == nullptr ||
                FAIL(task, PROBLEM_INVALID_FIELD, "url has no effect unless [media] store is s3");
     }
-    if (bucket->url == NULL || bucket->access_key == NULL || bucket->secret_key == NULL) {
+    if (bucket->url == nullptr || bucket->access_key == nullptr || bucket->secret_key == nullptr) {
         return FAIL(task, PROBLEM_MISSING_FIELD,
                     "url, access_key and secret_key are needed when [media] store is s3");
     }
     return (is_bucket_url(bucket->url) &&
-            (s3_settings.public_url == NULL || is_bucket_url(s3_settings.public_url))) ||
+            (s3_settings.public_url == nullptr || is_bucket_url(s3_settings.public_url))) ||
            FAIL(task, PROBLEM_INVALID_FIELD,
                 "url and public_url must be http or https URLs of a host and a path alone");
 }

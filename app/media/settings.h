@@ -40,7 +40,7 @@ typedef struct {
 } s3_settings_t;
 
 /* What S3 takes in one request. No upload and no result is larger. */
-#define MEDIA_LARGEST_FILE ((int64_t)5 << 30)
+constexpr int64_t MEDIA_LARGEST_FILE = (int64_t)5 << 30;
 
 extern media_settings_t media_settings;
 extern s3_settings_t s3_settings;

@@ -10,19 +10,17 @@
 #include "media/lifecycle.h"
 #include "media/settings.h"
 
-#define LEASE (10 * SECOND)
-#define RENEWAL_INTERVAL (2 * SECOND)
-#define SMALL_SIZE ((int64_t)(16 * MIB))
+constexpr usec_t LEASE = 10 * SECOND;
+constexpr usec_t RENEWAL_INTERVAL = 2 * SECOND;
+constexpr int64_t SMALL_SIZE = 16 * MIB;
 
 /* A file that kills whatever reads it is given up after this many runs. */
-enum {
-    MOST_RUNS = 3
-};
+constexpr int MOST_RUNS = 3;
 
 /* A database that is away for a while is no reason to throw an hour's work away. */
 static bool keep_lease(task_t *task)
 {
-    static _Thread_local usec_t next_renewal;
+    static thread_local usec_t next_renewal;
 
     if (clock_steady() < next_renewal) {
         return blob_until_stopped(task);
@@ -56,7 +54,7 @@ static bool transcode(task_t *task, const media_t *upload)
 
 typedef struct {
     uint64_t id;
-    const char *reason; /* or NULL */
+    const char *reason; /* or null */
 } delay_t;
 
 static bool note_delay(task_t *task, void *arg)
@@ -82,7 +80,7 @@ static bool handle_failure(task_t *task, uint64_t id, bool *more)
         return lifecycle_fail(task, id, str_from(cause.detail));
     }
     if (service_stopping() || cause.kind == PROBLEM_CONFLICT) {
-        delay.reason = NULL;
+        delay.reason = nullptr;
         *more = true;
     }
     if (cause.kind != PROBLEM_INTERNAL && !txn_run(task, note_delay, &delay)) {
@@ -92,12 +90,12 @@ static bool handle_failure(task_t *task, uint64_t id, bool *more)
     return *more;
 }
 
-static bool step(task_t *task, uint64_t id, uint32_t attempt UNUSED, bool *more)
+static bool step(task_t *task, uint64_t id, uint32_t, bool *more)
 {
     const media_t *upload = media_read(task, id);
     uint64_t started = 0;
 
-    if ((upload == NULL && !task_excuse(task, PROBLEM_NOT_FOUND)) ||
+    if ((upload == nullptr && !task_excuse(task, PROBLEM_NOT_FOUND)) ||
         !db_exec(task, &started,
                  SQL("UPDATE media SET runs = runs + 1 WHERE id = ? AND state = ? AND runs < ?", id,
                      MEDIA_PROCESSING, MOST_RUNS))) {
@@ -108,7 +106,7 @@ static bool step(task_t *task, uint64_t id, uint32_t attempt UNUSED, bool *more)
     disk_sweep(&task->arena, DISK_WORK, str_printf(&task->arena, "%" PRIu64 "-*", id).ptr, 0);
 
     /* If it is gone or has its verdict, this only has stray files removed. */
-    if (upload == NULL || started == 0) {
+    if (upload == nullptr || started == 0) {
         return lifecycle_fail(task, id, STR("the transcoder died each time that it read the file"));
     }
     return transcode(task, upload) || handle_failure(task, id, more);

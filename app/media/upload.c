@@ -14,7 +14,7 @@
 #include "store/hosts.h"
 #include "store/id.h"
 
-#define FINGERPRINT_SIZE (64 * KIB)
+constexpr size_t FINGERPRINT_SIZE = 64 * KIB;
 
 typedef struct {
     uint64_t id;
@@ -57,10 +57,11 @@ static bool check_one_store(task_t *task)
 
     const host_t *other = hosts_find_unlike(hosts, COMMON_MEDIA, blob_store()->print(&task->arena));
 
-    return other == NULL || FAIL(task, PROBLEM_UNAVAILABLE,
-                                 "the host %s has another media store: use one S3 bucket, or one "
-                                 "folder that both mount",
-                                 other->name);
+    return other == nullptr ||
+           FAIL(task, PROBLEM_UNAVAILABLE,
+                "the host %s has another media store: use one S3 bucket, or one "
+                "folder that both mount",
+                other->name);
 }
 
 bool upload_admit(task_t *task, uint64_t owner, int64_t size)
@@ -74,7 +75,7 @@ static bool insert(task_t *task, void *arg)
     upload_t *upload = arg;
     const usec_t now = clock_now();
 
-    if (entity_lock(task, &user_entity, upload->owner) == NULL ||
+    if (entity_lock(task, &user_entity, upload->owner) == nullptr ||
         (upload->limited && !check_quota(task, upload->owner, upload->size))) {
         return false;
     }
@@ -99,7 +100,7 @@ static const char *spool_path(task_t *task, uint64_t id)
 /* The request had no body to hash, so the file's size and start stand in for it. */
 static void tie_key_to_file(task_t *task, int fd, int64_t size)
 {
-    if (task->once == NULL) {
+    if (task->once == nullptr) {
         return;
     }
 
@@ -164,7 +165,7 @@ static bool hand_over(task_t *task, uint64_t id, const char *path)
 {
     const media_t *media = media_read(task, id);
 
-    if (media == NULL) {
+    if (media == nullptr) {
         return task_excuse(task, PROBLEM_NOT_FOUND) && disk_remove(task, path);
     }
     return (media->state != MEDIA_PROCESSING ||
@@ -200,7 +201,7 @@ bool upload_import(task_t *task, uint64_t owner, const char *path, uint64_t *id)
            claim_and_hand_over(task, spool_path(task, *id));
 }
 
-bool upload_clear_spool(task_t *task, const void *arg UNUSED, bool *more UNUSED)
+bool upload_clear_spool(task_t *task, const void *, bool *)
 {
     const paths_t spooled = disk_list(&task->arena, DISK_SPOOL, "*");
     const size_t start = spooled.count > 0 ? crypto_random_below(spooled.count) : 0;

@@ -8,16 +8,14 @@
  * An alert that fires again within this time of its end has relapsed. Each relapse doubles how long
  * it must stay good, up to this time, so one that flaps soon just keeps firing.
  */
-#define FLAP_WINDOW (10 * MINUTE)
+constexpr usec_t FLAP_WINDOW = 10 * MINUTE;
 
-enum {
-    MAX_RELAPSES = 10
-};
+constexpr int MAX_RELAPSES = 10;
 
 static bool is_bad(const alert_rule_t *rule, const reading_t *reading)
 {
     return rule->enabled && reading->figure == rule->figure &&
-           (rule->subject == NULL || fnmatch(rule->subject, reading->subject, 0) == 0) &&
+           (rule->subject == nullptr || fnmatch(rule->subject, reading->subject, 0) == 0) &&
            ((rule->above >= 0 && reading->value > (double)rule->above) ||
             (rule->below >= 0 && reading->value < (double)rule->below));
 }
@@ -26,19 +24,19 @@ static bool is_bad(const alert_rule_t *rule, const reading_t *reading)
 static alert_t *alert_for(alerts_t *state, const char *name, const char *full_subject)
 {
     const str_t subject = text_truncate(str_from(full_subject), ALERT_SUBJECT_SIZE - 1);
-    alert_t *spare = NULL;
+    alert_t *spare = nullptr;
 
     for (alert_t *alert = state->alerts; alert < state->alerts + MAX_ALERTS; alert++) {
         if (strcmp(alert->notice.name, name) == 0 && str_is(subject, alert->notice.subject)) {
             return alert;
         }
         if (!alert->firing && alert->bad_from == 0 &&
-            (spare == NULL || alert->told_at < spare->told_at)) {
+            (spare == nullptr || alert->told_at < spare->told_at)) {
             spare = alert;
         }
     }
-    if (spare != NULL) {
-        *spare = (alert_t){0};
+    if (spare != nullptr) {
+        *spare = (alert_t){};
         memcpy(spare->notice.name, name, strnlen(name, ALERT_NAME_SIZE - 1));
         memcpy(spare->notice.subject, subject.ptr, subject.len);
     }
@@ -68,7 +66,7 @@ static void judge_bad(alerts_t *state, const settings_instance_t *instance,
     const alert_rule_t *rule = instance->values;
     alert_t *alert = alert_for(state, instance->name, reading->subject);
 
-    if (alert == NULL) {
+    if (alert == nullptr) {
         return;
     }
 
@@ -88,10 +86,10 @@ static void judge_bad(alerts_t *state, const settings_instance_t *instance,
 /* An alert whose rule is gone from the settings ends at once. */
 static usec_t calm_needed(const settings_instance_t *rules, const alert_t *alert)
 {
-    while (rules != NULL && strcmp(rules->name, alert->notice.name) != 0) {
+    while (rules != nullptr && strcmp(rules->name, alert->notice.name) != 0) {
         rules = rules->next;
     }
-    if (rules == NULL) {
+    if (rules == nullptr) {
         return 0;
     }
 
@@ -114,7 +112,7 @@ static void judge_good(alerts_t *state, const settings_instance_t *rules, alert_
 void alerts_judge(alerts_t *state, const settings_instance_t *rules, readings_t readings,
                   moment_t now)
 {
-    for (const settings_instance_t *rule = rules; rule != NULL; rule = rule->next) {
+    for (const settings_instance_t *rule = rules; rule != nullptr; rule = rule->next) {
         for (size_t i = 0; i < readings.count; i++) {
             if (is_bad(rule->values, &readings.at[i])) {
                 judge_bad(state, rule, &readings.at[i], now);

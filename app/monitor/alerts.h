@@ -3,11 +3,9 @@
 
 #include "monitor/settings.h"
 
-enum {
-    ALERT_SUBJECT_SIZE = 160,
-    MAX_ALERTS = 96,
-    MAX_NOTICES = 128,
-};
+constexpr int ALERT_SUBJECT_SIZE = 160;
+constexpr int MAX_ALERTS = 96;
+constexpr int MAX_NOTICES = 128;
 
 /* What an alert says about one subject. */
 typedef struct {

@@ -20,9 +20,7 @@ static inline void turn_put_off(turn_t *turn, usec_t pause)
     *turn = clock_steady() + pause;
 }
 
-enum {
-    BOARD_COPIES = 4
-};
+constexpr int BOARD_COPIES = 4;
 
 /* Heads BOARD_COPIES copies of a struct, of which readers get the last that was posted whole. */
 typedef struct {

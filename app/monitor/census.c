@@ -11,17 +11,15 @@
 #include "base/service.h"
 #include "monitor/settings.h"
 
-#define BEAT_INTERVAL (500 * MILLISECOND)
-#define FROZEN_AFTER (3 * SECOND)
-#define CRASH_SHOWN_FOR (3 * SECOND)
-#define MISSED_FOR HOUR
+constexpr usec_t BEAT_INTERVAL = 500 * MILLISECOND;
+constexpr usec_t FROZEN_AFTER = 3 * SECOND;
+constexpr usec_t CRASH_SHOWN_FOR = 3 * SECOND;
+constexpr usec_t MISSED_FOR = HOUR;
 
-enum {
-    SEATS_A_ROLE = 256
-};
+constexpr int SEATS_A_ROLE = 256;
 
 const char *const census_role_names[CENSUS_ROLES + 1] = {"list",   "entity", "push",       "admin",
-                                                         "sender", "worker", "transcoder", NULL};
+                                                         "sender", "worker", "transcoder", nullptr};
 
 /* A seat's `holder` is one of these, or above them the serial number of a process. */
 enum {
@@ -99,13 +97,13 @@ static bool take_seat(size_t role, size_t number, bool only_after_crash)
 }
 
 /* Not a duty: those end first, and a process that is draining is not frozen. */
-static void *keep_beating(void *arg UNUSED)
+static void *keep_beating(void *)
 {
     while (own_seat->holder != SEAT_LEFT) {
         own_seat->beat_at = clock_steady();
         clock_sleep(BEAT_INTERVAL);
     }
-    return NULL;
+    return nullptr;
 }
 
 bool census_join(task_t *task, const char *role)
@@ -114,8 +112,8 @@ bool census_join(task_t *task, const char *role)
     const int index = str_index(str_from(role), census_role_names);
 
     ENSURE(index >= 0);
-    census = host_share(task, "census", sizeof(*census), NULL);
-    if (census == NULL) {
+    census = host_share(task, "census", sizeof(*census), nullptr);
+    if (census == nullptr) {
         return false;
     }
 
@@ -127,7 +125,7 @@ bool census_join(task_t *task, const char *role)
     /* In a first round, look for a crashed process to replace. */
     for (size_t i = 0; i < 2 * SEATS_A_ROLE; i++) {
         if (take_seat((size_t)index, i % SEATS_A_ROLE, i < SEATS_A_ROLE)) {
-            pthread_detach(service_thread("census", keep_beating, NULL));
+            pthread_detach(service_thread("census", keep_beating, nullptr));
             return true;
         }
     }

@@ -6,14 +6,12 @@
 
 #include "base/task.h"
 
-/* Ends in NULL. */
+/* Ends in null. */
 extern const char *const census_role_names[];
 
-enum {
-    CENSUS_ROLES = 7
-};
+constexpr int CENSUS_ROLES = 7;
 
-MUST_CHECK bool census_join(task_t *task, const char *role);
+[[nodiscard]] bool census_join(task_t *task, const char *role);
 void census_leave(void);
 
 typedef struct {

@@ -6,10 +6,8 @@
 
 #include "base/core.h"
 
-enum {
-    CROWD_REGISTERS = 4096,
-    CROWD_RANKS = 18, /* enough for some hundred million users */
-};
+constexpr int CROWD_REGISTERS = 4096;
+constexpr int CROWD_RANKS = 18; /* enough for some hundred million users */
 
 /* A zeroed crowd is empty. */
 typedef struct {

@@ -82,7 +82,7 @@ readings_t figures_read(arena_t *arena)
     add_metric(&readings, FIGURE_HOSTS_DIFFER, METRIC_HOSTS_DIFFER, 1);
     add_metric(&readings, FIGURE_CLOCK_SKEW, METRIC_CLOCK_SKEW, MILLISECOND);
     add(&readings, FIGURE_MEMORY, "", machine_memory_percent());
-    for (size_t i = 0; machine_disk(i) != NULL; i++) {
+    for (size_t i = 0; machine_disk(i) != nullptr; i++) {
         add(&readings, FIGURE_DISK, machine_disk(i), machine_disk_percent(machine_disk(i)));
     }
     return (readings_t){(const reading_t *)readings.ptr, readings.len / sizeof(reading_t)};

@@ -33,7 +33,7 @@ typedef enum {
     FIGURE_COUNT
 } figure_t;
 
-/* Ends in NULL. */
+/* Ends in null. */
 extern const char *const figure_names[];
 
 typedef struct {

@@ -7,9 +7,7 @@
 #include "monitor/settings.h"
 
 /* Turns that a host may miss before it drops off the roll. */
-enum {
-    MISSED_TURNS = 3
-};
+constexpr int MISSED_TURNS = 3;
 
 static const struct {
     const char *subject; /* of the metric */
@@ -22,7 +20,7 @@ static const struct {
                                "bucket, or one folder that both mount"},
 };
 
-static const char *const media_roles[] = {"entity", "worker", "transcoder", NULL};
+static const char *const media_roles[] = {"entity", "worker", "transcoder", nullptr};
 
 static uint64_t secret_print(void)
 {
@@ -61,10 +59,10 @@ static bool expects_media_role(void)
 {
     const char *const *role = media_roles;
 
-    while (*role != NULL && !monitor_expects(*role, true)) {
+    while (*role != nullptr && !monitor_expects(*role, true)) {
         role++;
     }
-    return *role != NULL;
+    return *role != nullptr;
 }
 
 static void take_prints(arena_t *arena, bool handles_media, uint64_t prints[COMMON_COUNT])
@@ -101,7 +99,7 @@ bool fleet_measure(task_t *task)
 
     for (common_t thing = 0; thing < COMMON_COUNT; thing++) {
         metric_set(METRIC_HOSTS_DIFFER, LABELS(commons[thing].subject),
-                   hosts_find_unlike(hosts, thing, prints[thing]) != NULL);
+                   hosts_find_unlike(hosts, thing, prints[thing]) != nullptr);
     }
     metric_set(METRIC_CLOCK_SKEW, NO_LABELS, skew);
     return true;
@@ -116,7 +114,7 @@ bool fleet_check_host(task_t *task, const host_t *other)
         return false;
     }
     for (common_t thing = 0; thing < COMMON_COUNT; thing++) {
-        if (hosts_find_unlike((hosts_t){other, 1}, thing, prints[thing]) != NULL) {
+        if (hosts_find_unlike((hosts_t){other, 1}, thing, prints[thing]) != nullptr) {
             return FAIL(task, PROBLEM_CONFLICT, "%s", commons[thing].fault);
         }
     }

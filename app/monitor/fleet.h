@@ -4,7 +4,7 @@
 #include "store/hosts.h"
 
 /* Signs the roll of hosts, and sets the metrics of what differs and of the clock. */
-MUST_CHECK bool fleet_measure(task_t *task);
+[[nodiscard]] bool fleet_measure(task_t *task);
 
 /* Fails with what to mend if `other` does not go with this host's settings. */
-MUST_CHECK bool fleet_check_host(task_t *task, const host_t *other);
+[[nodiscard]] bool fleet_check_host(task_t *task, const host_t *other);

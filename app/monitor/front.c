@@ -4,10 +4,10 @@
 #include "http/socket_address.h"
 
 /* nginx starts after the pools and stops before them, which is no fault. */
-#define PATIENCE (4 * SECOND)
-#define PATIENCE_AT_FIRST (30 * SECOND)
+constexpr usec_t PATIENCE = 4 * SECOND;
+constexpr usec_t PATIENCE_AT_FIRST = 30 * SECOND;
 
-#define SHOWN_DOWN_FOR (2500 * MILLISECOND)
+constexpr usec_t SHOWN_DOWN_FOR = 2500 * MILLISECOND;
 
 void front_probe(const char *address, _Atomic usec_t *due_by)
 {

@@ -9,22 +9,20 @@
 #include "monitor/settings.h"
 #include "store/pool.h"
 
-#define BEAT_INTERVAL (250 * MILLISECOND)
-#define SILENCE (2 * SECOND)
+constexpr usec_t BEAT_INTERVAL = 250 * MILLISECOND;
+constexpr usec_t SILENCE = 2 * SECOND;
 
 /* A host serves clients without the admin pool, which is the last. */
-enum {
-    CLIENT_POOLS = POOL_COUNT - 1
-};
+constexpr int CLIENT_POOLS = POOL_COUNT - 1;
 
-const char *const pool_names[] = {"list", "entity", "push", "admin", NULL};
+const char *const pool_names[] = {"list", "entity", "push", "admin", nullptr};
 
 /* In shared memory: when each pool was last heard from, on the steady clock. */
 static _Atomic usec_t *beats;
 
 static bool serves_hot_set;
 
-static bool beat(task_t *task UNUSED, const void *slot, bool *more UNUSED)
+static bool beat(task_t *, const void *slot, bool *)
 {
     *(_Atomic usec_t *)slot = clock_steady();
     return true;
@@ -33,8 +31,8 @@ static bool beat(task_t *task UNUSED, const void *slot, bool *more UNUSED)
 bool health_start(task_t *task, size_t pool, bool has_hot_routes)
 {
     serves_hot_set = has_hot_routes;
-    beats = host_share(task, "health", POOL_COUNT * sizeof(*beats), NULL);
-    if (beats == NULL) {
+    beats = host_share(task, "health", POOL_COUNT * sizeof(*beats), nullptr);
+    if (beats == nullptr) {
         return false;
     }
     beats[pool] = clock_steady();
@@ -47,7 +45,7 @@ bool health_start(task_t *task, size_t pool, bool has_hot_routes)
 
 health_t health_check(task_t *task, bool whole_host)
 {
-    health_t health = {0};
+    health_t health = {};
     size_t count = 0;
 
     for (size_t pool = 0; whole_host && pool < CLIENT_POOLS; pool++) {

@@ -3,19 +3,17 @@
 
 #include "base/task.h"
 
-/* Ends in NULL. In the order of the bits of pool_kind_t. */
+/* Ends in null. In the order of the bits of pool_kind_t. */
 extern const char *const pool_names[];
 
-enum {
-    POOL_COUNT = 4
-};
+constexpr int POOL_COUNT = 4;
 
 /* Starts the duty by which the host knows that a process of this pool is alive. */
-MUST_CHECK bool health_start(task_t *task, size_t pool, bool has_hot_routes);
+[[nodiscard]] bool health_start(task_t *task, size_t pool, bool has_hot_routes);
 
 typedef struct {
     bool ready;
-    const char *down[POOL_COUNT + 3]; /* pools, `mysql` and `memcached`; ends in NULL */
+    const char *down[POOL_COUNT + 3]; /* pools, `mysql` and `memcached`; ends in null */
 } health_t;
 
 /*

@@ -22,10 +22,10 @@ static void read_numbers(const char *path, const char *key, int64_t *numbers, si
     FILE *file = fopen(path, "re");
     char line[256];
 
-    if (file == NULL) {
+    if (file == nullptr) {
         return;
     }
-    while (fgets(line, sizeof(line), file) != NULL) {
+    while (fgets(line, sizeof(line), file) != nullptr) {
         if (strncmp(line, key, strlen(key)) == 0) {
             char *rest = line + strlen(key);
 
@@ -40,7 +40,7 @@ static void read_numbers(const char *path, const char *key, int64_t *numbers, si
 
 cpu_time_t machine_cpu_time(void)
 {
-    int64_t columns[CPU_COLUMNS] = {0};
+    int64_t columns[CPU_COLUMNS] = {};
     int64_t all = 0;
 
     read_numbers("/proc/stat", "cpu ", columns, CPU_COLUMNS);
@@ -57,7 +57,7 @@ const char *machine_disk(size_t index)
     if (index == 0) {
         return log_settings.dir;
     }
-    return index <= more->count ? more->at[index - 1] : NULL;
+    return index <= more->count ? more->at[index - 1] : nullptr;
 }
 
 /* Blocks that are reserved for root are neither used nor available, as with df. */
@@ -83,7 +83,7 @@ void machine_measure(void)
     metric_set(METRIC_MEMORY, LABELS("available"), available_kib * (int64_t)KIB);
     metric_set(METRIC_MEMORY, LABELS("used"), (total_kib - available_kib) * (int64_t)KIB);
 
-    for (size_t i = 0; machine_disk(i) != NULL; i++) {
+    for (size_t i = 0; machine_disk(i) != nullptr; i++) {
         measure_disk(machine_disk(i));
     }
 }

@@ -18,5 +18,5 @@ void machine_measure(void);
 double machine_memory_percent(void);
 double machine_disk_percent(const char *path);
 
-/* The folders whose disks are watched, from 0 on. NULL past the last. */
+/* The folders whose disks are watched, from 0 on. Null past the last. */
 const char *machine_disk(size_t index);

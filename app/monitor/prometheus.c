@@ -13,7 +13,7 @@ static void add_label(buf_t *out, str_t name, const char *value)
 {
     buf_printf(out, "%s%.*s=\"", out->ptr[out->len - 1] == '"' ? "," : "{", STR_ARG(name));
     for (; *value != '\0'; value++) {
-        if (strchr("\"\\\n", *value) != NULL) {
+        if (strchr("\"\\\n", *value) != nullptr) {
             buf_add_char(out, '\\');
         }
         buf_add_char(out, *value == '\n' ? 'n' : *value);
@@ -21,7 +21,7 @@ static void add_label(buf_t *out, str_t name, const char *value)
     buf_add_char(out, '"');
 }
 
-/* Writes a line up to its value. `bound` is a bucket's, or NULL. */
+/* Writes a line up to its value. `bound` is a bucket's, or null. */
 static void begin_line(buf_t *out, const metric_info_t *info, const series_t *series,
                        const char *suffix, const char *bound)
 {
@@ -35,7 +35,7 @@ static void begin_line(buf_t *out, const metric_info_t *info, const series_t *se
             add_label(out, name, series->labels.at[i]);
         }
     }
-    if (bound != NULL) {
+    if (bound != nullptr) {
         add_label(out, STR("le"), bound);
     }
     buf_add_text(out, out->ptr[out->len - 1] == '"' ? "} " : " ");
@@ -61,9 +61,9 @@ static void write_histogram(buf_t *out, const metric_info_t *info, const series_
         begin_line(out, info, series, "_bucket", bounds[i]);
         end_line(out, count, false);
     }
-    begin_line(out, info, series, "_sum", NULL);
+    begin_line(out, info, series, "_sum", nullptr);
     end_line(out, series->value, true);
-    begin_line(out, info, series, "_count", NULL);
+    begin_line(out, info, series, "_count", nullptr);
     end_line(out, count, false);
 }
 
@@ -85,8 +85,8 @@ void prometheus_write(arena_t *arena, buf_t *out)
             if (info->kind == METRIC_IS_HISTOGRAM) {
                 write_histogram(out, info, &list.at[i], bounds);
             } else {
-                begin_line(out, info, &list.at[i], "", NULL);
-                end_line(out, list.at[i].value, strstr(info->name, "_seconds") != NULL);
+                begin_line(out, info, &list.at[i], "", nullptr);
+                end_line(out, list.at[i].value, strstr(info->name, "_seconds") != nullptr);
             }
         }
     }

@@ -5,9 +5,7 @@
 #include "store/event_log.h"
 
 /* Counting stops here, so that a backlog is not made worse by its measurement. */
-enum {
-    MAX_EVENTS_COUNTED = 100000
-};
+constexpr int MAX_EVENTS_COUNTED = 100000;
 
 static void set_queue(const char *name, int64_t depth, usec_t age)
 {
@@ -24,7 +22,7 @@ static void set_queue_from(const char *name, const str_t *cells)
 static bool measure_chores(task_t *task)
 {
     const series_list_t known = metric_list(&task->arena, METRIC_QUEUE_DEPTH);
-    const char **names = NULL;
+    const char **names = nullptr;
     rows_t rows;
 
     if (!db_select(task, &rows,
@@ -56,7 +54,7 @@ static bool measure_chores(task_t *task)
 static bool measure_consumer(task_t *task, const str_t *cells, const event_heads_t *heads)
 {
     const char *name = str_printf(&task->arena, "events.%s", cells[0].ptr).ptr;
-    event_heads_t place = {0};
+    event_heads_t place = {};
     rows_t rows;
 
     memcpy(&place, cells[1].ptr, MIN(cells[1].len, sizeof(place)));

@@ -4,4 +4,4 @@
 #include "base/task.h"
 
 /* Sets the gauges of every queue. They keep their last values while MySQL is down. */
-MUST_CHECK bool queues_measure(task_t *task);
+[[nodiscard]] bool queues_measure(task_t *task);

@@ -4,5 +4,5 @@
 #include "base/task.h"
 
 /* Every role calls this once its log has started, and monitor_stop() at a clean end. */
-MUST_CHECK bool monitor_start(task_t *task, const char *role);
+[[nodiscard]] bool monitor_start(task_t *task, const char *role);
 void monitor_stop(void);

@@ -8,7 +8,7 @@ monitor_settings_t monitor_settings;
 settings_instance_t *alert_rules;
 settings_instance_t *webhooks;
 
-const char *const severity_names[] = {"warning", "critical", NULL};
+const char *const severity_names[] = {"warning", "critical", nullptr};
 
 static const setting_t monitor_keys[] = {
     {SETTING(monitor_settings_t, roles, LIST),
@@ -22,10 +22,10 @@ static const setting_t monitor_keys[] = {
      .min = 250 * MILLISECOND,
      .doc = "How often this host measures the queues in MySQL, and compares itself with the other "
             "hosts."},
-    {0},
+    {},
 };
 
-static bool check_monitor(task_t *task, const char *name UNUSED, void *values)
+static bool check_monitor(task_t *task, const char *, void *values)
 {
     const monitor_settings_t *settings = values;
 
@@ -40,7 +40,7 @@ static bool check_monitor(task_t *task, const char *name UNUSED, void *values)
             return FAIL(task, PROBLEM_INVALID_FIELD, "disks must be absolute paths");
         }
     }
-    return settings->nginx == NULL || socket_address_is_ip(settings->nginx) ||
+    return settings->nginx == nullptr || socket_address_is_ip(settings->nginx) ||
            FAIL(task, PROBLEM_INVALID_FIELD, "nginx must be IP:PORT");
 }
 
@@ -90,7 +90,7 @@ static const setting_t alert_keys[] = {
      .doc = "Decides which webhooks get it."},
     {SETTING(alert_rule_t, enabled, FLAG), .fallback = "yes",
      .doc = "Set it to `no` to turn a default rule off."},
-    {0},
+    {},
 };
 
 #define RULE(name, figure, above, wait, calm, severity)                          \
@@ -153,7 +153,7 @@ const settings_section_t alert_section = {
 static const setting_t webhook_keys[] = {
     {SETTING(webhook_t, url, TEXT), .required = true, .doc = "Where alerts are posted."},
     {SETTING(webhook_t, format, CHOICE), .fallback = "json",
-     .choices = (const char *const[]){"json", "slack", "dingtalk", "feishu", "wecom", NULL},
+     .choices = (const char *const[]){"json", "slack", "dingtalk", "feishu", "wecom", nullptr},
      .doc = "What the receiver expects."},
     {SETTING(webhook_t, secret, TEXT),
      .doc = "Signs each message, for `json`, DingTalk and Feishu."},
@@ -164,24 +164,24 @@ static const setting_t webhook_keys[] = {
     {SETTING(webhook_t, ca_file, PATH),
      .doc = "The roots that its certificate is checked against; the system's by default."},
     {SETTING(webhook_t, proxy, TEXT), .doc = "An outbound proxy, written as for a provider."},
-    {0},
+    {},
 };
 
-static bool check_webhook(task_t *task, const char *name UNUSED, void *values)
+static bool check_webhook(task_t *task, const char *, void *values)
 {
     const webhook_t *webhook = values;
     str_t url = str_from(webhook->url);
-    const char *host = NULL;
-    const char *port = NULL;
+    const char *host = nullptr;
+    const char *port = nullptr;
     size_t count = 0;
 
-    for (const settings_instance_t *each = webhooks; each != NULL; each = each->next) {
+    for (const settings_instance_t *each = webhooks; each != nullptr; each = each->next) {
         count++;
     }
     if (count > MAX_WEBHOOKS) {
         return FAIL(task, PROBLEM_INVALID_FIELD, "there may be at most %d webhooks", MAX_WEBHOOKS);
     }
-    if (webhook->secret != NULL &&
+    if (webhook->secret != nullptr &&
         (webhook->format == WEBHOOK_SLACK || webhook->format == WEBHOOK_WECOM)) {
         return FAIL(task, PROBLEM_INVALID_FIELD, "this format takes no secret");
     }

@@ -15,7 +15,7 @@ typedef enum {
     SEVERITY_CRITICAL,
 } severity_t;
 
-/* Ends in NULL. */
+/* Ends in null. */
 extern const char *const severity_names[];
 
 typedef struct {
@@ -49,10 +49,8 @@ typedef struct {
     const char *proxy;
 } webhook_t;
 
-enum {
-    ALERT_NAME_SIZE = 48,
-    MAX_WEBHOOKS = 8,
-};
+constexpr int ALERT_NAME_SIZE = 48;
+constexpr int MAX_WEBHOOKS = 8;
 
 extern monitor_settings_t monitor_settings;
 extern settings_instance_t *alert_rules; /* of alert_rule_t */

@@ -23,33 +23,33 @@ static const field_t vital_fields[] = {
     {FIGURE("read_ms"), .doc = "The mean time of a read."},
     {FIGURE("write_ms"), .doc = "The mean time of a write."},
     {FIGURE("requests_per_second")},
-    {0},
+    {},
 };
 
 static const field_t other_figure_fields[] = {
     {FIGURE("error_percent")},  {FIGURE("cache_hit_percent")}, {FIGURE("cpu_percent")},
-    {FIGURE("memory_percent")}, {FIGURE("disk_percent")},      {0},
+    {FIGURE("memory_percent")}, {FIGURE("disk_percent")},      {},
 };
 
-static const field_t time_fields[] = {{FIELD_NAMED("time", TIME)}, {0}};
+static const field_t time_fields[] = {{FIELD_NAMED("time", TIME)}, {}};
 
 static const field_t dependency_fields[] = {
     {FIELD_NAMED("name", TEXT)},
     {FIELD_NAMED("node", TEXT), .flags = FIELD_NULLABLE},
     {FIELD_NAMED("up", BOOL)},
-    {0},
+    {},
 };
 
 static const field_t role_fields[] = {
     {FIELD_NAMED("name", TEXT)},   {FIELD_NAMED("up", BOOL)},      {FIELD_NAMED("running", INT)},
-    {FIELD_NAMED("crashes", INT)}, {FIELD_NAMED("restarts", INT)}, {0},
+    {FIELD_NAMED("crashes", INT)}, {FIELD_NAMED("restarts", INT)}, {},
 };
 
 static const field_t queue_fields[] = {
     {FIELD_NAMED("name", TEXT)},
     {FIELD_NAMED("depth", INT)},
     {FIELD_NAMED("age_seconds", REAL)},
-    {0},
+    {},
 };
 
 static const field_t alert_fields[] = {
@@ -58,7 +58,7 @@ static const field_t alert_fields[] = {
     {FIELD_NAMED("severity", CHOICE), .choices = severity_names},
     {FIELD_NAMED("message", TEXT)},
     {FIELD_NAMED("since", TIME)},
-    {0},
+    {},
 };
 
 static const field_t status_fields[] = {
@@ -71,7 +71,7 @@ static const field_t status_fields[] = {
     {LIST_OF("roles", role_fields)},
     {LIST_OF("queues", queue_fields)},
     {LIST_OF("alerts", alert_fields), .doc = "Those that are firing."},
-    {0},
+    {},
 };
 
 const shape_t status_shape = {.name = "HostStatus", .parts = {time_fields, status_fields}};
@@ -99,7 +99,7 @@ static void emit_figures(buf_t *out)
     const vitals_t vitals = vitals_now();
     double fullest_disk = NAN;
 
-    for (size_t i = 0; machine_disk(i) != NULL; i++) {
+    for (size_t i = 0; machine_disk(i) != nullptr; i++) {
         fullest_disk = fmax(fullest_disk, machine_disk_percent(machine_disk(i)));
     }
 
@@ -120,7 +120,7 @@ static void emit_series(buf_t *out, size_t span)
 
     emit_open(out, "series", '[');
     for (size_t i = 0; i < count; i++) {
-        emit_open(out, NULL, '{');
+        emit_open(out, nullptr, '{');
         emit_time(out, "time", points[i].time);
         emit_vitals(out, &points[i]);
         emit_close(out, '}');
@@ -134,7 +134,7 @@ static void emit_dependencies(arena_t *arena, buf_t *out)
 
     emit_open(out, "dependencies", '[');
     for (size_t i = 0; i < breakers.count; i++) {
-        emit_open(out, NULL, '{');
+        emit_open(out, nullptr, '{');
         emit_text(out, "name", breakers.at[i].labels.at[0]);
         emit_str_or_null(out, "node", str_from(breakers.at[i].labels.at[1]));
         emit_bool(out, "up", breakers.at[i].value == 0);
@@ -151,7 +151,7 @@ static void emit_roles(buf_t *out)
     emit_open(out, "roles", '[');
     for (const role_state_t *role = roles; role < roles + CENSUS_ROLES; role++) {
         if (role->expected || role->running > 0) {
-            emit_open(out, NULL, '{');
+            emit_open(out, nullptr, '{');
             emit_text(out, "name", role->name);
             emit_bool(out, "up", role->running > 0);
             emit_int(out, "running", role->running);
@@ -171,7 +171,7 @@ static void emit_queues(arena_t *arena, buf_t *out)
     for (size_t i = 0; i < depths.count; i++) {
         const usec_t age = metric_get(METRIC_QUEUE_AGE, depths.at[i].labels).value;
 
-        emit_open(out, NULL, '{');
+        emit_open(out, nullptr, '{');
         emit_text(out, "name", depths.at[i].labels.at[0]);
         emit_int(out, "depth", depths.at[i].value);
         emit_figure(out, "age_seconds", (double)age / SECOND);
@@ -187,7 +187,7 @@ static void emit_alerts(arena_t *arena, buf_t *out)
     emit_open(out, "alerts", '[');
     for (const alert_t *alert = state->alerts; alert < state->alerts + MAX_ALERTS; alert++) {
         if (alert->firing) {
-            emit_open(out, NULL, '{');
+            emit_open(out, nullptr, '{');
             notice_emit(arena, out, &alert->notice);
             emit_close(out, '}');
         }
@@ -197,7 +197,7 @@ static void emit_alerts(arena_t *arena, buf_t *out)
 
 void status_emit(arena_t *arena, buf_t *out, size_t span)
 {
-    emit_open(out, NULL, '{');
+    emit_open(out, nullptr, '{');
     emit_text(out, "host", log_settings.host);
     emit_time(out, "time", clock_now());
     emit_figures(out);

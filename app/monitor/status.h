@@ -3,9 +3,7 @@
 
 #include "base/field.h"
 
-enum {
-    STATUS_POINTS = 60
-};
+constexpr int STATUS_POINTS = 60;
 
 extern const shape_t status_shape;
 

@@ -8,14 +8,12 @@
 #include "monitor/crowd.h"
 #include "monitor/machine.h"
 
-#define CROWD_WINDOW (5 * MINUTE)
+constexpr usec_t CROWD_WINDOW = 5 * MINUTE;
 
-enum {
-    WINDOW = 10, /* samples */
+constexpr int WINDOW = 10; /* samples */
 
-    /* With room to spare, so that no sample is written while it is read. */
-    SAMPLES = VITALS_HISTORY + 2 * WINDOW,
-};
+/* With room to spare, so that no sample is written while it is read. */
+constexpr int SAMPLES = VITALS_HISTORY + 2 * WINDOW;
 
 /* But for the first three, these are totals since the host's first process started. */
 typedef struct {
@@ -37,7 +35,7 @@ static struct {
     crowd_t crowd;
     _Atomic uint64_t sample_count;
     sample_t samples[SAMPLES];
-} * shared;
+} *shared;
 
 static bool counting;
 
@@ -54,8 +52,8 @@ bool vitals_open(task_t *task, bool serves_clients)
     metric_declare(METRIC_RESPONSE_TIME, LABELS("write"));
 
     counting = serves_clients;
-    shared = host_share(task, "vitals", sizeof(*shared), NULL);
-    return shared != NULL;
+    shared = host_share(task, "vitals", sizeof(*shared), nullptr);
+    return shared != nullptr;
 }
 
 static uint32_t crowd_time(usec_t steady_time)

@@ -4,7 +4,7 @@
 #include "base/task.h"
 
 /* Without `serves_clients`, as in the admin pool, this process's requests do not count. */
-MUST_CHECK bool vitals_open(task_t *task, bool serves_clients);
+[[nodiscard]] bool vitals_open(task_t *task, bool serves_clients);
 
 /* Counts a client's request. `user` may be 0. */
 void vitals_count(const task_t *task, uint64_t user, bool is_write, bool failed, usec_t duration);
@@ -25,9 +25,7 @@ typedef struct {
     double log_dropped;
 } vitals_t;
 
-enum {
-    VITALS_HISTORY = 3600 /* seconds */
-};
+constexpr int VITALS_HISTORY = 3600; /* seconds */
 
 /* Of the last ten seconds. */
 vitals_t vitals_now(void);

@@ -14,15 +14,13 @@
 #include "monitor/webhook.h"
 #include "store/pool.h"
 
-#define POLL_INTERVAL (250 * MILLISECOND)
+constexpr usec_t POLL_INTERVAL = 250 * MILLISECOND;
 
 /* After this, another process takes over a delivery from one that died or froze in it. */
-#define DELIVERY_LEASE (WEBHOOK_TIMEOUT + SECOND)
+constexpr usec_t DELIVERY_LEASE = WEBHOOK_TIMEOUT + SECOND;
 
-enum {
-    MAX_BACKOFF = 5,             /* doublings of a second */
-    OUTBOXES = 8 * MAX_WEBHOOKS, /* renamed webhooks leave theirs behind */
-};
+constexpr int MAX_BACKOFF = 5;             /* doublings of a second */
+constexpr int OUTBOXES = 8 * MAX_WEBHOOKS; /* renamed webhooks leave theirs behind */
 
 /* How far one webhook has got. */
 typedef struct {
@@ -41,7 +39,7 @@ static struct {
     _Atomic uint64_t notice_count; /* as on the board, but cheap to poll */
     board_t board;
     alerts_t copies[BOARD_COPIES];
-} * shared;
+} *shared;
 
 alerts_t *watch_alerts(arena_t *arena)
 {
@@ -60,7 +58,7 @@ static void set_gauges(const alerts_t *state)
         metric_set(METRIC_PROCESSES, LABELS(role->name), role->running);
     }
 
-    for (const settings_instance_t *rule = alert_rules; rule != NULL; rule = rule->next) {
+    for (const settings_instance_t *rule = alert_rules; rule != nullptr; rule = rule->next) {
         int64_t firing = 0;
 
         for (const alert_t *alert = state->alerts; alert < state->alerts + MAX_ALERTS; alert++) {
@@ -85,7 +83,7 @@ static void log_notices(arena_t *arena, const alerts_t *state, uint64_t first)
 }
 
 /* This waits for nothing. What may wait is measured in another thread. */
-static bool judge(task_t *task, const void *arg UNUSED, bool *more UNUSED)
+static bool judge(task_t *task, const void *, bool *)
 {
     if (!turn_take(&shared->judging, SECOND)) {
         return true;
@@ -106,10 +104,10 @@ static bool judge(task_t *task, const void *arg UNUSED, bool *more UNUSED)
     return true;
 }
 
-static bool measure(task_t *task, const void *arg UNUSED, bool *more UNUSED)
+static bool measure(task_t *task, const void *, bool *)
 {
     if (turn_take(&shared->measuring_machine, SECOND)) {
-        if (monitor_settings.nginx != NULL) {
+        if (monitor_settings.nginx != nullptr) {
             front_probe(monitor_settings.nginx, &shared->nginx_due_by);
         }
         machine_measure();
@@ -135,7 +133,7 @@ static outbox_t *outbox_of(const char *name)
             return outbox;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Sends what fits one message, from number `*next` on, and moves that past it. */
@@ -154,7 +152,7 @@ static bool send_notices(task_t *task, const webhook_t *webhook, uint64_t *next)
     return count == 0 || webhook_send(task, webhook, notices, count);
 }
 
-static bool deliver(task_t *task, const void *arg, bool *more UNUSED)
+static bool deliver(task_t *task, const void *arg, bool *)
 {
     const settings_instance_t *instance = arg;
     const webhook_t *webhook = instance->values;
@@ -183,14 +181,14 @@ static bool deliver(task_t *task, const void *arg, bool *more UNUSED)
 
 bool watch_start(task_t *task)
 {
-    shared = host_share(task, "watch", sizeof(*shared), NULL);
-    if (shared == NULL) {
+    shared = host_share(task, "watch", sizeof(*shared), nullptr);
+    if (shared == nullptr) {
         return false;
     }
 
     /* Each webhook has a thread, so that a slow one holds up no other. */
-    for (const settings_instance_t *each = webhooks; each != NULL; each = each->next) {
-        if (outbox_of(each->name) == NULL) {
+    for (const settings_instance_t *each = webhooks; each != nullptr; each = each->next) {
+        if (outbox_of(each->name) == nullptr) {
             return FAIL(task, PROBLEM_LIMIT_REACHED,
                         "webhooks have had too many names: stop every role of this host once");
         }

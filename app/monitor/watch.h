@@ -7,7 +7,7 @@
 #include "monitor/alerts.h"
 
 /* Starts this process's duties. */
-MUST_CHECK bool watch_start(task_t *task);
+[[nodiscard]] bool watch_start(task_t *task);
 
 /* A copy of the host's alerts. */
 alerts_t *watch_alerts(arena_t *arena);

@@ -9,9 +9,7 @@
 #include "http/client.h"
 #include "http/json.h"
 
-enum {
-    MAX_LINE = 190
-};
+constexpr int MAX_LINE = 190;
 
 typedef struct {
     arena_t *arena;
@@ -64,7 +62,7 @@ static void write_json(message_t *message, const notice_t *notices, size_t count
     emit_str(out, "text", message->text);
     emit_open(out, "alerts", '[');
     for (const notice_t *notice = notices; notice < notices + count; notice++) {
-        emit_open(out, NULL, '{');
+        emit_open(out, nullptr, '{');
         emit_text(out, "state", notice->ended_at == 0 ? "firing" : "resolved");
         notice_emit(message->arena, out, notice);
         emit_time(out, "ended_at", notice->ended_at);
@@ -125,7 +123,7 @@ static void sign_dingtalk(message_t *message)
     buf_t url = {.arena = message->arena};
 
     buf_printf(&url, "%s%ctimestamp=%" PRId64 "&sign=", webhook->url,
-               strchr(webhook->url, '?') != NULL ? '&' : '?', time);
+               strchr(webhook->url, '?') != nullptr ? '&' : '?', time);
     encode_percent(&url, hmac_in_base64(message->arena, str_from(webhook->secret), signed_text));
     message->request.url = buf_text(&url);
 }
@@ -155,7 +153,7 @@ static void write_message(message_t *message, const notice_t *notices, size_t co
     const webhook_format_t format = message->webhook->format;
     const char *secret = message->webhook->secret;
 
-    emit_open(&message->body, NULL, '{');
+    emit_open(&message->body, nullptr, '{');
     if (format == WEBHOOK_JSON) {
         write_json(message, notices, count);
     } else if (format == WEBHOOK_SLACK) {
@@ -166,15 +164,15 @@ static void write_message(message_t *message, const notice_t *notices, size_t co
         write_robot_text(message);
     }
 
-    if (secret != NULL && format == WEBHOOK_FEISHU) {
+    if (secret != nullptr && format == WEBHOOK_FEISHU) {
         sign_feishu(message);
-    } else if (secret != NULL && format == WEBHOOK_DINGTALK) {
+    } else if (secret != nullptr && format == WEBHOOK_DINGTALK) {
         sign_dingtalk(message);
     }
     emit_close(&message->body, '}');
 
     message->request.body = buf_str(&message->body);
-    if (secret != NULL && format == WEBHOOK_JSON) {
+    if (secret != nullptr && format == WEBHOOK_JSON) {
         message->request.headers[1] =
             signature_header(message->arena, secret, message->request.body);
     }
@@ -183,7 +181,7 @@ static void write_message(message_t *message, const notice_t *notices, size_t co
 /* The chat robots refuse a message with 200 and a code in the body. */
 static bool check_reply(task_t *task, webhook_format_t format, const client_reply_t *reply)
 {
-    json_object *tree = NULL;
+    json_object *tree = nullptr;
 
     if (reply->status < 200 || reply->status > 299) {
         return FAIL(task, PROBLEM_UNAVAILABLE, "it answered %u", reply->status);

@@ -2,7 +2,7 @@
 
 #include "push/job/job.h"
 
-_Static_assert((int)PUSH_BACKLOG_LANES == (int)LANES, "one for each lane");
+static_assert((int)PUSH_BACKLOG_LANES == (int)LANES, "one for each lane");
 
 bool push_backlog(task_t *task, push_backlog_t lanes[PUSH_BACKLOG_LANES])
 {

@@ -3,9 +3,7 @@
 
 #include "base/task.h"
 
-enum {
-    PUSH_BACKLOG_LANES = 3
-};
+constexpr int PUSH_BACKLOG_LANES = 3;
 
 /* Of the slices that are due and that no sender has, apart from those held for one provider. */
 typedef struct {
@@ -14,4 +12,4 @@ typedef struct {
     usec_t age;    /* how long the oldest has been due; 0 if there is none */
 } push_backlog_t;
 
-MUST_CHECK bool push_backlog(task_t *task, push_backlog_t lanes[PUSH_BACKLOG_LANES]);
+[[nodiscard]] bool push_backlog(task_t *task, push_backlog_t lanes[PUSH_BACKLOG_LANES]);

@@ -6,7 +6,7 @@
 static const field_t own_fields[] = {
     {FIELD(device_row_t, device_id, TEXT), .flags = FIELD_REQUIRED, .check = device_id_check},
     {FIELD(device_row_t, user, TEXT), .flags = FIELD_NULLABLE, .check = external_id_check},
-    {0},
+    {},
 };
 
 const shape_t device_row_shape = {.size = sizeof(device_row_t),

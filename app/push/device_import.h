@@ -18,6 +18,7 @@ typedef struct {
 extern const shape_t device_row_shape;
 
 /* Sets each `user.id`, which bulk_put_devices() needs. Rows can go through this in any order. */
-MUST_CHECK bool bulk_find_device_users(task_t *task, void *rows, size_t count);
+[[nodiscard]] bool bulk_find_device_users(task_t *task, void *rows, size_t count);
 
-MUST_CHECK bool bulk_put_devices(task_t *task, const void *rows, size_t count, row_fault_t *faults);
+[[nodiscard]] bool bulk_put_devices(task_t *task, const void *rows, size_t count,
+                                    row_fault_t *faults);

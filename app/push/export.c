@@ -20,7 +20,7 @@ bool push_export_user(task_t *task, uint64_t user, buf_t *out)
     preference_emit(out, "push_preferences", &preference);
     emit_open(out, "topics", '[');
     for (size_t i = 0; i < topics.count; i++) {
-        emit_str(out, NULL, rows_at(&topics, i)[0]);
+        emit_str(out, nullptr, rows_at(&topics, i)[0]);
     }
     emit_close(out, ']');
     return true;

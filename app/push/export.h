@@ -4,4 +4,4 @@
 #include "base/task.h"
 
 /* Adds `devices`, `push_preferences` and `topics` to an open JSON object. */
-MUST_CHECK bool push_export_user(task_t *task, uint64_t user, buf_t *out);
+[[nodiscard]] bool push_export_user(task_t *task, uint64_t user, buf_t *out);

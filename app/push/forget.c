@@ -8,11 +8,9 @@
 #include "push/prune.h"
 
 /* For a sender to close the jobs that were cancelled. */
-#define CANCEL_WAIT SECOND
+constexpr usec_t CANCEL_WAIT = SECOND;
 
-enum {
-    JOBS_A_STEP = 200
-};
+constexpr int JOBS_A_STEP = 200;
 
 bool push_forget_user(task_t *task, uint64_t user)
 {
@@ -24,8 +22,8 @@ bool push_forget_user(task_t *task, uint64_t user)
 /* Its message has the user's name and words, or was written for them alone. */
 static bool is_personal(const job_t *job, uint64_t user)
 {
-    return job != NULL && ((job->origin == ORIGIN_AUTOMATIC && job->audience.actor == user) ||
-                           (audience_is_list(&job->audience) && job->audience.listed == 1));
+    return job != nullptr && ((job->origin == ORIGIN_AUTOMATIC && job->audience.actor == user) ||
+                              (audience_is_list(&job->audience) && job->audience.listed == 1));
 }
 
 /* `cells` are the job, time and kind of a row of the index. The job stays, for its other users. */
@@ -57,8 +55,8 @@ static bool cancel_unfinished(task_t *task, jobs_t jobs, uint64_t user)
 
 static bool forget_jobs(task_t *task, uint64_t user, bool *more)
 {
-    ids_t ids = {0};
-    ids_t personal = {0};
+    ids_t ids = {};
+    ids_t personal = {};
     rows_t rows;
     jobs_t jobs;
 

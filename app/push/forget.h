@@ -4,6 +4,6 @@
 #include "store/chore.h"
 
 /* In the open transaction. The user's past pushes are left to the chore. */
-MUST_CHECK bool push_forget_user(task_t *task, uint64_t user);
+[[nodiscard]] bool push_forget_user(task_t *task, uint64_t user);
 
 extern const chore_kind_t push_forget_chore;

@@ -1,8 +1,6 @@
 #include "push/lookup.h"
 
-enum {
-    FIRST_CAPACITY = 16 /* a power of two */
-};
+constexpr int FIRST_CAPACITY = 16; /* a power of two */
 
 struct lookup_slot {
     bool used;
@@ -37,7 +35,7 @@ static void grow(lookup_t *lookup)
 
 void *lookup_get(const lookup_t *lookup, str_t key)
 {
-    return lookup->count > 0 ? slot_for(lookup, key)->value : NULL;
+    return lookup->count > 0 ? slot_for(lookup, key)->value : nullptr;
 }
 
 void lookup_put(lookup_t *lookup, str_t key, void *value)

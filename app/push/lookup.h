@@ -11,7 +11,7 @@ typedef struct {
     size_t count;
 } lookup_t;
 
-/* NULL if the key is absent. */
+/* Null if the key is absent. */
 void *lookup_get(const lookup_t *lookup, str_t key);
 
 void lookup_put(lookup_t *lookup, str_t key, void *value);

@@ -7,9 +7,7 @@
 #include "push/word.h"
 #include "store/txn.h"
 
-enum {
-    MAX_CATEGORIES = 60 /* that fit the column */
-};
+constexpr int MAX_CATEGORIES = 60; /* that fit the column */
 
 const shape_t preference_change_shape = {
     .size = sizeof(preference_change_t),
@@ -20,7 +18,7 @@ const shape_t preference_change_shape = {
          .check = quiet_check,
          .doc = "Such as `22:00-08:00`, on the clock of the user's latest bound device; `none`; "
                 "or null for the deployment's."},
-        {0},
+        {},
     }},
 };
 
@@ -31,7 +29,7 @@ const shape_t preference_shape = {
          .doc = "Each category that a user can opt out of, and whether it is wanted."},
         {FIELD_NAMED("quiet_hours", TEXT), .flags = FIELD_NULLABLE, .doc = "The user's own."},
         {FIELD_NAMED("default_quiet_hours", TEXT), .flags = FIELD_NULLABLE},
-        {0},
+        {},
     }},
 };
 
@@ -42,7 +40,7 @@ bool preference_load(task_t *task, uint64_t user, preference_t *preference)
         task, &rows,
         SQL("SELECT opt_outs, quiet_hours FROM push_preferences WHERE user_id = ?", user));
 
-    *preference = rows.count > 0 ? (preference_t){rows.cells[0], rows.cells[1]} : (preference_t){0};
+    *preference = rows.count > 0 ? (preference_t){rows.cells[0], rows.cells[1]} : (preference_t){};
     return ok;
 }
 
@@ -52,7 +50,7 @@ static bool check_categories(task_t *task, const value_t *categories)
         const str_t name = text_truncate(categories->items[i].key, CATEGORY_MAX_NAME + 1);
         const category_t *category = category_find(name);
 
-        if (category == NULL || !category->optional) {
+        if (category == nullptr || !category->optional) {
             return FAIL_FIELD(task, PROBLEM_INVALID_FIELD, "categories",
                               "%.*s is no category that a user can opt out of", STR_ARG(name));
         }
@@ -81,7 +79,7 @@ static bool apply(task_t *task, void *arg)
     const edit_t *edit = arg;
     preference_t *preference = edit->preference;
     buf_t opt_outs = {.arena = &task->arena};
-    const category_t *category = NULL;
+    const category_t *category = nullptr;
 
     db_queue(task, SQL("INSERT INTO push_preferences (user_id) VALUES (?) "
                        "ON DUPLICATE KEY UPDATE user_id = user_id",
@@ -90,7 +88,7 @@ static bool apply(task_t *task, void *arg)
         return false;
     }
 
-    for (size_t i = 0; (category = category_at(i)) != NULL; i++) {
+    for (size_t i = 0; (category = category_at(i)) != nullptr; i++) {
         if (!wants(preference, &edit->change->categories, str_from(category->name))) {
             word_set_add(&opt_outs, str_from(category->name));
         }
@@ -114,19 +112,19 @@ bool preference_change(task_t *task, uint64_t user, const preference_change_t *c
 
 bool preference_forget_user(task_t *task, uint64_t user)
 {
-    return db_exec(task, NULL, SQL("DELETE FROM push_preferences WHERE user_id = ?", user));
+    return db_exec(task, nullptr, SQL("DELETE FROM push_preferences WHERE user_id = ?", user));
 }
 
 void preference_emit(buf_t *out, const char *key, const preference_t *preference)
 {
-    const category_t *category = NULL;
+    const category_t *category = nullptr;
 
     emit_open(out, key, '{');
     emit_open(out, "categories", '{');
-    for (size_t i = 0; (category = category_at(i)) != NULL; i++) {
+    for (size_t i = 0; (category = category_at(i)) != nullptr; i++) {
         if (category->optional) {
             emit_data_key(out, str_from(category->name));
-            emit_bool(out, NULL, !word_set_has(preference->opt_outs, str_from(category->name)));
+            emit_bool(out, nullptr, !word_set_has(preference->opt_outs, str_from(category->name)));
         }
     }
     emit_close(out, '}');

@@ -17,12 +17,12 @@ typedef struct {
 extern const shape_t preference_change_shape;
 extern const shape_t preference_shape;
 
-MUST_CHECK bool preference_load(task_t *task, uint64_t user, preference_t *preference);
+[[nodiscard]] bool preference_load(task_t *task, uint64_t user, preference_t *preference);
 
 /* Changes only what is given, and leaves the result in `preference`. */
-MUST_CHECK bool preference_change(task_t *task, uint64_t user, const preference_change_t *change,
-                                  preference_t *preference);
+[[nodiscard]] bool preference_change(task_t *task, uint64_t user, const preference_change_t *change,
+                                     preference_t *preference);
 
-MUST_CHECK bool preference_forget_user(task_t *task, uint64_t user);
+[[nodiscard]] bool preference_forget_user(task_t *task, uint64_t user);
 
 void preference_emit(buf_t *out, const char *key, const preference_t *preference);

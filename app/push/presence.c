@@ -3,13 +3,13 @@
 #include "base/pack.h"
 #include "store/db.h"
 
-#define PRESUMED_DEAD (5 * PRESENCE_INTERVAL)
+constexpr usec_t PRESUMED_DEAD = 5 * PRESENCE_INTERVAL;
 
 bool presence_announce(task_t *task, uint64_t sender, const halt_t *halts, size_t count,
                        size_t *senders)
 {
     buf_t packed = {.arena = &task->arena};
-    presence_t presence = {0};
+    presence_t presence = {};
 
     for (size_t i = 0; i < count; i++) {
         pack_bytes(&packed, halts[i].provider);
@@ -17,7 +17,7 @@ bool presence_announce(task_t *task, uint64_t sender, const halt_t *halts, size_
         pack_bytes(&packed, halts[i].reply);
     }
 
-    const bool ok = db_exec(task, NULL,
+    const bool ok = db_exec(task, nullptr,
                             SQL("INSERT INTO push_senders (id, seen_at, halts) VALUES (?, ?, ?) "
                                 "ON DUPLICATE KEY UPDATE seen_at = VALUES(seen_at), "
                                 "halts = VALUES(halts)",
@@ -30,7 +30,7 @@ bool presence_announce(task_t *task, uint64_t sender, const halt_t *halts, size_
 
 bool presence_leave(task_t *task, uint64_t sender)
 {
-    return db_exec(task, NULL, SQL("DELETE FROM push_senders WHERE id = ?", sender));
+    return db_exec(task, nullptr, SQL("DELETE FROM push_senders WHERE id = ?", sender));
 }
 
 bool presence_read(task_t *task, presence_t *presence)
@@ -56,6 +56,6 @@ bool presence_read(task_t *task, presence_t *presence)
 
 bool presence_prune(task_t *task)
 {
-    return db_exec(task, NULL,
+    return db_exec(task, nullptr,
                    SQL("DELETE FROM push_senders WHERE seen_at < ?", clock_now() - MINUTE));
 }

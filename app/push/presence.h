@@ -3,7 +3,7 @@
 
 #include "base/task.h"
 
-#define PRESENCE_INTERVAL SECOND
+constexpr usec_t PRESENCE_INTERVAL = SECOND;
 
 typedef struct {
     str_t provider;
@@ -12,10 +12,10 @@ typedef struct {
 } halt_t;
 
 /* A sender's sign of life. It learns how many are alive, itself included. */
-MUST_CHECK bool presence_announce(task_t *task, uint64_t sender, const halt_t *halts, size_t count,
-                                  size_t *senders);
+[[nodiscard]] bool presence_announce(task_t *task, uint64_t sender, const halt_t *halts,
+                                     size_t count, size_t *senders);
 
-MUST_CHECK bool presence_leave(task_t *task, uint64_t sender);
+[[nodiscard]] bool presence_leave(task_t *task, uint64_t sender);
 
 typedef struct {
     size_t senders;
@@ -23,7 +23,7 @@ typedef struct {
     size_t halt_count;
 } presence_t;
 
-MUST_CHECK bool presence_read(task_t *task, presence_t *presence);
+[[nodiscard]] bool presence_read(task_t *task, presence_t *presence);
 
 /* Forgets senders that died long ago. */
-MUST_CHECK bool presence_prune(task_t *task);
+[[nodiscard]] bool presence_prune(task_t *task);

@@ -5,11 +5,9 @@
 #include "push/presence.h"
 #include "push/sender/purse.h"
 
-enum {
-    JOBS_A_STEP = 200,
-    LEDGER_ROWS_A_STEP = 250, /* each can be tens of kilobytes */
-    MARKS_A_STEP = 2000,
-};
+constexpr int JOBS_A_STEP = 200;
+constexpr int LEDGER_ROWS_A_STEP = 250; /* each can be tens of kilobytes */
+constexpr int MARKS_A_STEP = 2000;
 
 typedef struct {
     ids_t ids;
@@ -64,8 +62,8 @@ static bool prune_jobs(task_t *task, query_t source, bool *more)
         return true;
     }
     return (sql_is_empty(&old.subjects) ||
-            db_exec(task, NULL, SQL("DELETE FROM push_subjects WHERE ?", &old.subjects))) &&
-           db_exec(task, NULL, SQL("DELETE FROM push_jobs WHERE id IN (?)", old.ids));
+            db_exec(task, nullptr, SQL("DELETE FROM push_subjects WHERE ?", &old.subjects))) &&
+           db_exec(task, nullptr, SQL("DELETE FROM push_jobs WHERE id IN (?)", old.ids));
 }
 
 bool push_prune_early(task_t *task, ids_t jobs, bool *more)
@@ -73,7 +71,7 @@ bool push_prune_early(task_t *task, ids_t jobs, bool *more)
     return prune_jobs(task, SQL("push_jobs WHERE id IN (?) AND finished_at <> 0", jobs), more);
 }
 
-bool push_prune(task_t *task, const void *arg UNUSED, bool *more)
+bool push_prune(task_t *task, const void *, bool *more)
 {
     const usec_t before = clock_now() - push_settings.keep;
 

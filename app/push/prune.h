@@ -8,4 +8,4 @@
 bool push_prune(task_t *task, const void *arg, bool *more);
 
 /* One such step for those of these jobs that are finished. It sets `*more` if there were any. */
-MUST_CHECK bool push_prune_early(task_t *task, ids_t jobs, bool *more);
+[[nodiscard]] bool push_prune_early(task_t *task, ids_t jobs, bool *more);

@@ -13,7 +13,7 @@ static bool parse_time_of_day(str_t text, usec_t *time)
 
 bool quiet_parse(str_t text, quiet_t *quiet)
 {
-    *quiet = (quiet_t){0};
+    *quiet = (quiet_t){};
     return str_is(text, "none") ||
            (parse_time_of_day(str_cut(&text, '-'), &quiet->from) &&
             parse_time_of_day(text, &quiet->until) && quiet->from != quiet->until);
@@ -21,8 +21,8 @@ bool quiet_parse(str_t text, quiet_t *quiet)
 
 const char *quiet_check(str_t text)
 {
-    return quiet_parse(text, &(quiet_t){0}) ? NULL
-                                            : "two different times such as 22:00-08:00, or none";
+    return quiet_parse(text, &(quiet_t){}) ? nullptr
+                                           : "two different times such as 22:00-08:00, or none";
 }
 
 usec_t quiet_end(quiet_t quiet, usec_t wall)

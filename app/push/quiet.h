@@ -9,7 +9,7 @@ typedef struct {
     usec_t until;
 } quiet_t;
 
-MUST_CHECK bool quiet_parse(str_t text, quiet_t *quiet);
+[[nodiscard]] bool quiet_parse(str_t text, quiet_t *quiet);
 
 /* For field_t's `check`. */
 const char *quiet_check(str_t text);

@@ -2,7 +2,7 @@
 
 const char *const outcome_names[] = {
     "pending", "accepted",  "disabled", "capped",          "dead_token",
-    "expired", "cancelled", "failed",   "not_in_audience", NULL,
+    "expired", "cancelled", "failed",   "not_in_audience", nullptr,
 };
 
 const reason_info_t reason_table[REASON_COUNT] = {

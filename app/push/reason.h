@@ -17,7 +17,7 @@ typedef enum {
     OUTCOME_NOT_IN_AUDIENCE = OUTCOMES_COUNTED,
 } outcome_t;
 
-/* Ends in NULL. */
+/* Ends in null. */
 extern const char *const outcome_names[];
 
 /* X(name, outcome, stable code, explanation) */
@@ -92,7 +92,7 @@ typedef struct {
 
 extern const reason_info_t reason_table[REASON_COUNT];
 
-/* Ends in NULL. */
+/* Ends in null. */
 extern const char *const reason_codes[];
 
 static inline outcome_t reason_outcome(reason_t reason)

@@ -5,9 +5,7 @@
 #include "push/lookup.h"
 #include "push/provider/provider.h"
 
-enum {
-    RECEIPTS_AT_ONCE = 1000
-};
+constexpr int RECEIPTS_AT_ONCE = 1000;
 
 static bool retire_dead(task_t *task, const provider_t *provider,
                         const callback_receipt_t *receipts, size_t count)
@@ -21,7 +19,7 @@ static bool retire_dead(task_t *task, const provider_t *provider,
                                                 STR("reported by the vendor's callback")};
         }
     }
-    return device_retire_tokens(task, dead, dead_count, NULL);
+    return device_retire_tokens(task, dead, dead_count, nullptr);
 }
 
 static bool mark_job(task_t *task, const job_t *job, const callback_receipt_t *receipts,
@@ -39,7 +37,7 @@ static bool mark_job(task_t *task, const job_t *job, const callback_receipt_t *r
 
         if (job->audience.kind == AUDIENCE_TOKENS) {
             entries[found++] = roster_token_entry(each->token);
-        } else if (device != NULL) {
+        } else if (device != nullptr) {
             entries[found++] =
                 (roster_entry_t){.owner = device->owner, .tag = (uint32_t)roster_hash(device->id)};
         }
@@ -51,9 +49,9 @@ static bool mark_delivered(task_t *task, const callback_receipt_t *receipts, siz
 {
     lookup_t by_token = {.arena = &task->arena};
     sql_t keys = sql_new(&task->arena);
-    ids_t ids = {0};
-    devices_t devices = {0};
-    jobs_t jobs = {0};
+    ids_t ids = {};
+    devices_t devices = {};
+    jobs_t jobs = {};
 
     for (const callback_receipt_t *each = receipts; each < receipts + count; each++) {
         if (!each->dead && each->job != 0) {
@@ -84,7 +82,8 @@ bool push_take_receipts(task_t *task, const provider_t *provider, callback_t *ca
 
     for (size_t i = 0; i < callback->count; i++) {
         receipts[count] = receipts[i];
-        count += provider_normalize_token(&task->arena, provider, &receipts[count].token) == NULL;
+        count +=
+            provider_normalize_token(&task->arena, provider, &receipts[count].token) == nullptr;
     }
     for (size_t start = 0; ok && start < count; start += RECEIPTS_AT_ONCE) {
         const size_t some = MIN(count - start, RECEIPTS_AT_ONCE);
@@ -97,7 +96,7 @@ bool push_take_receipts(task_t *task, const provider_t *provider, callback_t *ca
 
 bool push_take_open(task_t *task, uint64_t job_id, str_t device_id, const device_proof_t *proof)
 {
-    findings_t findings = {0};
+    findings_t findings = {};
     devices_t known;
     job_t job;
 

@@ -5,8 +5,9 @@
 #include "push/provider/callback.h"
 
 /* Retires dead tokens and records deliveries. It rewrites the callback's receipts. */
-MUST_CHECK bool push_take_receipts(task_t *task, const provider_t *provider, callback_t *callback);
+[[nodiscard]] bool push_take_receipts(task_t *task, const provider_t *provider,
+                                      callback_t *callback);
 
 /* PROBLEM_NOT_FOUND unless the proof fits the device and the push went to it. */
-MUST_CHECK bool push_take_open(task_t *task, uint64_t job, str_t device_id,
-                               const device_proof_t *proof);
+[[nodiscard]] bool push_take_open(task_t *task, uint64_t job, str_t device_id,
+                                  const device_proof_t *proof);

@@ -8,11 +8,11 @@
 #include "push/settings.h"
 #include "store/id.h"
 
-#define GIVE_UP_AFTER DAY
+constexpr usec_t GIVE_UP_AFTER = DAY;
 
 bool report_is_wanted(void)
 {
-    return push_settings.webhook_url != NULL;
+    return push_settings.webhook_url != nullptr;
 }
 
 bool report_add(task_t *task, str_t events)
@@ -36,7 +36,7 @@ static bool post(task_t *task, uint64_t id, usec_t created_at, str_t events)
     buf_t body = {.arena = &task->arena};
     client_reply_t reply;
 
-    emit_open(&body, NULL, '{');
+    emit_open(&body, nullptr, '{');
     emit_time(&body, "time", created_at);
     emit_open(&body, "events", '[');
     buf_add(&body, events);
@@ -54,7 +54,7 @@ static bool post(task_t *task, uint64_t id, usec_t created_at, str_t events)
             FAIL(task, PROBLEM_UNAVAILABLE, "the push webhook answered %u", reply.status));
 }
 
-static bool deliver(task_t *task, uint64_t id, uint32_t attempt UNUSED, bool *more UNUSED)
+static bool deliver(task_t *task, uint64_t id, uint32_t, bool *)
 {
     rows_t rows;
 
@@ -71,7 +71,7 @@ static bool deliver(task_t *task, uint64_t id, uint32_t attempt UNUSED, bool *mo
             return false;
         }
     }
-    return db_exec(task, NULL, SQL("DELETE FROM push_reports WHERE id = ?", id));
+    return db_exec(task, nullptr, SQL("DELETE FROM push_reports WHERE id = ?", id));
 }
 
 const chore_kind_t report_chore = {.name = "push_report", .lease = 30 * SECOND, .step = deliver};

@@ -7,6 +7,6 @@
 bool report_is_wanted(void);
 
 /* In the open transaction: sends JSON objects, separated by commas, once it has committed. */
-MUST_CHECK bool report_add(task_t *task, str_t events);
+[[nodiscard]] bool report_add(task_t *task, str_t events);
 
 extern const chore_kind_t report_chore;

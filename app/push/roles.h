@@ -4,7 +4,7 @@
 #include "base/task.h"
 
 /* Sends until the process is told to stop, then finishes what is in flight. */
-MUST_CHECK bool push_run_sender(task_t *task);
+[[nodiscard]] bool push_run_sender(task_t *task);
 
 /* Starts the duties of the worker role. */
 void push_start_worker(void);

@@ -92,7 +92,7 @@ static bool open_group(roster_reader_t *reader)
     reader->note.detail = unpack_bytes(in);
     reader->named = unpack_number(in) != 0;
     reader->group = (unpack_t){.rest = unpack_bytes(in)};
-    reader->entry = (roster_entry_t){0};
+    reader->entry = (roster_entry_t){};
     return !in->broken && reason < REASON_COUNT;
 }
 

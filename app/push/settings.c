@@ -55,21 +55,24 @@ static const setting_t settings[] = {
             "doubles each time, up to 32 times this."},
     {SETTING(push_settings_t, drain_time, DURATION), .fallback = "5s",
      .doc = "How long a sender that is told to stop waits for the vendors' answers."},
-    {0},
+    {},
 };
 
-static bool check_push(task_t *task, const char *name UNUSED, void *values)
+static bool check_push(task_t *task, const char *, void *values)
 {
     const push_settings_t *push = values;
-    const char *form = push->quiet_hours != NULL ? quiet_check(str_from(push->quiet_hours)) : NULL;
+    const char *form =
+        push->quiet_hours != nullptr ? quiet_check(str_from(push->quiet_hours)) : nullptr;
 
-    if (form != NULL) {
+    if (form != nullptr) {
         return FAIL(task, PROBLEM_INVALID_FIELD, "quiet_hours must be %s", form);
     }
-    if (push->webhook_url != NULL && (form = url_check(str_from(push->webhook_url))) != NULL) {
+
+    form = push->webhook_url != nullptr ? url_check(str_from(push->webhook_url)) : nullptr;
+    if (form != nullptr) {
         return FAIL(task, PROBLEM_INVALID_FIELD, "webhook_url must be %s", form);
     }
-    return push->webhook_url == NULL || push->webhook_secret != NULL ||
+    return push->webhook_url == nullptr || push->webhook_secret != nullptr ||
            FAIL(task, PROBLEM_MISSING_FIELD, "webhook_url needs a webhook_secret");
 }
 
@@ -92,7 +95,7 @@ static const setting_t category_settings[] = {
      .doc = "Whether its pushes wait for the end of a user's quiet hours."},
     {SETTING(category_t, optional, FLAG), .fallback = "yes",
      .doc = "Whether a user can opt out of it."},
-    {0},
+    {},
 };
 
 static bool check_category(task_t *task, const char *name, void *values)
@@ -123,25 +126,25 @@ const settings_section_t category_section = {
 
 const category_t *category_find(str_t name)
 {
-    for (const settings_instance_t *each = categories; each != NULL; each = each->next) {
+    for (const settings_instance_t *each = categories; each != nullptr; each = each->next) {
         if (str_is(name, each->name)) {
             return each->values;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 const category_t *category_at(size_t index)
 {
     const settings_instance_t *each = categories;
 
-    for (; each != NULL && index > 0; index--) {
+    for (; each != nullptr && index > 0; index--) {
         each = each->next;
     }
-    return each != NULL ? each->values : NULL;
+    return each != nullptr ? each->values : nullptr;
 }
 
 const char *category_check(str_t name)
 {
-    return category_find(name) != NULL ? NULL : "a category that the settings have";
+    return category_find(name) != nullptr ? nullptr : "a category that the settings have";
 }

@@ -29,9 +29,7 @@ typedef struct {
     usec_t drain_time;
 } push_settings_t;
 
-enum {
-    CATEGORY_MAX_NAME = 32
-};
+constexpr int CATEGORY_MAX_NAME = 32;
 
 typedef struct {
     const char *name;
@@ -45,10 +43,10 @@ extern push_settings_t push_settings;
 extern const settings_section_t push_section;
 extern const settings_section_t category_section;
 
-/* NULL if no section has this name. */
+/* Null if no section has this name. */
 const category_t *category_find(str_t name);
 
-/* In the order of the settings. NULL past the last. */
+/* In the order of the settings. Null past the last. */
 const category_t *category_at(size_t index);
 
 /* For field_t's `check`. */

@@ -7,23 +7,21 @@
 #include "store/id.h"
 
 /* An urgent push waits for its estimate, so that is brief. */
-#define ESTIMATE_PATIENCE (20 * MILLISECOND)
+constexpr usec_t ESTIMATE_PATIENCE = 20 * MILLISECOND;
 
 /*
  * A job's id is in its payload, so all have one length, and a message that fits once always does.
  * Ids are unique by their low bits alone.
  */
-#define SIXTEEN_DIGITS ((uint64_t)1 << 52)
+constexpr uint64_t SIXTEEN_DIGITS = (uint64_t)1 << 52;
 
-enum {
-    SMALL_LIST = 100 /* a longer one would hold up those who share its transaction */
-};
+constexpr int SMALL_LIST = 100; /* a longer one would hold up those who share its transaction */
 
 static const category_t *category_for(const push_draft_t *draft)
 {
     const bool personal = audience_is_list(&draft->audience) || draft->message->silent.flag;
 
-    return draft->category != NULL
+    return draft->category != nullptr
                ? draft->category
                : category_find(personal ? STR("transactional") : STR("campaign"));
 }
@@ -35,7 +33,7 @@ static job_t job_for(arena_t *arena, const push_draft_t *draft, uint64_t id, use
     const origin_t asked = audience_is_list(&draft->audience) ? ORIGIN_DIRECT : ORIGIN_BROADCAST;
     buf_t message = {.arena = arena};
 
-    message_emit(&message, NULL, draft->message);
+    message_emit(&message, nullptr, draft->message);
     return (job_t){.id = id,
                    .origin = draft->cause != 0 ? ORIGIN_AUTOMATIC : asked,
                    .created_at = now,
@@ -71,7 +69,7 @@ static bool prepare(task_t *task, push_draft_t *draft, uint64_t id, usec_t now)
     estimate_t estimate = {.devices = audience->listed};
 
     /* Listed devices have just been looked up. */
-    const bool counted = audience->kind == AUDIENCE_DEVICES && audience->filter == NULL;
+    const bool counted = audience->kind == AUDIENCE_DEVICES && audience->filter == nullptr;
 
     *job = job_for(&task->arena, draft, id, now);
 
@@ -91,7 +89,7 @@ static bool prepare(task_t *task, push_draft_t *draft, uint64_t id, usec_t now)
 /* One caller's pushes. */
 typedef struct {
     const once_t *once;
-    const audience_spec_t *spec; /* of a lone job whose users are yet to be found; or NULL */
+    const audience_spec_t *spec; /* of a lone job whose users are yet to be found; or null */
     unknown_t *unknown;
     enqueued_t *jobs;
     ids_t ids;
@@ -106,7 +104,7 @@ static bool find_named_users(task_t *task, void *const *orders, size_t count)
     for (size_t i = 0; i < count; i++) {
         const order_t *order = orders[i];
 
-        if (order->spec != NULL) {
+        if (order->spec != nullptr) {
             audience_names_add(&names, order->spec);
         }
     }
@@ -114,7 +112,7 @@ static bool find_named_users(task_t *task, void *const *orders, size_t count)
         const order_t *order = orders[i];
         unknown_t unknown;
 
-        if (order->spec == NULL) {
+        if (order->spec == nullptr) {
             continue;
         }
         if (!audience_from_names(&names, "audience", order->spec, &order->jobs->job->audience,
@@ -163,7 +161,7 @@ static bool write_order(task_t *task, order_t *order)
     static combiner_t combiner = COMBINER(.body = write_many);
     const bool small = order->ids.count == 1 && order->jobs[0].job->audience.listed <= SMALL_LIST;
 
-    if (small && task->txn == NULL) {
+    if (small && task->txn == nullptr) {
         if (combiner_run(task, &combiner, order)) {
             return true;
         }
@@ -185,7 +183,7 @@ static bool recall(task_t *task, push_draft_t *drafts, ids_t made)
     for (size_t i = 0; i < made.count; i++) {
         const job_t *job = job_among(jobs, made.at[i]);
 
-        if (job == NULL) {
+        if (job == nullptr) {
             return FAIL(task, PROBLEM_EXPIRED, "the push that this key made is no longer kept");
         }
         drafts[i].job = *job;
@@ -224,7 +222,7 @@ static bool submit(task_t *task, order_t order, push_draft_t *drafts, size_t cou
 
 bool push_submit(task_t *task, push_draft_t *drafts, size_t count)
 {
-    return submit(task, (order_t){0}, drafts, count);
+    return submit(task, (order_t){}, drafts, count);
 }
 
 bool push_is_to_few_users(const audience_spec_t *spec)

@@ -5,13 +5,11 @@
 #include "push/job/job.h"
 #include "push/provider/message.h"
 
-#define PUSH_DEFAULT_TTL DAY
-#define PUSH_MAX_TTL (28 * DAY)
-#define PUSH_LIVE_TTL (30 * MINUTE)
+constexpr usec_t PUSH_DEFAULT_TTL = DAY;
+constexpr usec_t PUSH_MAX_TTL = 28 * DAY;
+constexpr usec_t PUSH_LIVE_TTL = 30 * MINUTE;
 
-enum {
-    PUSH_MAX_LABEL = 100 /* characters */
-};
+constexpr int PUSH_MAX_LABEL = 100; /* characters */
 
 /* Only the audience and the message are required. */
 typedef struct {
@@ -32,7 +30,7 @@ typedef struct {
 } push_draft_t;
 
 /* All or none, once for the task's idempotency key. It joins an open transaction. */
-MUST_CHECK bool push_submit(task_t *task, push_draft_t *drafts, size_t count);
+[[nodiscard]] bool push_submit(task_t *task, push_draft_t *drafts, size_t count);
 
 /* Whether the spec is a few users and no more, which is what most pushes are. */
 bool push_is_to_few_users(const audience_spec_t *spec);
@@ -41,5 +39,5 @@ bool push_is_to_few_users(const audience_spec_t *spec);
  * Submits such a push. Its audience is filled in from the spec inside the transaction that it
  * shares with other threads' pushes, so that one look-up serves them all.
  */
-MUST_CHECK bool push_submit_to_few_users(task_t *task, push_draft_t *draft,
-                                         const audience_spec_t *spec, unknown_t *unknown);
+[[nodiscard]] bool push_submit_to_few_users(task_t *task, push_draft_t *draft,
+                                            const audience_spec_t *spec, unknown_t *unknown);

@@ -1,8 +1,6 @@
 #include "push/tally.h"
 
-enum {
-    SHARDS = 16
-};
+constexpr int SHARDS = 16;
 
 void tally_add(task_t *task, uint64_t subject, uint64_t who, int64_t change)
 {

@@ -3,7 +3,7 @@
 
 #include "store/txn.h"
 
-#define TALLY_DEVICES ((uint64_t)0) /* any other subject is a topic's key */
+constexpr uint64_t TALLY_DEVICES = 0; /* any other subject is a topic's key */
 
 /*
  * In the open transaction. `who` picks one of the subject's rows, so changes that undo each other
@@ -11,4 +11,4 @@
  */
 void tally_add(task_t *task, uint64_t subject, uint64_t who, int64_t change);
 
-MUST_CHECK bool tally_read(task_t *task, uint64_t subject, uint64_t *total);
+[[nodiscard]] bool tally_read(task_t *task, uint64_t subject, uint64_t *total);

@@ -6,20 +6,20 @@ static void emit_single(buf_t *out, const field_t *field, const value_t *value)
 {
     switch (field->type) {
     case FIELD_INT:
-        emit_int(out, NULL, value->number);
+        emit_int(out, nullptr, value->number);
         break;
     case FIELD_BOOL:
-        emit_bool(out, NULL, value->flag);
+        emit_bool(out, nullptr, value->flag);
         break;
     case FIELD_REAL:
     case FIELD_JSON:
-        emit_raw(out, NULL, value->text);
+        emit_raw(out, nullptr, value->text);
         break;
     case FIELD_OBJECT:
-        values_emit(out, NULL, field->shape, value->object);
+        values_emit(out, nullptr, field->shape, value->object);
         break;
     default:
-        emit_str(out, NULL, value->text);
+        emit_str(out, nullptr, value->text);
     }
 }
 
@@ -27,7 +27,7 @@ static void emit_several(buf_t *out, const field_t *field, const value_t *value)
 {
     const bool is_map = (field->flags & FIELD_MAP) != 0;
 
-    emit_open(out, NULL, is_map ? '{' : '[');
+    emit_open(out, nullptr, is_map ? '{' : '[');
     for (size_t i = 0; i < value->count; i++) {
         if (is_map) {
             emit_data_key(out, value->items[i].key);
@@ -39,10 +39,10 @@ static void emit_several(buf_t *out, const field_t *field, const value_t *value)
 
 void values_emit(buf_t *out, const char *key, const shape_t *shape, const void *values)
 {
-    const field_t *field = NULL;
+    const field_t *field = nullptr;
 
     emit_open(out, key, '{');
-    for (size_t i = 0; (field = shape_field(shape, i)) != NULL; i++) {
+    for (size_t i = 0; (field = shape_field(shape, i)) != nullptr; i++) {
         const value_t *value = field_value(field, values);
 
         if (!value_is_set(value)) {

@@ -9,7 +9,7 @@ bool word_is_plain(str_t word, const char *also)
     for (size_t i = 0; i < word.len; i++) {
         const unsigned char each = (unsigned char)word.ptr[i];
 
-        if (!isalnum(each) && (each == '\0' || strchr(also, each) == NULL)) {
+        if (!isalnum(each) && (each == '\0' || strchr(also, each) == nullptr)) {
             return false;
         }
     }
@@ -19,7 +19,7 @@ bool word_is_plain(str_t word, const char *also)
 const char *word_name_check(str_t name)
 {
     return word_is_plain(name, "_-.:~") && name.len <= WORD_MAX_NAME
-               ? NULL
+               ? nullptr
                : "1 to 100 letters, digits or characters of _-.:~";
 }
 
@@ -27,7 +27,7 @@ bool word_require_name(task_t *task, const char *field, str_t name)
 {
     const char *form = word_name_check(name);
 
-    return form == NULL ||
+    return form == nullptr ||
            FAIL_FIELD(task, PROBLEM_INVALID_FIELD, field, "%s must be %s", field, form);
 }
 
@@ -81,7 +81,7 @@ void word_set_emit(buf_t *out, const char *key, str_t set)
         const str_t word = str_cut(&set, ',');
 
         if (word.len > 0) {
-            emit_str(out, NULL, word);
+            emit_str(out, nullptr, word);
         }
     }
     emit_close(out, ']');

@@ -4,16 +4,14 @@
 #include "base/field.h"
 #include "base/task.h"
 
-enum {
-    WORD_MAX_NAME = 100
-};
+constexpr int WORD_MAX_NAME = 100;
 
 /* Whether `word` is one or more ASCII letters, digits and characters of `also`. */
 bool word_is_plain(str_t word, const char *also);
 
 /* For field_t's `check`: the name of a topic or a saved audience. */
 const char *word_name_check(str_t name);
-MUST_CHECK bool word_require_name(task_t *task, const char *field, str_t name);
+[[nodiscard]] bool word_require_name(task_t *task, const char *field, str_t name);
 
 /* Only ASCII letters change. */
 str_t word_lower(arena_t *arena, str_t word);

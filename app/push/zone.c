@@ -6,9 +6,7 @@
 
 #include "push/word.h"
 
-enum {
-    MAX_NAME = 64
-};
+constexpr int MAX_NAME = 64;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards `known` */
 static GHashTable *known; /* only names that are zones, so it is bounded */
@@ -22,16 +20,16 @@ static GTimeZone *load(const char *name)
         str_take_prefix(&rest, "UTC");
     }
     if (rest.len == sizeof("+08:00") - 1 && (rest.ptr[0] == '+' || rest.ptr[0] == '-')) {
-        return word_is_plain(rest, "+-:") ? g_time_zone_new_identifier(rest.ptr) : NULL;
+        return word_is_plain(rest, "+-:") ? g_time_zone_new_identifier(rest.ptr) : nullptr;
     }
     if (!isupper((unsigned char)name[0]) || !word_is_plain(str_from(name), "/_+-") ||
-        strstr(name, "//") != NULL) {
-        return NULL;
+        strstr(name, "//") != nullptr) {
+        return nullptr;
     }
 
-    char *path = g_build_filename("/usr/share/zoneinfo", name, NULL);
+    char *path = g_build_filename("/usr/share/zoneinfo", name, nullptr);
     GTimeZone *zone =
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_time_zone_new_identifier(path) : NULL;
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_time_zone_new_identifier(path) : nullptr;
 
     g_free(path);
     return zone;
@@ -39,23 +37,23 @@ static GTimeZone *load(const char *name)
 
 const zone_t *zone_find(str_t name)
 {
-    char text[MAX_NAME + 1] = {0};
+    char text[MAX_NAME + 1] = {};
 
     if (name.len == 0 || name.len > MAX_NAME) {
-        return NULL;
+        return nullptr;
     }
     memcpy(text, name.ptr, name.len);
 
     pthread_mutex_lock(&lock);
-    if (known == NULL) {
+    if (known == nullptr) {
         known = g_hash_table_new(g_str_hash, g_str_equal);
     }
 
     GTimeZone *zone = g_hash_table_lookup(known, text);
 
-    if (zone == NULL) {
+    if (zone == nullptr) {
         zone = load(text);
-        if (zone != NULL) {
+        if (zone != nullptr) {
             g_hash_table_insert(known, g_strdup(text), zone);
         }
     }
@@ -65,14 +63,14 @@ const zone_t *zone_find(str_t name)
 
 const char *zone_check(str_t name)
 {
-    return zone_find(name) != NULL ? NULL : "a time zone such as Asia/Shanghai or +08:00";
+    return zone_find(name) != nullptr ? nullptr : "a time zone such as Asia/Shanghai or +08:00";
 }
 
 usec_t zone_wall_time(const zone_t *zone, usec_t instant)
 {
     GTimeZone *rules = (GTimeZone *)zone;
 
-    if (zone == NULL) {
+    if (zone == nullptr) {
         return instant;
     }
 
@@ -86,7 +84,7 @@ usec_t zone_instant(const zone_t *zone, usec_t wall)
     GTimeZone *rules = (GTimeZone *)zone;
     gint64 seconds = wall / SECOND;
 
-    if (zone == NULL) {
+    if (zone == nullptr) {
         return wall;
     }
 

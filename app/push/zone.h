@@ -8,13 +8,13 @@
 #include "base/clock.h"
 
 /* No clock on Earth is further ahead of UTC, or behind it. */
-#define ZONE_MOST_AHEAD (14 * HOUR)
-#define ZONE_MOST_BEHIND (12 * HOUR)
+constexpr usec_t ZONE_MOST_AHEAD = 14 * HOUR;
+constexpr usec_t ZONE_MOST_BEHIND = 12 * HOUR;
 
-/* It lives as long as the process, and is safe from any thread. NULL stands for UTC. */
+/* It lives as long as the process, and is safe from any thread. Null stands for UTC. */
 typedef struct zone zone_t;
 
-/* Takes `Asia/Shanghai`, `+08:00` or `GMT+08:00`. NULL if there is no such zone. */
+/* Takes `Asia/Shanghai`, `+08:00` or `GMT+08:00`. Null if there is no such zone. */
 const zone_t *zone_find(str_t name);
 
 /* For field_t's `check`. */

@@ -3,12 +3,10 @@
 
 #include "sink/check.h"
 
-#define LEAST_JWT_LIFE (20 * MINUTE)
+constexpr usec_t LEAST_JWT_LIFE = 20 * MINUTE;
 
-enum {
-    UUID_SIZE = 36,
-    SEEN_JWTS = 256,
-};
+constexpr int UUID_SIZE = 36;
+constexpr int SEEN_JWTS = 256;
 
 static const struct {
     uint16_t status;
@@ -65,7 +63,7 @@ static const char *take_jwt(sink_call_t *call, str_t header)
     if (!str_is_any_case(str_cut(&text, ' '), "bearer") || !jwt_parse(call->task, text, &jwt) ||
         !jwt_verify(&jwt, identity.apns_key) || !str_is(jwt.key_id, SINK_APNS_KEY_ID) ||
         !str_is(vendor_word(jwt.claims, "iss"), SINK_APNS_TEAM_ID) ||
-        json_member(jwt.claims, "iat") == NULL ||
+        json_member(jwt.claims, "iat") == nullptr ||
         !check_range(json_member(jwt.claims, "iat"), 0, (call->now + HOUR) / SECOND)) {
         return "InvalidProviderToken";
     }
@@ -78,7 +76,7 @@ static const char *take_jwt(sink_call_t *call, str_t header)
     peer->credential_since = call->now;
     peer->credential_until = json_object_get_int64(json_member(jwt.claims, "iat")) * SECOND + HOUR;
     peer->credential_epoch = epoch_of(text);
-    return NULL;
+    return nullptr;
 }
 
 static const char *authenticate(sink_call_t *call)
@@ -87,16 +85,16 @@ static const char *authenticate(sink_call_t *call)
     const str_t header = call->headers[SINK_AUTHORIZATION];
 
     if (peer->has_certificate) {
-        return NULL;
+        return nullptr;
     }
     if (header.len == 0) {
         return "MissingProviderToken";
     }
 
     const char *reason =
-        str_equal(header, buf_str(&peer->credential)) ? NULL : take_jwt(call, header);
+        str_equal(header, buf_str(&peer->credential)) ? nullptr : take_jwt(call, header);
 
-    if (reason == NULL &&
+    if (reason == nullptr &&
         (call->now > peer->credential_until || peer->credential_epoch < conditions.epoch)) {
         return "ExpiredProviderToken";
     }
@@ -130,8 +128,8 @@ static const char *check_headers(const sink_call_t *call)
 {
     static const char *const push_types[] = {
         "alert",        "background",   "voip", "liveactivity", "location", "pushtotalk",
-        "complication", "fileprovider", "mdm",  "controls",     "widgets",  NULL};
-    static const char *const priorities[] = {"10", "5", "1", NULL};
+        "complication", "fileprovider", "mdm",  "controls",     "widgets",  nullptr};
+    static const char *const priorities[] = {"10", "5", "1", nullptr};
     const str_t *headers = call->headers;
     const str_t push_type = headers[SINK_APNS_PUSH_TYPE];
     const str_t priority = headers[SINK_APNS_PRIORITY];
@@ -150,14 +148,14 @@ static const char *check_headers(const sink_call_t *call)
         (str_is(push_type, "background") && str_is(priority, "10"))) {
         return "BadPriority";
     }
-    if (headers[SINK_APNS_EXPIRATION].ptr != NULL &&
+    if (headers[SINK_APNS_EXPIRATION].ptr != nullptr &&
         (!str_to_u64(headers[SINK_APNS_EXPIRATION], &expiration) || expiration > UINT32_MAX)) {
         return "BadExpirationDate";
     }
-    if (headers[SINK_APNS_ID].ptr != NULL && !is_uuid(headers[SINK_APNS_ID])) {
+    if (headers[SINK_APNS_ID].ptr != nullptr && !is_uuid(headers[SINK_APNS_ID])) {
         return "BadMessageId";
     }
-    return headers[SINK_APNS_COLLAPSE_ID].len > 64 ? "BadCollapseId" : NULL;
+    return headers[SINK_APNS_COLLAPSE_ID].len > 64 ? "BadCollapseId" : nullptr;
 }
 
 static const char *check_payload(const sink_call_t *call)
@@ -167,16 +165,16 @@ static const char *check_payload(const sink_call_t *call)
     if (call->body.len > (str_is(call->headers[SINK_APNS_PUSH_TYPE], "voip") ? 5120 : 4096)) {
         return "PayloadTooLarge";
     }
-    if (!check_is_known(hash) && call_json(call) == NULL) {
+    if (!check_is_known(hash) && call_json(call) == nullptr) {
         return "PayloadEmpty";
     }
     check_remember(hash);
-    return NULL;
+    return nullptr;
 }
 
 static const char *check_request(sink_call_t *call, str_t *token)
 {
-    if (call->peer == NULL || !str_take_prefix(token, "device/")) {
+    if (call->peer == nullptr || !str_take_prefix(token, "device/")) {
         return "BadPath";
     }
     if (!str_is(call->headers[SINK_METHOD], "POST")) {
@@ -185,7 +183,7 @@ static const char *check_request(sink_call_t *call, str_t *token)
 
     const char *reason = authenticate(call);
 
-    if (reason != NULL) {
+    if (reason != nullptr) {
         return reason;
     }
     call->peer->authenticated = true;
@@ -194,13 +192,13 @@ static const char *check_request(sink_call_t *call, str_t *token)
         return token->len == 0 ? "MissingDeviceToken" : "BadDeviceToken";
     }
     reason = check_headers(call);
-    return reason != NULL ? reason : check_payload(call);
+    return reason != nullptr ? reason : check_payload(call);
 }
 
 static void refuse(sink_call_t *call, str_t token, const fault_t *fault)
 {
     call->status = fault_status(fault, status_for(fault->reason));
-    emit_open(&call->reply, NULL, '{');
+    emit_open(&call->reply, nullptr, '{');
     emit_str(&call->reply, "reason", fault->reason);
     if (call->status == 410) {
         emit_int(&call->reply, "timestamp",
@@ -214,18 +212,18 @@ void apns_answer(sink_call_t *call, str_t rest)
 {
     const char *reason = check_request(call, &rest);
     const str_t id = call->headers[SINK_APNS_ID];
-    const fault_t *fault = reason == NULL ? faults_strike(call, rest) : NULL;
+    const fault_t *fault = reason == nullptr ? faults_strike(call, rest) : nullptr;
 
     call->reply_header_name = "apns-id";
     *(char *)mempcpy(call->reply_header,
                      id.len == UUID_SIZE ? id.ptr : "00000000-0000-4000-8000-000000000000",
                      UUID_SIZE) = '\0';
 
-    if (reason != NULL) {
+    if (reason != nullptr) {
         refuse(call, rest, &(fault_t){.reason = str_from(reason)});
     } else if (faults_play(call, &fault, &rest, 1)) {
         return;
-    } else if (fault != NULL) {
+    } else if (fault != nullptr) {
         refuse(call, rest, fault);
     } else {
         record_push(call, rest, id, (content_t){.head = call->body});

@@ -8,7 +8,7 @@
 #include "sink/record.h"
 
 /* Long after any client has given up. */
-#define NO_REPLY_DELAY (10 * MINUTE)
+constexpr usec_t NO_REPLY_DELAY = 10 * MINUTE;
 
 const str_t sink_header_names[SINK_HEADER_COUNT] = {
 #define X(name, text) {text, sizeof(text) - 1},
@@ -46,7 +46,7 @@ static void arm(call_queue_t *queue)
 {
     const sink_call_t *first = TAILQ_FIRST(&queue->calls);
 
-    if (first != NULL) {
+    if (first != nullptr) {
         const usec_t wait = MAX(0, first->due - clock_steady());
 
         evtimer_add(queue->timer, (&(struct timeval){wait / SECOND, wait % SECOND}));
@@ -55,21 +55,21 @@ static void arm(call_queue_t *queue)
 
 void call_abandon(sink_call_t *call)
 {
-    if (call->queue != NULL) {
+    if (call->queue != nullptr) {
         TAILQ_REMOVE(&call->queue->calls, call, peers);
-        call->queue = NULL;
+        call->queue = nullptr;
     }
 }
 
 static void finish_until(call_queue_t *queue, usec_t time)
 {
-    for (sink_call_t *call; (call = TAILQ_FIRST(&queue->calls)) != NULL && call->due <= time;) {
+    for (sink_call_t *call; (call = TAILQ_FIRST(&queue->calls)) != nullptr && call->due <= time;) {
         call_abandon(call);
         call->finish(call);
     }
 }
 
-static void on_due(UNUSED evutil_socket_t socket, UNUSED short what, void *queue)
+static void on_due(evutil_socket_t, short, void *queue)
 {
     finish_until(queue, clock_steady());
     arm(queue);
@@ -150,7 +150,7 @@ bool call_handle(sink_call_t *call)
     call->unanswered = false;
     call->status = 200;
     call->reply.len = 0;
-    call->reply_header_name = NULL;
+    call->reply_header_name = nullptr;
 
     while (route < COUNT_OF(routes) && !str_take_prefix(&path, routes[route].prefix)) {
         route++;
@@ -161,7 +161,7 @@ bool call_handle(sink_call_t *call)
         control_answer(call, path);
         call->finish(call);
     }
-    if (scratch.arena.blocks != NULL || scratch.problem.kind != PROBLEM_NONE) {
+    if (scratch.arena.blocks != nullptr || scratch.problem.kind != PROBLEM_NONE) {
         task_reset(&scratch);
     }
     return up;
@@ -179,9 +179,9 @@ void call_set_header(sink_call_t *call, const char *name, const char *format, ..
 
 json_object *call_json(const sink_call_t *call)
 {
-    json_object *tree = NULL;
+    json_object *tree = nullptr;
 
-    return json_parse(call->task, call->body, &tree) ? tree : NULL;
+    return json_parse(call->task, call->body, &tree) ? tree : nullptr;
 }
 
 json_object *call_form(const sink_call_t *call)
@@ -189,10 +189,10 @@ json_object *call_form(const sink_call_t *call)
     arena_t *arena = &call->task->arena;
     str_t type = call->headers[SINK_CONTENT_TYPE];
     buf_t json = {.arena = arena};
-    json_object *tree = NULL;
+    json_object *tree = nullptr;
     bool ok = str_take_prefix(&type, "application/x-www-form-urlencoded");
 
-    emit_open(&json, NULL, '{');
+    emit_open(&json, nullptr, '{');
     for (str_t rest = call->body; ok && rest.len > 0;) {
         str_t pair = str_cut(&rest, '&');
         buf_t name = {.arena = arena};
@@ -201,8 +201,8 @@ json_object *call_form(const sink_call_t *call)
         ok = decode_percent(&name, str_cut(&pair, '='), true) &&
              decode_percent(&value, pair, true) && text_length(buf_str(&value)) >= 0;
         emit_data_key(&json, buf_str(&name));
-        emit_str(&json, NULL, buf_str(&value));
+        emit_str(&json, nullptr, buf_str(&value));
     }
     emit_close(&json, '}');
-    return ok && json_parse(call->task, buf_str(&json), &tree) ? tree : NULL;
+    return ok && json_parse(call->task, buf_str(&json), &tree) ? tree : nullptr;
 }

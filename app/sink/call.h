@@ -34,7 +34,7 @@ typedef enum {
 
 extern const str_t sink_header_names[SINK_HEADER_COUNT];
 
-#define SINK_MAX_BODY (16 * MIB)
+constexpr size_t SINK_MAX_BODY = 16 * MIB;
 
 /* What a vendor remembers of an HTTP/2 connection. */
 typedef struct {
@@ -50,8 +50,8 @@ typedef struct {
 
 typedef struct sink_call {
     task_t *task;                     /* scratch, only while the call is handled */
-    peer_t *peer;                     /* NULL on HTTP/1.1 */
-    str_t headers[SINK_HEADER_COUNT]; /* `ptr` is NULL for one that is absent */
+    peer_t *peer;                     /* Null on HTTP/1.1 */
+    str_t headers[SINK_HEADER_COUNT]; /* `ptr` is null for one that is absent */
     bool repeats_header;
     str_t body;
     usec_t now; /* on the sink's clock, which a test can move */
@@ -61,20 +61,20 @@ typedef struct sink_call {
     bool unanswered;   /* the reply is withheld */
     uint16_t status;
     buf_t reply;
-    const char *reply_header_name; /* one more header, or NULL */
+    const char *reply_header_name; /* one more header, or null */
     char reply_header[40];
 
     /* Sends the reply, at once or after the vendor's delay. */
     void (*finish)(struct sink_call *call);
     TAILQ_ENTRY(sink_call) peers;
-    struct call_queue *queue; /* that it waits in, or NULL */
+    struct call_queue *queue; /* that it waits in, or null */
     usec_t due;
 } sink_call_t;
 
 void calls_start(struct event_base *base);
 
 /* Has the call answered and finished, now or later. False if its vendor is down: hang up. */
-MUST_CHECK bool call_handle(sink_call_t *call);
+[[nodiscard]] bool call_handle(sink_call_t *call);
 
 /* For a call whose client went away. */
 void call_abandon(sink_call_t *call);
@@ -82,12 +82,13 @@ void call_abandon(sink_call_t *call);
 /* Sends every reply that is being delayed. */
 void calls_release(void);
 
-void call_set_header(sink_call_t *call, const char *name, const char *format, ...) PRINTF_LIKE(3);
+PRINTF_LIKE(3)
+void call_set_header(sink_call_t *call, const char *name, const char *format, ...);
 
-/* The body as a JSON object, or NULL. */
+/* The body as a JSON object, or null. */
 json_object *call_json(const sink_call_t *call);
 
-/* The body, a URL-encoded form, as a JSON object of strings. NULL if it is malformed. */
+/* The body, a URL-encoded form, as a JSON object of strings. Null if it is malformed. */
 json_object *call_form(const sink_call_t *call);
 
 /* Each takes the calls to one vendor. `rest` is the path after the prefix that chose it. */

@@ -1,8 +1,6 @@
 #include "sink/check.h"
 
-enum {
-    KNOWN_SLOTS = 1024
-};
+constexpr int KNOWN_SLOTS = 1024;
 
 static uint64_t known[KNOWN_SLOTS];
 
@@ -33,7 +31,7 @@ bool check_members(json_object *object, const char *names)
 
 bool check_optional_members(json_object *object, const char *names)
 {
-    return object == NULL || check_members(object, names);
+    return object == nullptr || check_members(object, names);
 }
 
 bool check_text(json_object *text, size_t max_length)
@@ -51,7 +49,7 @@ bool check_text(json_object *text, size_t max_length)
 
 bool check_range(json_object *number, int64_t min, int64_t max)
 {
-    return number == NULL ||
+    return number == nullptr ||
            (json_object_is_type(number, json_type_int) && json_object_get_int64(number) >= min &&
             json_object_get_int64(number) <= max);
 }
@@ -61,12 +59,13 @@ bool check_seconds(json_object *duration, uint64_t max)
     str_t text = json_str(duration);
     uint64_t seconds = 0;
 
-    if (duration == NULL) {
+    if (duration == nullptr) {
         return true;
     }
-    if (text.len == 0 || text.ptr[--text.len] != 's') {
+    if (text.len == 0 || text.ptr[text.len - 1] != 's') {
         return false;
     }
+    text.len--;
     return str_to_u64(str_cut(&text, '.'), &seconds) && seconds <= max;
 }
 
@@ -94,12 +93,13 @@ tokens_t tokens_from_json(const sink_call_t *call, json_object *array, size_t ma
 bool tokens_meet_faults(sink_call_t *call, const tokens_t *tokens, const char *single,
                         const fault_t **fault)
 {
-    *fault = NULL;
+    *fault = nullptr;
     call->recipients = tokens->count;
-    for (size_t i = 0; i < tokens->count && *fault == NULL; i++) {
+    for (size_t i = 0; i < tokens->count && *fault == nullptr; i++) {
         const fault_t *struck = faults_strike(call, tokens->at[i]);
 
-        tokens->singled_out[i] = struck != NULL && single != NULL && str_is(struck->reason, single);
+        tokens->singled_out[i] =
+            struck != nullptr && single != nullptr && str_is(struck->reason, single);
         if (!tokens->singled_out[i]) {
             *fault = struck;
         }
@@ -138,19 +138,19 @@ void check_remember(uint64_t hash)
 
 void answer_oauth(sink_call_t *call, const char *error)
 {
-    const fault_t *fault = error == NULL ? faults_strike(call, STR("")) : NULL;
+    const fault_t *fault = error == nullptr ? faults_strike(call, STR("")) : nullptr;
 
-    if (faults_play(call, &fault, NULL, 0)) {
+    if (faults_play(call, &fault, nullptr, 0)) {
         return;
     }
 
-    emit_open(&call->reply, NULL, '{');
-    if (error != NULL || fault != NULL) {
-        const str_t reason = fault != NULL ? fault->reason : str_from(error);
+    emit_open(&call->reply, nullptr, '{');
+    if (error != nullptr || fault != nullptr) {
+        const str_t reason = fault != nullptr ? fault->reason : str_from(error);
 
-        call->status = fault != NULL ? fault_status(fault, 400) : 400;
+        call->status = fault != nullptr ? fault_status(fault, 400) : 400;
         emit_str(&call->reply, "error", reason);
-        record_refusals(call, NULL, 0, reason);
+        record_refusals(call, nullptr, 0, reason);
     } else {
         str_t token = identity_grant(call);
         const str_t before_slash = str_cut(&token, '/');

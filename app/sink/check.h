@@ -52,7 +52,7 @@ uint16_t fault_status(const fault_t *fault, uint16_t usual);
 bool check_is_known(uint64_t hash);
 void check_remember(uint64_t hash);
 
-/* Answers an OAuth 2 token request: with a token, or with `error` if that is not NULL. */
+/* Answers an OAuth 2 token request: with a token, or with `error` if that is not null. */
 void answer_oauth(sink_call_t *call, const char *error);
 
 /* Takes a member out of `object`, and returns that. What points into the member stays valid. */

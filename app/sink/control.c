@@ -4,15 +4,12 @@
 #include "sink/record.h"
 #include "sink/serve.h"
 
-#define SHAPE_OF(type, ...)                                                   \
-    {                                                                         \
-        .size = sizeof(type), .parts = {(const field_t[]){__VA_ARGS__, {0}} } \
+#define SHAPE_OF(type, ...)                                                  \
+    {                                                                        \
+        .size = sizeof(type), .parts = {(const field_t[]){__VA_ARGS__, {}} } \
     }
 
-#define PROVIDER_FIELD(type)                                          \
-    {                                                                 \
-        FIELD(type, provider, CHOICE), .choices = provider_type_names \
-    }
+#define PROVIDER_FIELD(type) {FIELD(type, provider, CHOICE), .choices = provider_type_names}
 
 typedef struct {
     value_t distinct;
@@ -51,7 +48,7 @@ static const field_t behaviour_fields[] = {
     {FIELD(behaviour_input_t, clock_offset_s, INT), .min = -INT32_MAX, .max = INT32_MAX},
     {FIELD(behaviour_input_t, token_lifetime_s, INT), .min = 1, .max = 86400},
     {FIELD(behaviour_input_t, keep, INT), .max = 10000000},
-    {0},
+    {},
 };
 
 static const field_t fault_fields[] = {
@@ -62,14 +59,14 @@ static const field_t fault_fields[] = {
     {FIELD(fault_input_t, every, INT), .min = 1},
     {FIELD(fault_input_t, times, INT), .min = 1},
     {FIELD(fault_input_t, action, CHOICE),
-     .choices = (const char *const[]){"refuse", "swallow", "lose_reply", NULL}},
+     .choices = (const char *const[]){"refuse", "swallow", "lose_reply", nullptr}},
     {FIELD(fault_input_t, status, INT), .min = 200, .max = 599},
     {FIELD(fault_input_t, reason, TEXT), .max = 100},
     {FIELD(fault_input_t, message, TEXT), .max = 1000},
     {FIELD(fault_input_t, body, TEXT)},
     {FIELD(fault_input_t, timestamp_ms, INT)},
     {FIELD(fault_input_t, retry_after, TEXT), .max = 39},
-    {0},
+    {},
 };
 
 static const shape_t behaviour_shape = {.size = sizeof(behaviour_input_t),
@@ -111,7 +108,7 @@ static void set_number(int64_t *number, const value_t *value, int64_t unit)
     }
 }
 
-static void set_behaviour(UNUSED sink_call_t *call, const void *data)
+static void set_behaviour(sink_call_t *, const void *data)
 {
     const behaviour_input_t *input = data;
 
@@ -141,10 +138,10 @@ static void set_behaviour(UNUSED sink_call_t *call, const void *data)
     serve_h2_announce_limits();
 }
 
-static void add_fault(UNUSED sink_call_t *call, const void *data)
+static void add_fault(sink_call_t *, const void *data)
 {
     const fault_input_t *input = data;
-    arena_t *memory = NULL;
+    arena_t *memory = nullptr;
     fault_t *fault = faults_add(&memory);
 
     *fault = (fault_t){
@@ -157,7 +154,7 @@ static void add_fault(UNUSED sink_call_t *call, const void *data)
         .status = (uint16_t)input->status.number,
         .reason = str_copy(memory, input->reason.text),
         .message = str_copy(memory, input->message.text),
-        .body = input->body.given ? str_copy(memory, input->body.text) : (str_t){0},
+        .body = input->body.given ? str_copy(memory, input->body.text) : (str_t){},
         .timestamp = input->timestamp_ms.number,
         .retry_after = str_copy(memory, input->retry_after.text),
     };
@@ -167,17 +164,17 @@ static void add_fault(UNUSED sink_call_t *call, const void *data)
     ids_sort_unique(&fault->tokens);
 }
 
-static void clear_faults(UNUSED sink_call_t *call, UNUSED const void *input)
+static void clear_faults(sink_call_t *, const void *)
 {
     faults_clear();
 }
 
-static void expire(UNUSED sink_call_t *call, UNUSED const void *input)
+static void expire(sink_call_t *, const void *)
 {
     conditions.epoch++;
 }
 
-static void reset(UNUSED sink_call_t *call, UNUSED const void *input)
+static void reset(sink_call_t *, const void *)
 {
     faults_reset();
     calls_release();
@@ -204,7 +201,7 @@ static const struct {
 static void refuse(sink_call_t *call, uint16_t status, const char *detail)
 {
     call->status = status;
-    emit_open(&call->reply, NULL, '{');
+    emit_open(&call->reply, nullptr, '{');
     emit_text(&call->reply, "detail", detail);
     emit_close(&call->reply, '}');
 }
@@ -223,7 +220,7 @@ void control_answer(sink_call_t *call, str_t rest)
                                 ? input_from_query(call->task, routes[i].input, rest)
                                 : input_from_json(call->task, routes[i].input, call->body);
 
-        if (input == NULL) {
+        if (input == nullptr) {
             refuse(call, 400, call->task->problem.detail);
             return;
         }

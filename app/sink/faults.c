@@ -10,7 +10,7 @@ static fault_t *faults;
 
 void faults_clear(void)
 {
-    faults = NULL;
+    faults = nullptr;
     arena_reset(&memory);
 }
 
@@ -28,7 +28,7 @@ fault_t *faults_add(arena_t **arena)
 {
     fault_t **end = &faults;
 
-    while (*end != NULL) {
+    while (*end != nullptr) {
         end = &(*end)->next;
     }
     *arena = &memory;
@@ -46,20 +46,20 @@ static bool concerns(const fault_t *fault, provider_type_t vendor, str_t token)
 
 const fault_t *faults_strike(const sink_call_t *call, str_t token)
 {
-    for (fault_t *fault = faults; fault != NULL; fault = fault->next) {
+    for (fault_t *fault = faults; fault != nullptr; fault = fault->next) {
         if (concerns(fault, call->vendor, token) && ++fault->seen % fault->every == 0) {
             fault->times--;
             return fault;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 bool faults_play(sink_call_t *call, const fault_t **fault, const str_t *tokens, size_t count)
 {
     const fault_t *struck = *fault;
 
-    if (struck == NULL) {
+    if (struck == nullptr) {
         return false;
     }
     if (struck->retry_after.len > 0) {
@@ -67,13 +67,13 @@ bool faults_play(sink_call_t *call, const fault_t **fault, const str_t *tokens, 
     }
     if (struck->action != FAULT_REFUSE) {
         call->unanswered = true;
-        *fault = NULL;
+        *fault = nullptr;
     }
     if (struck->action == FAULT_SWALLOW) {
         record_refusals(call, tokens, count, STR("swallowed"));
         return true;
     }
-    if (struck->action == FAULT_REFUSE && struck->body.ptr != NULL) {
+    if (struck->action == FAULT_REFUSE && struck->body.ptr != nullptr) {
         call->status = struck->status != 0 ? struck->status : 200;
         buf_add(&call->reply, struck->body);
         record_refusals(call, tokens, count, STR("a staged reply"));

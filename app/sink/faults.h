@@ -58,11 +58,11 @@ fault_t *faults_add(arena_t **arena);
 
 void faults_clear(void);
 
-/* The first fault that strikes this token now, or NULL. An empty token stands for a sign-in. */
+/* The first fault that strikes this token now, or null. An empty token stands for a sign-in. */
 const fault_t *faults_strike(const sink_call_t *call, str_t token);
 
 /*
  * Plays the part of a fault that is the same for all vendors, if there is one. True if that settled
- * the call. Otherwise `*fault` is left as a refusal for the vendor to word, or NULL.
+ * the call. Otherwise `*fault` is left as a refusal for the vendor to word, or null.
  */
 bool faults_play(sink_call_t *call, const fault_t **fault, const str_t *tokens, size_t count);

@@ -1,10 +1,8 @@
 /* Google's side of FCM, and of the sign-in of a service account. */
 #include "sink/check.h"
 
-enum {
-    MAX_TTL = 28 * 24 * 3600,
-    MAX_SIZE = 4096,
-};
+constexpr int MAX_TTL = 28 * 24 * 3600;
+constexpr int MAX_SIZE = 4096;
 
 /* FCM's own codes come with a detail that names them; Google's general ones do not. */
 static const struct {
@@ -35,14 +33,14 @@ static void refuse(sink_call_t *call, str_t token, const fault_t *fault)
         error--;
     }
     call->status = fault_status(fault, errors[error].status);
-    emit_open(out, NULL, '{');
+    emit_open(out, nullptr, '{');
     emit_open(out, "error", '{');
     emit_int(out, "code", call->status);
     emit_str(out, "message", fault->message);
     emit_text(out, "status", errors[error].general);
     if (errors[error].is_own) {
         emit_open(out, "details", '[');
-        emit_open(out, NULL, '{');
+        emit_open(out, nullptr, '{');
         emit_text(out, "@type", "type.googleapis.com/google.firebase.fcm.v1.FcmError");
         emit_str(out, "errorCode", fault->reason);
         buf_add(out, STR("}]"));
@@ -62,7 +60,7 @@ static size_t measure_strings(json_object *map)
     size_t size = 0;
 
     if (!json_object_is_type(map, json_type_object)) {
-        return map == NULL ? 0 : SIZE_MAX;
+        return map == nullptr ? 0 : SIZE_MAX;
     }
     json_object_object_foreach(map, name, value)
     {
@@ -121,7 +119,7 @@ static const char *check_message(json_object *request, str_t *target)
     if (targets != 1) {
         return "Exactly one of token, fid, topic and condition must be set.";
     }
-    return data_size + text_size > MAX_SIZE ? "Message is too big" : NULL;
+    return data_size + text_size > MAX_SIZE ? "Message is too big" : nullptr;
 }
 
 /* Finds a token that ends the body, without parsing. The rest is the same all through a job. */
@@ -135,11 +133,11 @@ static bool split_at_token(str_t body, content_t *content, str_t *token)
     }
 
     const char *quote = memrchr(body.ptr, '"', body.len - end.len);
-    const size_t start = quote != NULL ? (size_t)(quote - body.ptr) + 1 : 0;
+    const size_t start = quote != nullptr ? (size_t)(quote - body.ptr) + 1 : 0;
     const str_t found = {body.ptr + start, body.len - end.len - start};
 
     if (start < key.len || !str_equal((str_t){body.ptr + start - key.len, key.len}, key) ||
-        found.len == 0 || memchr(found.ptr, '\\', found.len) != NULL) {
+        found.len == 0 || memchr(found.ptr, '\\', found.len) != nullptr) {
         return false;
     }
     *content = (content_t){{body.ptr, start}, end};
@@ -151,15 +149,15 @@ static const char *read_message(const sink_call_t *call, content_t *content, str
 {
     const bool was_split = split_at_token(call->body, content, token);
     const uint64_t hash = str_hash(content->head, PROVIDER_FCM);
-    str_t target = {0};
+    str_t target = {};
 
     if (was_split && check_is_known(hash)) {
-        return NULL;
+        return nullptr;
     }
 
     const char *fault = check_message(call_json(call), &target);
 
-    if (fault == NULL && was_split && str_equal(target, *token)) {
+    if (fault == nullptr && was_split && str_equal(target, *token)) {
         check_remember(hash);
     } else {
         *content = (content_t){.head = call->body};
@@ -170,16 +168,16 @@ static const char *read_message(const sink_call_t *call, content_t *content, str
 
 static void send_message(sink_call_t *call)
 {
-    content_t content = {0};
-    str_t token = {0};
+    content_t content = {};
+    str_t token = {};
     const char *complaint = read_message(call, &content, &token);
-    const fault_t *fault = complaint == NULL ? faults_strike(call, token) : NULL;
+    const fault_t *fault = complaint == nullptr ? faults_strike(call, token) : nullptr;
 
-    if (complaint != NULL) {
+    if (complaint != nullptr) {
         refuse_for(call, "INVALID_ARGUMENT", complaint);
     } else if (faults_play(call, &fault, &token, 1)) {
         return;
-    } else if (fault != NULL) {
+    } else if (fault != nullptr) {
         refuse(call, token, fault);
     } else {
         record_push(call, token, STR(""), content);
@@ -201,7 +199,7 @@ void fcm_answer(sink_call_t *call, str_t rest)
     } else if (!str_is(project, SINK_PROJECT)) {
         refuse_for(call, "PERMISSION_DENIED", "Permission denied on this project.");
     } else {
-        if (call->peer != NULL) {
+        if (call->peer != nullptr) {
             call->peer->authenticated = true;
             call->peer->vendor = PROVIDER_FCM;
         }
@@ -230,7 +228,7 @@ static bool is_valid_assertion(const sink_call_t *call, str_t text)
             str_contains(scope, STR("/auth/cloud-platform")));
 }
 
-void fcm_grant(sink_call_t *call, UNUSED str_t rest)
+void fcm_grant(sink_call_t *call, str_t)
 {
     json_object *form = call_form(call);
 
@@ -238,7 +236,7 @@ void fcm_grant(sink_call_t *call, UNUSED str_t rest)
         answer_oauth(call, "unsupported_grant_type");
     } else {
         answer_oauth(call, is_valid_assertion(call, vendor_word(form, "assertion"))
-                               ? NULL
+                               ? nullptr
                                : "invalid_grant");
     }
 }

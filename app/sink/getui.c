@@ -28,7 +28,7 @@ static void refuse(sink_call_t *call, const tokens_t *tokens, const fault_t *fau
         code = 1;
     }
     call->status = fault_status(fault, status_for(code));
-    emit_open(&call->reply, NULL, '{');
+    emit_open(&call->reply, nullptr, '{');
     emit_int(&call->reply, "code", code);
     emit_str(&call->reply, "msg", fault->message);
     emit_close(&call->reply, '}');
@@ -37,8 +37,7 @@ static void refuse(sink_call_t *call, const tokens_t *tokens, const fault_t *fau
 
 static void refuse_for(sink_call_t *call, const char *code, const char *message)
 {
-    refuse(call, &(tokens_t){0},
-           &(fault_t){.reason = str_from(code), .message = str_from(message)});
+    refuse(call, &(tokens_t){}, &(fault_t){.reason = str_from(code), .message = str_from(message)});
 }
 
 static bool is_signed(const sink_call_t *call, json_object *request)
@@ -60,11 +59,11 @@ static void sign_in(sink_call_t *call)
 {
     const fault_t *fault = faults_strike(call, STR(""));
 
-    if (faults_play(call, &fault, NULL, 0)) {
+    if (faults_play(call, &fault, nullptr, 0)) {
         return;
     }
-    if (fault != NULL) {
-        refuse(call, &(tokens_t){0}, fault);
+    if (fault != nullptr) {
+        refuse(call, &(tokens_t){}, fault);
     } else if (!is_signed(call, call_json(call))) {
         refuse_for(call, "20001", "sign is invalid");
     } else {
@@ -77,7 +76,7 @@ static void sign_in(sink_call_t *call)
 
 static bool is_valid_notification(json_object *notification)
 {
-    return notification == NULL ||
+    return notification == nullptr ||
            (check_text(json_member(notification, "title"), 50) &&
             check_text(json_member(notification, "body"), 256) &&
             check_text(json_member(notification, "click_type"), 32) &&
@@ -99,8 +98,8 @@ static bool is_valid_push(json_object *push)
            check_range(json_member(json_member(push, "settings"), "ttl"), -1,
                        3 * DAY / MILLISECOND) &&
            check_members(message, "notification transmission revoke duration") &&
-           (json_member(message, "notification") != NULL) !=
-               (json_member(message, "transmission") != NULL) &&
+           (json_member(message, "notification") != nullptr) !=
+               (json_member(message, "transmission") != nullptr) &&
            vendor_word(message, "transmission").len <= 3072 &&
            is_valid_notification(json_member(message, "notification")) &&
            check_optional_members(channels, "ios android harmony") &&
@@ -122,9 +121,9 @@ static void accept_pushes(sink_call_t *call, const tokens_t *tokens, json_object
         }
         emit_data_key(out,
                       str_printf(&call->task->arena, "RASS_%" PRIu64 "_%zu", tally.requests, i));
-        emit_open(out, NULL, '{');
+        emit_open(out, nullptr, '{');
         emit_data_key(out, tokens->at[i]);
-        emit_text(out, NULL, tokens->singled_out[i] ? DORMANT : "successed_offline");
+        emit_text(out, nullptr, tokens->singled_out[i] ? DORMANT : "successed_offline");
         emit_close(out, '}');
     }
     buf_add(out, STR("}}"));
@@ -136,7 +135,7 @@ static void push(sink_call_t *call)
     json_object *list = json_member(request, "msg_list");
     const tokens_t tokens = tokens_new(call, vendor_length(list));
     json_object **pushes = ARENA_NEW(&call->task->arena, json_object *, tokens.count);
-    const fault_t *fault = NULL;
+    const fault_t *fault = nullptr;
     bool valid = tokens.count >= 1 && tokens.count <= 200;
 
     for (size_t i = 0; valid && i < tokens.count; i++) {
@@ -150,10 +149,10 @@ static void push(sink_call_t *call)
     }
 
     if (!valid) {
-        refuse_for(call, request != NULL ? "20001" : "1", "a parameter is invalid");
+        refuse_for(call, request != nullptr ? "20001" : "1", "a parameter is invalid");
     } else if (tokens_meet_faults(call, &tokens, DORMANT, &fault)) {
         return;
-    } else if (fault != NULL) {
+    } else if (fault != nullptr) {
         refuse(call, &tokens, fault);
     } else {
         accept_pushes(call, &tokens, pushes);

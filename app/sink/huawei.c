@@ -7,7 +7,7 @@
 
 static void reply(sink_call_t *call, str_t code, str_t message)
 {
-    emit_open(&call->reply, NULL, '{');
+    emit_open(&call->reply, nullptr, '{');
     emit_str(&call->reply, "code", code);
     emit_str(&call->reply, "msg", message);
     emit_id(&call->reply, "requestId", tally.requests);
@@ -23,7 +23,7 @@ static void refuse(sink_call_t *call, const tokens_t *tokens, const fault_t *fau
 
 static void refuse_for(sink_call_t *call, uint16_t status, const char *code)
 {
-    refuse(call, &(tokens_t){0},
+    refuse(call, &(tokens_t){},
            &(fault_t){.status = status, .reason = str_from(code), .message = STR("refused")});
 }
 
@@ -35,9 +35,9 @@ static const char *check_message(json_object *message)
     json_object *click = json_member(json_member(notification, "click_action"), "type");
 
     if (!check_members(message, "data notification android apns webpush topic condition") ||
-        (data != NULL && !json_object_is_type(data, json_type_string)) ||
-        (notification == NULL && data == NULL) ||
-        (notification != NULL && (click == NULL || !check_range(click, 1, 3)))) {
+        (data != nullptr && !json_object_is_type(data, json_type_string)) ||
+        (notification == nullptr && data == nullptr) ||
+        (notification != nullptr && (click == nullptr || !check_range(click, 1, 3)))) {
         return "80100003";
     }
     if (!check_seconds(json_member(android, "ttl"), 15 * DAY / SECOND)) {
@@ -46,7 +46,7 @@ static const char *check_message(json_object *message)
     if (!check_range(json_member(android, "collapse_key"), -1, 100)) {
         return "80100013";
     }
-    return json_compact(message).len > 4096 ? "80300008" : NULL;
+    return json_compact(message).len > 4096 ? "80300008" : nullptr;
 }
 
 static void accept_push(sink_call_t *call, const tokens_t *tokens, json_object *request)
@@ -54,11 +54,11 @@ static void accept_push(sink_call_t *call, const tokens_t *tokens, json_object *
     buf_t result = {.arena = &call->task->arena};
     size_t failures = 0;
 
-    emit_open(&result, NULL, '{');
+    emit_open(&result, nullptr, '{');
     emit_open(&result, ILLEGAL, '[');
     for (size_t i = 0; i < tokens->count; i++) {
         if (tokens->singled_out[i]) {
-            emit_str(&result, NULL, tokens->at[i]);
+            emit_str(&result, nullptr, tokens->at[i]);
             failures++;
         }
     }
@@ -96,13 +96,13 @@ static void send_message(sink_call_t *call)
     const tokens_t tokens = read_targets(call, message);
     const char *code =
         tokens.count > 0 ? check_message(without_member(call, message, "token")) : "80300010";
-    const fault_t *fault = NULL;
+    const fault_t *fault = nullptr;
 
-    if (code != NULL) {
+    if (code != nullptr) {
         refuse_for(call, 400, code);
     } else if (tokens_meet_faults(call, &tokens, ILLEGAL, &fault)) {
         return;
-    } else if (fault != NULL) {
+    } else if (fault != nullptr) {
         refuse(call, &tokens, fault);
     } else {
         accept_push(call, &tokens, request);
@@ -122,12 +122,12 @@ void huawei_answer(sink_call_t *call, str_t rest)
     }
 }
 
-void huawei_grant(sink_call_t *call, UNUSED str_t rest)
+void huawei_grant(sink_call_t *call, str_t)
 {
     json_object *form = call_form(call);
     const bool known = str_is(vendor_word(form, "grant_type"), "client_credentials") &&
                        str_is(vendor_word(form, "client_id"), SINK_APP_ID) &&
                        str_is(vendor_word(form, "client_secret"), identity.secret);
 
-    answer_oauth(call, known ? NULL : "1101");
+    answer_oauth(call, known ? nullptr : "1101");
 }

@@ -12,7 +12,7 @@
 #include "sink/record.h"
 #include "stack/folder.h"
 
-#define MAX_FILE (64 * KIB)
+constexpr size_t MAX_FILE = 64 * KIB;
 #define CERTIFICATE_SECONDS (20L * 365 * 24 * 3600)
 
 identity_t identity;
@@ -21,7 +21,7 @@ static arena_t keep;
 
 static str_t take_text(arena_t *arena, BIO *memory)
 {
-    char *bytes = NULL;
+    char *bytes = nullptr;
     const long size = BIO_get_mem_data(memory, &bytes);
     const str_t text = str_copy(arena, (str_t){bytes, (size_t)size});
 
@@ -34,7 +34,7 @@ static X509 *self_signed(EVP_PKEY *key, const char *name)
     X509 *certificate = X509_new();
     X509_NAME *subject = X509_get_subject_name(certificate);
     X509_EXTENSION *hosts =
-        X509V3_EXT_conf_nid(NULL, NULL, NID_subject_alt_name, "IP:127.0.0.1,DNS:localhost");
+        X509V3_EXT_conf_nid(nullptr, nullptr, NID_subject_alt_name, "IP:127.0.0.1,DNS:localhost");
 
     X509_set_version(certificate, X509_VERSION_3);
     ASN1_INTEGER_set_uint64(X509_get_serialNumber(certificate), 1 + crypto_random_below(INT64_MAX));
@@ -54,9 +54,9 @@ static str_t as_pem(arena_t *arena, EVP_PKEY *key, const char *name)
 {
     BIO *memory = BIO_new(BIO_s_mem());
 
-    ENSURE(key != NULL);
-    PEM_write_bio_PrivateKey(memory, key, NULL, NULL, 0, NULL, NULL);
-    if (name != NULL) {
+    ENSURE(key != nullptr);
+    PEM_write_bio_PrivateKey(memory, key, nullptr, nullptr, 0, nullptr, nullptr);
+    if (name != nullptr) {
         X509 *certificate = self_signed(key, name);
 
         PEM_write_bio_X509(memory, certificate);
@@ -78,12 +78,12 @@ static str_t new_client(arena_t *arena)
 
 static str_t new_apns_key(arena_t *arena)
 {
-    return as_pem(arena, EVP_EC_gen("P-256"), NULL);
+    return as_pem(arena, EVP_EC_gen("P-256"), nullptr);
 }
 
 static str_t new_fcm_key(arena_t *arena)
 {
-    return as_pem(arena, EVP_RSA_gen(2048), NULL);
+    return as_pem(arena, EVP_RSA_gen(2048), nullptr);
 }
 
 static str_t new_secret(arena_t *arena)
@@ -102,8 +102,8 @@ static bool obtain(task_t *task, const char *path, str_t (*make)(arena_t *), str
            file_read(task, path, MAX_FILE, contents);
 }
 
-static int choose_protocol(UNUSED SSL *ssl, const uint8_t **chosen, uint8_t *size,
-                           const uint8_t *offered, unsigned offered_size, UNUSED void *data)
+static int choose_protocol(SSL *, const uint8_t **chosen, uint8_t *size, const uint8_t *offered,
+                           unsigned offered_size, void *)
 {
     static const uint8_t ours[] = "\2h2\10http/1.1";
 
@@ -123,13 +123,13 @@ static bool prepare_tls(task_t *task, const char *folder)
     identity.tls = SSL_CTX_new(TLS_server_method());
     if (!obtain(task, server_path, new_server, &server) ||
         !obtain(task, client_path, new_client, &client) ||
-        !tls_use_identity(task, identity.tls, server_path, NULL)) {
+        !tls_use_identity(task, identity.tls, server_path, nullptr)) {
         return false;
     }
 
     SSL_CTX_set_min_proto_version(identity.tls, TLS1_2_VERSION);
-    SSL_CTX_set_alpn_select_cb(identity.tls, choose_protocol, NULL);
-    SSL_CTX_set_verify(identity.tls, SSL_VERIFY_PEER, NULL);
+    SSL_CTX_set_alpn_select_cb(identity.tls, choose_protocol, nullptr);
+    SSL_CTX_set_verify(identity.tls, SSL_VERIFY_PEER, nullptr);
     SSL_CTX_set_session_id_context(identity.tls, (const uint8_t *)"sink", 4);
     SSL_CTX_load_verify_file(identity.tls, client_path);
 
@@ -143,7 +143,7 @@ static bool write_service_account(task_t *task, const char *folder, str_t key)
 {
     buf_t out = {.arena = &task->arena};
 
-    emit_open(&out, NULL, '{');
+    emit_open(&out, nullptr, '{');
     emit_text(&out, "type", "service_account");
     emit_text(&out, "project_id", SINK_PROJECT);
     emit_text(&out, "client_email", SINK_EMAIL);
@@ -206,7 +206,7 @@ bool identity_prepare(task_t *task, const char *folder, uint16_t port)
     identity.secret = str_copy(&keep, str_trim(secret)).ptr;
     identity.apns_key = jwt_key_from_pem(task, apns_key);
     identity.fcm_key = jwt_key_from_pem(task, fcm_key);
-    return identity.apns_key != NULL && identity.fcm_key != NULL &&
+    return identity.apns_key != nullptr && identity.fcm_key != nullptr &&
            write_service_account(task, folder, fcm_key) && write_providers(task, folder);
 }
 

@@ -25,7 +25,7 @@ typedef struct {
 extern identity_t identity;
 
 /* Makes the keys that `folder` lacks, loads them, and writes providers.conf for this port. */
-MUST_CHECK bool identity_prepare(task_t *task, const char *folder, uint16_t port);
+[[nodiscard]] bool identity_prepare(task_t *task, const char *folder, uint16_t port);
 
 /* An access token. It holds its own expiry, so it outlives a restart of the sink. */
 str_t identity_grant(const sink_call_t *call);

@@ -36,7 +36,7 @@ static void refuse(sink_call_t *call, const tokens_t *tokens, const fault_t *fau
 
 static void refuse_for(sink_call_t *call, const char *code)
 {
-    refuse(call, &(tokens_t){0}, &(fault_t){.reason = str_from(code), .message = STR("refused")});
+    refuse(call, &(tokens_t){}, &(fault_t){.reason = str_from(code), .message = STR("refused")});
 }
 
 static void hand_out_keys(sink_call_t *call, str_t query)
@@ -50,7 +50,7 @@ static void hand_out_keys(sink_call_t *call, str_t query)
     }
     buf_add(&call->reply, STR("{\"cidlist\":["));
     for (uint64_t i = 0; i < count; i++) {
-        emit_str(&call->reply, NULL, crypto_token(&call->task->arena, SINK_APP_KEY "-"));
+        emit_str(&call->reply, nullptr, crypto_token(&call->task->arena, SINK_APP_KEY "-"));
     }
     buf_add(&call->reply, STR("]}"));
 }
@@ -68,12 +68,12 @@ static const char *check_push(json_object *push, size_t count)
         !check_optional_members(options, "sendno time_to_live override_msg_id apns_production "
                                          "apns_collapse_id big_push_duration classification "
                                          "third_party_channel")) {
-        return push != NULL ? "1009" : "1003";
+        return push != nullptr ? "1009" : "1003";
     }
-    if (json_member(push, "platform") == NULL ||
-        (notification == NULL && json_member(push, "message") == NULL) ||
-        (android != NULL && json_member(android, "alert") == NULL &&
-         json_member(notification, "alert") == NULL)) {
+    if (json_member(push, "platform") == nullptr ||
+        (notification == nullptr && json_member(push, "message") == nullptr) ||
+        (android != nullptr && json_member(android, "alert") == nullptr &&
+         json_member(notification, "alert") == nullptr)) {
         return "1002";
     }
     if (count == 0 || !check_range(json_member(options, "time_to_live"), 0, 10 * DAY / SECOND) ||
@@ -84,7 +84,7 @@ static const char *check_push(json_object *push, size_t count)
     return vendor_size_of(notification, "android") + vendor_size_of(push, "message") > 4000 ||
                    vendor_size_of(notification, "ios") > 3584
                ? "1005"
-               : NULL;
+               : nullptr;
 }
 
 static void push(sink_call_t *call)
@@ -94,21 +94,21 @@ static void push(sink_call_t *call)
     const tokens_t tokens = tokens_from_json(call, ids, 1000);
     const char *code = check_push(request, tokens.count);
     const str_t key = vendor_word(request, "cid");
-    const fault_t *fault = NULL;
+    const fault_t *fault = nullptr;
 
-    if (code != NULL) {
+    if (code != nullptr) {
         refuse_for(call, code);
         return;
     }
-    if (tokens_meet_faults(call, &tokens, NULL, &fault)) {
+    if (tokens_meet_faults(call, &tokens, nullptr, &fault)) {
         return;
     }
-    if (fault != NULL) {
+    if (fault != nullptr) {
         refuse(call, &tokens, fault);
         return;
     }
     if (key.len == 0 || !record_is_repeat(key)) {
-        tokens_record(call, &tokens, key, without_member(call, request, "audience"), NULL);
+        tokens_record(call, &tokens, key, without_member(call, request, "audience"), nullptr);
     }
     buf_printf(&call->reply, "{\"sendno\":\"0\",\"msg_id\":\"%" PRIu64 "\"}", tally.requests);
 }

@@ -9,14 +9,12 @@
 
 #define CALLBACK_PATH "/v1/callbacks/"
 
-enum {
-    DEFAULT_KEEP = 100000,
-    MAX_HASHES = 1 << 24,
-    KEY_SLOTS = 1 << 20,
-    LINES_A_SECOND = 20,
-    TOKEN_SHOWN = 8,
-    CONTENT_SHOWN = 400,
-};
+constexpr int DEFAULT_KEEP = 100000;
+constexpr int MAX_HASHES = 1 << 24;
+constexpr int KEY_SLOTS = 1 << 20;
+constexpr int LINES_A_SECOND = 20;
+constexpr int TOKEN_SHOWN = 8;
+constexpr int CONTENT_SHOWN = 400;
 
 /* Packed headers and content, shared by a run of pushes that differ only in their token. */
 typedef struct {
@@ -28,7 +26,7 @@ typedef struct {
 typedef struct {
     usec_t time;
     provider_type_t vendor;
-    shared_t *shared; /* NULL for a refusal */
+    shared_t *shared; /* Null for a refusal */
     buf_t own;        /* packed: the token, the id and the reason */
 } entry_t;
 
@@ -47,7 +45,7 @@ static uint64_t *keys; /* hashes of de-duplication keys; a newer one takes an ol
 
 static void release(shared_t *shared)
 {
-    if (shared != NULL && --shared->holders == 0) {
+    if (shared != nullptr && --shared->holders == 0) {
         free(shared);
     }
 }
@@ -69,8 +67,8 @@ void record_reset(void)
     record_keep(DEFAULT_KEEP);
     buf_free(&hashes);
     free(keys);
-    keys = NULL;
-    tally = (tally_t){0};
+    keys = nullptr;
+    tally = (tally_t){};
 }
 
 void record_start(bool be_quiet)
@@ -83,7 +81,7 @@ bool record_is_repeat(str_t key)
 {
     const uint64_t hash = str_hash(key, 0);
 
-    if (keys == NULL) {
+    if (keys == nullptr) {
         keys = heap_zeroed(KEY_SLOTS, sizeof(*keys));
     }
     if (keys[hash % KEY_SLOTS] == hash) {
@@ -117,14 +115,14 @@ static void print(const sink_call_t *call, const char *what, str_t token, str_t 
 {
     buf_t line = {.arena = &call->task->arena};
 
-    emit_str(&line, NULL, text_truncate(token, MIN(token.len / 2, TOKEN_SHOWN)));
+    emit_str(&line, nullptr, text_truncate(token, MIN(token.len / 2, TOKEN_SHOWN)));
     buf_add_char(&line, ' ');
     text = text_truncate(text, CONTENT_SHOWN);
 
     /* The output may be a log, and a callback's URL ends in a secret. */
     const char *callback = memmem(text.ptr, text.len, CALLBACK_PATH, strlen(CALLBACK_PATH));
 
-    text.len = callback != NULL ? (size_t)(callback - text.ptr) : text.len;
+    text.len = callback != nullptr ? (size_t)(callback - text.ptr) : text.len;
     for (size_t i = 0; i < text.len; i++) {
         buf_add_char(&line, (uint8_t)text.ptr[i] < ' ' ? ' ' : text.ptr[i]);
     }
@@ -137,7 +135,7 @@ static entry_t *add_entry(const sink_call_t *call, str_t token, str_t id, str_t 
     entry_t *entry = &ring[total++ % capacity];
 
     release(entry->shared);
-    entry->shared = NULL;
+    entry->shared = nullptr;
     entry->time = clock_now();
     entry->vendor = call->vendor;
     entry->own.len = 0;
@@ -158,10 +156,10 @@ static shared_t *share(const sink_call_t *call, content_t content)
     pack_bytes(&packed, content.head);
     pack_bytes(&packed, content.tail);
 
-    if (*shared == NULL ||
+    if (*shared == nullptr ||
         !str_equal(buf_str(&packed), (str_t){(*shared)->bytes, (*shared)->size})) {
         release(*shared);
-        *shared = heap_resize(NULL, sizeof(**shared) + packed.len);
+        *shared = heap_resize(nullptr, sizeof(**shared) + packed.len);
         **shared = (shared_t){.holders = 1, .size = packed.len};
         memcpy((*shared)->bytes, packed.ptr, packed.len);
     }
@@ -215,7 +213,7 @@ void record_emit_counts(buf_t *out, bool with_distinct)
 {
     uint64_t accepted = 0;
 
-    emit_open(out, NULL, '{');
+    emit_open(out, nullptr, '{');
     emit_open(out, "by_provider", '{');
     for (size_t i = 0; i < PROVIDER_TYPES; i++) {
         emit_int(out, provider_type_names[i], (int64_t)tally.accepted[i]);
@@ -266,12 +264,12 @@ static void emit_entry(buf_t *out, const entry_t *entry)
     unpack_t in = {.rest = buf_str(&entry->own)};
     const str_t token = unpack_bytes(&in);
 
-    emit_open(out, NULL, '{');
+    emit_open(out, nullptr, '{');
     emit_text(out, "provider", provider_type_names[entry->vendor]);
     emit_str(out, "token", token);
     emit_str_or_null(out, "id", unpack_bytes(&in));
     emit_int(out, "time_us", entry->time);
-    if (entry->shared != NULL) {
+    if (entry->shared != nullptr) {
         emit_shared(out, entry->shared, token);
     } else {
         emit_str(out, "reason", unpack_bytes(&in));
@@ -283,7 +281,7 @@ static bool matches(const entry_t *entry, const record_filter_t *filter)
 {
     unpack_t in = {.rest = buf_str(&entry->own)};
 
-    return (entry->shared == NULL) == filter->refusals &&
+    return (entry->shared == nullptr) == filter->refusals &&
            (filter->vendor < 0 || filter->vendor == (int)entry->vendor) &&
            (filter->token.len == 0 || str_equal(unpack_bytes(&in), filter->token));
 }
@@ -297,7 +295,7 @@ void record_emit_pushes(buf_t *out, const record_filter_t *filter)
         found += matches(&ring[--start % capacity], filter);
     }
 
-    emit_open(out, NULL, '{');
+    emit_open(out, nullptr, '{');
     emit_open(out, "data", '[');
     for (uint64_t i = start; i < total; i++) {
         if (matches(&ring[i % capacity], filter)) {

@@ -10,5 +10,5 @@ void serve_h2(struct bufferevent *socket);
 /* Tells open connections of a changed stream limit. */
 void serve_h2_announce_limits(void);
 
-MUST_CHECK bool serve_h1_start(task_t *task, struct event_base *base);
+[[nodiscard]] bool serve_h1_start(task_t *task, struct event_base *base);
 void serve_h1(struct bufferevent *socket);

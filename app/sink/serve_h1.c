@@ -15,9 +15,7 @@ typedef struct {
     struct evhttp_request *request;
 } h1_call_t;
 
-enum {
-    IDLE_SECONDS = 900
-};
+constexpr int IDLE_SECONDS = 900;
 
 static struct evhttp *server;
 static struct sockaddr_in server_address;
@@ -28,12 +26,12 @@ static void finish(sink_call_t *call)
     struct evkeyvalq *headers = evhttp_request_get_output_headers(own->request);
 
     evhttp_add_header(headers, "Content-Type", "application/json");
-    if (call->reply_header_name != NULL) {
+    if (call->reply_header_name != nullptr) {
         evhttp_add_header(headers, call->reply_header_name, call->reply_header);
     }
     evbuffer_add(evhttp_request_get_output_buffer(own->request), buf_str(&call->reply).ptr,
                  call->reply.len);
-    evhttp_send_reply(own->request, call->status, NULL, NULL);
+    evhttp_send_reply(own->request, call->status, nullptr, nullptr);
     buf_free(&call->reply);
     free(own);
 }
@@ -52,7 +50,7 @@ static str_t method_of(const struct evhttp_request *request)
     }
 }
 
-static void on_request(struct evhttp_request *request, UNUSED void *data)
+static void on_request(struct evhttp_request *request, void *)
 {
     h1_call_t *own = heap_zeroed(1, sizeof(*own));
     sink_call_t *call = &own->call;
@@ -91,7 +89,7 @@ bool serve_h1_start(task_t *task, struct event_base *base)
 
     struct evhttp_bound_socket *bound = evhttp_bind_socket_with_handle(server, "127.0.0.1", 0);
 
-    if (bound == NULL) {
+    if (bound == nullptr) {
         return FAIL(task, PROBLEM_UNAVAILABLE, "no port is free");
     }
     getsockname(evhttp_bound_socket_get_fd(bound), (struct sockaddr *)&server_address, &size);
@@ -99,7 +97,7 @@ bool serve_h1_start(task_t *task, struct event_base *base)
     evhttp_set_max_body_size(server, SINK_MAX_BODY);
     evhttp_set_max_headers_size(server, 64 * KIB);
     evhttp_set_timeout(server, IDLE_SECONDS);
-    evhttp_set_gencb(server, on_request, NULL);
+    evhttp_set_gencb(server, on_request, nullptr);
     return true;
 }
 
@@ -108,7 +106,7 @@ static void relay(struct bufferevent *from, void *to)
     bufferevent_write_buffer(to, bufferevent_get_input(from));
 }
 
-static void close_when_sent(struct bufferevent *socket, UNUSED void *data)
+static void close_when_sent(struct bufferevent *socket, void *)
 {
     bufferevent_free(socket);
 }
@@ -120,10 +118,10 @@ static void on_relay_event(struct bufferevent *socket, short what, void *other)
         return;
     }
     bufferevent_free(socket);
-    if (other != NULL && evbuffer_get_length(bufferevent_get_output(other)) > 0) {
+    if (other != nullptr && evbuffer_get_length(bufferevent_get_output(other)) > 0) {
         bufferevent_disable(other, EV_READ);
-        bufferevent_setcb(other, NULL, close_when_sent, on_relay_event, NULL);
-    } else if (other != NULL) {
+        bufferevent_setcb(other, nullptr, close_when_sent, on_relay_event, nullptr);
+    } else if (other != nullptr) {
         bufferevent_free(other);
     }
 }
@@ -139,7 +137,7 @@ void serve_h1(struct bufferevent *socket)
         bufferevent_free(socket);
         return;
     }
-    bufferevent_setcb(socket, relay, NULL, on_relay_event, inner);
-    bufferevent_setcb(inner, relay, NULL, on_relay_event, socket);
+    bufferevent_setcb(socket, relay, nullptr, on_relay_event, inner);
+    bufferevent_setcb(inner, relay, nullptr, on_relay_event, socket);
     bufferevent_enable(inner, EV_READ);
 }

@@ -9,11 +9,9 @@
 #include "sink/record.h"
 #include "sink/serve.h"
 
-enum {
-    WINDOW_SIZE = 1 << 24,
-    GOAWAY_PATIENCE_US = 50000, /* for the streams that should stand above its last id */
-    LINGER_SECONDS = 5,
-};
+constexpr int WINDOW_SIZE = 1 << 24;
+constexpr int GOAWAY_PATIENCE_US = 50000; /* for the streams that should stand above its last id */
+constexpr int LINGER_SECONDS = 5;
 
 typedef struct stream {
     sink_call_t call; /* first, so that one converts to the other */
@@ -48,10 +46,10 @@ static void drop_stream(stream_t *stream)
 {
     call_abandon(&stream->call);
     for (size_t i = 0; i < SINK_HEADER_COUNT; i++) {
-        if (stream->held[i] != NULL) {
+        if (stream->held[i] != nullptr) {
             nghttp2_rcbuf_decref(stream->held[i]);
-            stream->held[i] = NULL;
-            stream->call.headers[i] = (str_t){0};
+            stream->held[i] = nullptr;
+            stream->call.headers[i] = (str_t){};
         }
     }
     LIST_REMOVE(stream, peers);
@@ -88,7 +86,7 @@ static void announce_limit(visitor_t *visitor)
 
 void serve_h2_announce_limits(void)
 {
-    visitor_t *visitor = NULL;
+    visitor_t *visitor = nullptr;
 
     LIST_FOREACH(visitor, &visitors, peers)
     {
@@ -97,18 +95,18 @@ void serve_h2_announce_limits(void)
 }
 
 /* Closing with unread input would reset the connection, and could destroy the last replies. */
-static void on_flush(UNUSED evutil_socket_t socket, UNUSED short what, void *data)
+static void on_flush(evutil_socket_t, short, void *data)
 {
     visitor_t *visitor = data;
 
     if (!visitor->finished && !h2_send(&visitor->wire)) {
         visitor->finished = true;
         bufferevent_set_timeouts(visitor->wire.socket, &(struct timeval){.tv_sec = LINGER_SECONDS},
-                                 NULL);
+                                 nullptr);
     }
 }
 
-static void on_goaway_due(UNUSED evutil_socket_t socket, UNUSED short what, void *data)
+static void on_goaway_due(evutil_socket_t, short, void *data)
 {
     static const char reason[] = "{\"reason\":\"Shutdown\"}";
     visitor_t *visitor = data;
@@ -119,9 +117,8 @@ static void on_goaway_due(UNUSED evutil_socket_t socket, UNUSED short what, void
     event_active(visitor->flush, 0, 0);
 }
 
-static ssize_t read_reply(UNUSED nghttp2_session *session, UNUSED int32_t id, uint8_t *out,
-                          size_t room, uint32_t *flags, nghttp2_data_source *source,
-                          UNUSED void *data)
+static ssize_t read_reply(nghttp2_session *, int32_t, uint8_t *out, size_t room, uint32_t *flags,
+                          nghttp2_data_source *source, void *)
 {
     return h2_read_parts(&((stream_t *)source->ptr)->unsent, 1, out, room, flags);
 }
@@ -137,7 +134,7 @@ static void finish(sink_call_t *call)
     size_t count = 1;
 
     headers[0].flags &= ~NGHTTP2_NV_FLAG_NO_INDEX;
-    if (call->reply_header_name != NULL) {
+    if (call->reply_header_name != nullptr) {
         headers[count++] =
             h2_unique_header(str_from(call->reply_header_name), str_from(call->reply_header));
     }
@@ -146,7 +143,7 @@ static void finish(sink_call_t *call)
     }
     stream->unsent = buf_str(&call->reply);
     nghttp2_submit_response(visitor->wire.session, stream->id, headers, count,
-                            call->reply.len > 0 ? &body : NULL);
+                            call->reply.len > 0 ? &body : nullptr);
     event_active(visitor->flush, 0, 0);
 }
 
@@ -158,7 +155,7 @@ static int on_begin_headers(nghttp2_session *session, const nghttp2_frame *frame
     if (frame->headers.cat != NGHTTP2_HCAT_REQUEST) {
         return 0;
     }
-    if (stream != NULL) {
+    if (stream != nullptr) {
         LIST_REMOVE(stream, peers);
     } else {
         stream = heap_zeroed(1, sizeof(*stream));
@@ -181,8 +178,8 @@ static str_t text_of(nghttp2_rcbuf *shared)
 }
 
 /* A header block is never interrupted, so it belongs to the stream that began last. */
-static int on_header(UNUSED nghttp2_session *session, const nghttp2_frame *frame,
-                     nghttp2_rcbuf *name, nghttp2_rcbuf *value, UNUSED uint8_t flags, void *data)
+static int on_header(nghttp2_session *, const nghttp2_frame *frame, nghttp2_rcbuf *name,
+                     nghttp2_rcbuf *value, uint8_t, void *data)
 {
     stream_t *stream = LIST_FIRST(&((visitor_t *)data)->streams);
     const str_t key = text_of(name);
@@ -191,7 +188,7 @@ static int on_header(UNUSED nghttp2_session *session, const nghttp2_frame *frame
         if (!str_equal(key, sink_header_names[i])) {
             continue;
         }
-        if (stream->held[i] != NULL) {
+        if (stream->held[i] != nullptr) {
             stream->call.repeats_header = true;
         } else {
             nghttp2_rcbuf_incref(value);
@@ -203,15 +200,15 @@ static int on_header(UNUSED nghttp2_session *session, const nghttp2_frame *frame
     return 0;
 }
 
-static int on_data(nghttp2_session *session, UNUSED uint8_t flags, int32_t id, const uint8_t *bytes,
-                   size_t size, UNUSED void *data)
+static int on_data(nghttp2_session *session, uint8_t, int32_t id, const uint8_t *bytes, size_t size,
+                   void *)
 {
     stream_t *stream = nghttp2_session_get_stream_user_data(session, id);
 
-    if (stream != NULL && stream->body.len + size > SINK_MAX_BODY) {
+    if (stream != nullptr && stream->body.len + size > SINK_MAX_BODY) {
         return NGHTTP2_ERR_CALLBACK_FAILURE;
     }
-    if (stream != NULL) {
+    if (stream != nullptr) {
         buf_add(&stream->body, (str_t){(const char *)bytes, size});
     }
     return 0;
@@ -240,26 +237,25 @@ static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *
         (frame->hd.type == NGHTTP2_DATA || frame->hd.type == NGHTTP2_HEADERS) &&
         (frame->hd.flags & NGHTTP2_FLAG_END_STREAM);
     stream_t *stream =
-        ends_request ? nghttp2_session_get_stream_user_data(session, frame->hd.stream_id) : NULL;
+        ends_request ? nghttp2_session_get_stream_user_data(session, frame->hd.stream_id) : nullptr;
 
-    if (stream == NULL) {
+    if (stream == nullptr) {
         return 0;
     }
     if (visitor->last_stream == 0 || stream->id <= visitor->last_stream) {
         serve(visitor, stream);
     } else if (++visitor->ignored == behaviours[visitor->peer.vendor].goaway_above &&
-               evtimer_pending(visitor->goaway, NULL)) {
-        evtimer_add(visitor->goaway, &(struct timeval){0});
+               evtimer_pending(visitor->goaway, nullptr)) {
+        evtimer_add(visitor->goaway, &(struct timeval){});
     }
     return 0;
 }
 
-static int on_stream_close(nghttp2_session *session, int32_t id, UNUSED uint32_t error,
-                           UNUSED void *data)
+static int on_stream_close(nghttp2_session *session, int32_t id, uint32_t, void *)
 {
     stream_t *stream = nghttp2_session_get_stream_user_data(session, id);
 
-    if (stream != NULL) {
+    if (stream != nullptr) {
         drop_stream(stream);
     }
     return 0;
@@ -278,7 +274,7 @@ static void on_readable(struct bufferevent *socket, void *data)
     }
 }
 
-static void on_socket_event(UNUSED struct bufferevent *socket, UNUSED short what, void *visitor)
+static void on_socket_event(struct bufferevent *, short, void *visitor)
 {
     drop_visitor(visitor);
 }
@@ -297,7 +293,7 @@ void serve_h2(struct bufferevent *socket)
 
     visitor->wire.socket = socket;
     visitor->peer.has_certificate =
-        SSL_get0_peer_certificate(bufferevent_openssl_get_ssl(socket)) != NULL;
+        SSL_get0_peer_certificate(bufferevent_openssl_get_ssl(socket)) != nullptr;
     visitor->flush = event_new(bufferevent_get_base(socket), -1, 0, on_flush, visitor);
     visitor->goaway = evtimer_new(bufferevent_get_base(socket), on_goaway_due, visitor);
     visitor->limit = -1;
@@ -306,5 +302,5 @@ void serve_h2(struct bufferevent *socket)
 
     announce_limit(visitor);
     nghttp2_session_set_local_window_size(visitor->wire.session, 0, 0, WINDOW_SIZE);
-    bufferevent_setcb(socket, on_readable, NULL, on_socket_event, visitor);
+    bufferevent_setcb(socket, on_readable, nullptr, on_socket_event, visitor);
 }

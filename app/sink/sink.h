@@ -4,4 +4,4 @@
 #include "base/task.h"
 
 /* Keeps its keys in `folder`, and serves until SIGINT or SIGTERM. Port 0 takes a free one. */
-MUST_CHECK bool sink_run(task_t *task, const char *folder, uint16_t port, bool quiet);
+[[nodiscard]] bool sink_run(task_t *task, const char *folder, uint16_t port, bool quiet);

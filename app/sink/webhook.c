@@ -18,15 +18,15 @@ static void refuse(sink_call_t *call, uint16_t status, str_t reason)
 {
     call->status = status;
     call->reply.len = 0;
-    emit_open(&call->reply, NULL, '{');
+    emit_open(&call->reply, nullptr, '{');
     emit_str(&call->reply, "reason", reason);
     emit_close(&call->reply, '}');
-    record_refusals(call, NULL, 0, reason);
+    record_refusals(call, nullptr, 0, reason);
 }
 
 static void add_result(sink_call_t *call, str_t token, const fault_t *fault)
 {
-    emit_open(&call->reply, NULL, '{');
+    emit_open(&call->reply, nullptr, '{');
     emit_str(&call->reply, "token", token);
     emit_str(&call->reply, "status", fault->reason);
     emit_nonempty(&call->reply, "reason", fault->message);
@@ -37,7 +37,7 @@ static void add_result(sink_call_t *call, str_t token, const fault_t *fault)
 /* A fault with a status, a body or an action is for the whole request; any other for its token. */
 static bool is_for_request(const fault_t *fault)
 {
-    return fault->status != 0 || fault->body.ptr != NULL || fault->action != FAULT_REFUSE;
+    return fault->status != 0 || fault->body.ptr != nullptr || fault->action != FAULT_REFUSE;
 }
 
 static void deliver(sink_call_t *call, json_object *request, json_object *recipients)
@@ -45,28 +45,28 @@ static void deliver(sink_call_t *call, json_object *request, json_object *recipi
     const tokens_t tokens = tokens_new(call, vendor_length(recipients));
     const fault_t **own = ARENA_NEW(&call->task->arena, const fault_t *, tokens.count);
     const str_t content = json_compact(without_member(call, request, "recipients"));
-    const fault_t *whole = NULL;
+    const fault_t *whole = nullptr;
 
     call->recipients = tokens.count;
     for (size_t i = 0; i < tokens.count; i++) {
         tokens.at[i] = vendor_word(json_object_array_get_idx(recipients, i), "token");
-        own[i] = whole == NULL ? faults_strike(call, tokens.at[i]) : NULL;
-        if (own[i] != NULL && is_for_request(own[i])) {
+        own[i] = whole == nullptr ? faults_strike(call, tokens.at[i]) : nullptr;
+        if (own[i] != nullptr && is_for_request(own[i])) {
             whole = own[i];
-            own[i] = NULL;
+            own[i] = nullptr;
         }
     }
     if (faults_play(call, &whole, tokens.at, tokens.count)) {
         return;
     }
-    if (whole != NULL) {
+    if (whole != nullptr) {
         refuse(call, whole->status, whole->reason);
         return;
     }
 
     buf_add(&call->reply, STR("{\"results\":["));
     for (size_t i = 0; i < tokens.count; i++) {
-        if (own[i] != NULL) {
+        if (own[i] != nullptr) {
             add_result(call, tokens.at[i], own[i]);
         } else {
             record_push(call, tokens.at[i],
@@ -77,14 +77,14 @@ static void deliver(sink_call_t *call, json_object *request, json_object *recipi
     buf_add(&call->reply, STR("]}"));
 }
 
-void webhook_answer(sink_call_t *call, UNUSED str_t rest)
+void webhook_answer(sink_call_t *call, str_t)
 {
     json_object *request = call_json(call);
     json_object *recipients = json_member(request, "recipients");
 
     if (!is_signed(call)) {
         refuse(call, 401, STR("the signature is wrong or old"));
-    } else if (vendor_length(recipients) == 0 || json_member(request, "message") == NULL) {
+    } else if (vendor_length(recipients) == 0 || json_member(request, "message") == nullptr) {
         refuse(call, 400, STR("message and recipients are required"));
     } else {
         deliver(call, request, recipients);

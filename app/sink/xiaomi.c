@@ -10,7 +10,7 @@ static void refuse(sink_call_t *call, const tokens_t *tokens, const fault_t *fau
     int64_t code = 0;
 
     call->status = fault_status(fault, 200);
-    emit_open(&call->reply, NULL, '{');
+    emit_open(&call->reply, nullptr, '{');
     emit_text(&call->reply, "result", "error");
     emit_int(&call->reply, "code", str_to_i64(fault->reason, &code) ? code : -1);
     emit_str(&call->reply, "reason", fault->message);
@@ -38,7 +38,7 @@ static bool is_number_up_to(json_object *form, const char *name, uint64_t max)
 {
     uint64_t number = 0;
 
-    return json_member(form, name) == NULL ||
+    return json_member(form, name) == nullptr ||
            (str_to_u64(vendor_word(form, name), &number) && number <= max);
 }
 
@@ -50,21 +50,21 @@ static const char *check_request(const sink_call_t *call, json_object *form, siz
         return "21301";
     }
     if (!str_is(vendor_word(form, "restricted_package_name"), SINK_APP)) {
-        return form != NULL ? "22022" : "10017";
+        return form != nullptr ? "22022" : "10017";
     }
     if (count == 0 || count > 1000 || !check_text(json_member(form, "title"), 49) ||
         !check_text(json_member(form, "description"), 127) ||
         !is_number_up_to(form, "time_to_live", 14 * DAY / MILLISECOND) ||
         !is_number_up_to(form, "notify_id", INT32_MAX) ||
         !is_number_up_to(form, "pass_through", 0) ||
-        json_member(form, "extra.notify_effect") == NULL ||
+        json_member(form, "extra.notify_effect") == nullptr ||
         vendor_word(form, "extra.jobkey").len > 20) {
         return "10017";
     }
     if (vendor_word(form, "extra.callback").len > 128) {
         return "65037";
     }
-    return vendor_word(form, "payload").len > 4096 ? "65009" : NULL;
+    return vendor_word(form, "payload").len > 4096 ? "65009" : nullptr;
 }
 
 static void accept_push(sink_call_t *call, const tokens_t *tokens, json_object *form)
@@ -87,17 +87,17 @@ static void accept_push(sink_call_t *call, const tokens_t *tokens, json_object *
 
 void xiaomi_answer(sink_call_t *call, str_t rest)
 {
-    json_object *form = str_is(rest, "regid") ? call_form(call) : NULL;
+    json_object *form = str_is(rest, "regid") ? call_form(call) : nullptr;
     const tokens_t tokens =
         split_ids(call, str_copy(&call->task->arena, vendor_word(form, "registration_id")));
     const char *code = check_request(call, form, tokens.count);
-    const fault_t *fault = NULL;
+    const fault_t *fault = nullptr;
 
-    if (code != NULL) {
+    if (code != nullptr) {
         refuse(call, &tokens, &(fault_t){.reason = str_from(code), .message = STR("refused")});
     } else if (tokens_meet_faults(call, &tokens, BAD_IDS, &fault)) {
         return;
-    } else if (fault != NULL) {
+    } else if (fault != nullptr) {
         refuse(call, &tokens, fault);
     } else {
         accept_push(call, &tokens, form);

@@ -16,11 +16,11 @@
 #define COPY "conf/certificate.pem"
 #define DRAFT COPY ".draft"
 #define DIRECTIVES "conf/certificate.conf"
-#define MAX_FILE MIB
+constexpr size_t MAX_FILE = MIB;
 
 /* ACME clients renew with a third of the life left. Half of that is late, up to this much. */
-#define LONGEST_NOTICE (30 * DAY)
-#define FLAG_DURATION (10 * SECOND)
+constexpr usec_t LONGEST_NOTICE = 30 * DAY;
+constexpr usec_t FLAG_DURATION = 10 * SECOND;
 
 static bool read_pair(task_t *task, str_t *pair)
 {
@@ -35,7 +35,7 @@ static bool read_pair(task_t *task, str_t *pair)
     return true;
 }
 
-/* Loads the draft as nginx would. Returns what is wrong with it, or NULL. */
+/* Loads the draft as nginx would. Returns what is wrong with it, or null. */
 static const char *load(arena_t *arena, SSL_CTX *context)
 {
     const char *host = public_settings.host;
@@ -56,14 +56,14 @@ static const char *load(arena_t *arena, SSL_CTX *context)
                           public_settings.key_file)
             .ptr;
     }
-    return X509_check_host(leaf, host, 0, 0, NULL) == 1 || X509_check_ip_asc(leaf, host, 0) == 1
-               ? NULL
+    return X509_check_host(leaf, host, 0, 0, nullptr) == 1 || X509_check_ip_asc(leaf, host, 0) == 1
+               ? nullptr
                : str_printf(arena, "is not for %s", host).ptr;
 }
 
 static bool is_valid_now(const X509 *leaf)
 {
-    return X509_cmp_timeframe(NULL, X509_get0_notBefore(leaf), X509_get0_notAfter(leaf)) == 0;
+    return X509_cmp_timeframe(nullptr, X509_get0_notBefore(leaf), X509_get0_notAfter(leaf)) == 0;
 }
 
 /* 0 if that has come. */
@@ -72,7 +72,7 @@ static usec_t start_of(const X509 *leaf)
     int days = 0;
     int seconds = 0;
 
-    ASN1_TIME_diff(&days, &seconds, NULL, X509_get0_notBefore(leaf));
+    ASN1_TIME_diff(&days, &seconds, nullptr, X509_get0_notBefore(leaf));
     return days >= 0 && seconds >= 0 ? clock_now() + days * DAY + (seconds + 1) * SECOND : 0;
 }
 
@@ -92,20 +92,20 @@ static bool check_draft(task_t *task, certificate_t *current, usec_t *warn_from)
 {
     SSL_CTX *context = SSL_CTX_new(TLS_server_method());
 
-    ENSURE(context != NULL);
+    ENSURE(context != nullptr);
 
     const char *flaw = load(&task->arena, context);
 
-    if (flaw == NULL && current->in_use && !is_valid_now(SSL_CTX_get0_certificate(context))) {
+    if (flaw == nullptr && current->in_use && !is_valid_now(SSL_CTX_get0_certificate(context))) {
         flaw = "has expired, or is not valid yet";
         current->retry_at = start_of(SSL_CTX_get0_certificate(context));
     }
-    if (flaw == NULL) {
+    if (flaw == nullptr) {
         *warn_from = time_to_warn(context);
     }
     ERR_clear_error();
     SSL_CTX_free(context);
-    return flaw == NULL ||
+    return flaw == nullptr ||
            FAIL(task, PROBLEM_INVALID_FIELD, "%s %s", public_settings.certificate_file, flaw);
 }
 
@@ -138,7 +138,7 @@ static bool take(task_t *task, certificate_t *certificate, str_t pair)
 
 static bool is_still_to_come(const certificate_t *certificate)
 {
-    return !certificate->in_use && public_settings.acme_dir != NULL &&
+    return !certificate->in_use && public_settings.acme_dir != nullptr &&
            access(public_settings.certificate_file, F_OK) != 0 && errno == ENOENT;
 }
 

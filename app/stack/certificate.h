@@ -14,7 +14,7 @@ typedef struct {
 } certificate_t;
 
 /* Takes the user's files for nginx's start. */
-MUST_CHECK bool certificate_open(task_t *task, certificate_t *certificate);
+[[nodiscard]] bool certificate_open(task_t *task, certificate_t *certificate);
 
 /* Call this every second or so. True if it took a new certificate, which nginx must now load. */
 bool certificate_watch(task_t *task, certificate_t *certificate);

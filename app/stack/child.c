@@ -12,10 +12,8 @@
 #include "http/socket_address.h"
 #include "stack/folder.h"
 
-enum {
-    EXIT_NOT_STARTED = 127,
-    LAST_WORDS_SIZE = 1024,
-};
+constexpr int EXIT_NOT_STARTED = 127;
+constexpr int LAST_WORDS_SIZE = 1024;
 
 /* Debian keeps servers in /usr/sbin, which a plain user's PATH lacks. */
 const char *child_find_program(task_t *task, const char *name, const char *package)
@@ -30,9 +28,9 @@ const char *child_find_program(task_t *task, const char *name, const char *packa
             return program;
         }
     }
-    task_set_problem(task, PROBLEM_NOT_FOUND, NULL,
+    task_set_problem(task, PROBLEM_NOT_FOUND, nullptr,
                      "%s is not installed: it is in Debian's package %s", name, package);
-    return NULL;
+    return nullptr;
 }
 
 static const char *pid_path(arena_t *arena, const child_t *child)
@@ -51,7 +49,7 @@ static char **environment_of(arena_t *arena, const child_t *child)
     char **environment = g_environ_unsetenv(g_get_environ(), "NOTIFY_SOCKET");
     buf_t sockets = {.arena = arena};
 
-    for (size_t i = 0; child->inherits != NULL && i < child->inherits->count; i++) {
+    for (size_t i = 0; child->inherits != nullptr && i < child->inherits->count; i++) {
         buf_printf(&sockets, "%d;", child->inherits->at[i]);
     }
     return sockets.len > 0 ? g_environ_setenv(environment, "NGINX", buf_text(&sockets), TRUE)
@@ -63,22 +61,22 @@ static char **environment_of(arena_t *arena, const child_t *child)
  * session of its own keeps the terminal's Ctrl-C away, which lets the supervisor stop children in
  * order.
  */
-static _Noreturn void become(const child_t *child, const char *output, char **environment,
-                             pid_t supervisor)
+[[noreturn]] static void become(const child_t *child, const char *output, char **environment,
+                                pid_t supervisor)
 {
     const int in = open("/dev/null", O_RDONLY | O_CLOEXEC);
     const int out = open(output, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
     const int orphan_signal = child->orphan_signal != 0 ? child->orphan_signal : SIGKILL;
     sigset_t none;
 
-    for (size_t i = 0; child->inherits != NULL && i < child->inherits->count; i++) {
+    for (size_t i = 0; child->inherits != nullptr && i < child->inherits->count; i++) {
         fcntl(child->inherits->at[i], F_SETFD, 0);
     }
     sigemptyset(&none);
     if (in >= 0 && out >= 0 && dup2(in, STDIN_FILENO) >= 0 && dup2(out, STDOUT_FILENO) >= 0 &&
         dup2(out, STDERR_FILENO) >= 0 && setsid() >= 0 &&
         prctl(PR_SET_PDEATHSIG, orphan_signal) == 0 && getppid() == supervisor &&
-        sigprocmask(SIG_SETMASK, &none, NULL) == 0) {
+        sigprocmask(SIG_SETMASK, &none, nullptr) == 0) {
         execve(child->argv[0], (char *const *)child->argv, environment);
     }
     _exit(EXIT_NOT_STARTED);
@@ -119,18 +117,18 @@ bool child_run(task_t *task, child_t *child)
 
 const char *child_reap(arena_t *arena, child_t *child)
 {
-    siginfo_t end = {0};
+    siginfo_t end = {};
 
     if (child->pid == 0 ||
         waitid(P_PID, (id_t)child->pid, &end, WEXITED | WNOHANG | WNOWAIT) != 0 ||
         end.si_pid == 0) {
-        return NULL;
+        return nullptr;
     }
 
     /* nginx's workers outlive a killed master. Until the wait below, the id cannot be reused. */
     kill(-child->pid, SIGKILL);
     unlink(pid_path(arena, child));
-    waitpid(child->pid, NULL, 0);
+    waitpid(child->pid, nullptr, 0);
     child->pid = 0;
 
     return end.si_code == CLD_EXITED
@@ -152,7 +150,7 @@ bool child_is_up(const child_t *child)
     if (child->pid == 0) {
         return false;
     }
-    if (child->socket != NULL) {
+    if (child->socket != nullptr) {
         return socket_address_accepts(child->socket);
     }
 

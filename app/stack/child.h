@@ -14,19 +14,17 @@ typedef enum {
     STAGE_COUNT,
 } stage_t;
 
-enum {
-    CHILD_MAX_ARGS = 32
-};
+constexpr int CHILD_MAX_ARGS = 32;
 
 typedef struct child {
     struct child *next;
     const char *name;
     stage_t stage;
-    const char *argv[CHILD_MAX_ARGS]; /* the program's path first; ends in NULL */
+    const char *argv[CHILD_MAX_ARGS]; /* the program's path first; ends in null */
     int stop_signal;                  /* asks it to finish its work and leave; 0 for SIGTERM */
     usec_t grace;                     /* if not 0, SIGTERM follows that signal after so long */
     int orphan_signal;                /* what it gets if the supervisor is killed; 0 for SIGKILL */
-    const sockets_t *inherits;        /* listening sockets, named to it as nginx expects; or NULL */
+    const sockets_t *inherits;        /* listening sockets, named to it as nginx expects; or null */
 
     /* It is up once one of these accepts a connection, or at once if it has neither. */
     const char *socket;
@@ -38,16 +36,16 @@ typedef struct child {
     usec_t due_at;
 } child_t;
 
-/* The path of an installed program, or NULL with a problem that names its Debian package. */
+/* The path of an installed program, or null with a problem that names its Debian package. */
 const char *child_find_program(task_t *task, const char *name, const char *package);
 
 /* Call this from the main thread: the child's life is tied to the thread that started it. */
-MUST_CHECK bool child_start(task_t *task, child_t *child);
+[[nodiscard]] bool child_start(task_t *task, child_t *child);
 
 /* Runs the child to its end, which must be a success. */
-MUST_CHECK bool child_run(task_t *task, child_t *child);
+[[nodiscard]] bool child_run(task_t *task, child_t *child);
 
-/* If the child has ended, clears up after it and says how it ended. Otherwise NULL. */
+/* If the child has ended, clears up after it and says how it ended. Otherwise null. */
 const char *child_reap(arena_t *arena, child_t *child);
 
 /* Sends the signal, if the child is running, and wakes it if it is frozen. */

@@ -20,11 +20,11 @@
  */
 bool config_adopt(task_t *task, const char *path, site_t *site)
 {
-    if (path == NULL || str_contains(folder_read(&task->arena, path, 16 * KIB), STR(HEADING))) {
+    if (path == nullptr || str_contains(folder_read(&task->arena, path, 16 * KIB), STR(HEADING))) {
         return true;
     }
     site->user_config = realpath(path, arena_alloc(&task->arena, PATH_MAX));
-    return site->user_config != NULL ||
+    return site->user_config != nullptr ||
            FAIL(task, PROBLEM_NOT_FOUND, "cannot read %s: %s", path, strerror(errno));
 }
 
@@ -65,7 +65,7 @@ static bool write_layers(task_t *task, const site_t *site)
     if (site->sink_port != 0) {
         buf_add_text(&out, "include = " SINK_PROVIDERS "\n");
     }
-    if (site->user_config != NULL) {
+    if (site->user_config != nullptr) {
         buf_printf(&out, "include = %s\n", site->user_config);
     }
     return folder_write(task, SITE_CONFIG, buf_str(&out));

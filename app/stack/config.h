@@ -4,18 +4,18 @@
 #include "base/settings.h"
 #include "stack/site.h"
 
-/* Takes `path`, which may be NULL, as the user's settings. Call it before entering the folder. */
-MUST_CHECK bool config_adopt(task_t *task, const char *path, site_t *site);
+/* Takes `path`, which may be null, as the user's settings. Call it before entering the folder. */
+[[nodiscard]] bool config_adopt(task_t *task, const char *path, site_t *site);
 
 /*
  * Writes the file and loads it into `sections`. What it holds depends on the settings loaded before
  * and on `site`, so the caller repeats this as it learns more.
  */
-MUST_CHECK bool config_refresh(task_t *task, const site_t *site,
-                               const settings_section_t *const *sections);
+[[nodiscard]] bool config_refresh(task_t *task, const site_t *site,
+                                  const settings_section_t *const *sections);
 
 /* Writes `env`, keeping the server key that it has. The database must be migrated. */
-MUST_CHECK bool config_write_env(task_t *task, site_t *site);
+[[nodiscard]] bool config_write_env(task_t *task, site_t *site);
 
 /* Adds `word`, which ends in NUL, in quotes if a shell would need them. */
 void config_add_shell_word(buf_t *out, str_t word);

@@ -8,24 +8,22 @@
 #include "stack/config.h"
 
 #define HOST "demo-host"
-#define PUSH_DEADLINE (10 * SECOND)
+constexpr usec_t PUSH_DEADLINE = 10 * SECOND;
 
-enum {
-    LISTENERS = 12
-};
+constexpr int LISTENERS = 12;
 
 typedef struct {
     task_t *task;
     arena_t *arena;
     const site_t *site;
-    json_object *reply; /* to the last call; NULL if it had no body */
+    json_object *reply; /* to the last call; null if it had no body */
 } demo_t;
 
 static bool fetch(demo_t *demo, const client_request_t *request)
 {
     client_reply_t reply;
 
-    demo->reply = NULL;
+    demo->reply = nullptr;
     if (!client_call(demo->task, request, &reply)) {
         return false;
     }
@@ -121,7 +119,7 @@ static bool show_push(demo_t *demo)
     while (fetch(demo, &request)) {
         json_object *pushes = json_member(demo->reply, "data");
 
-        if (pushes != NULL && json_object_array_length(pushes) == LISTENERS) {
+        if (pushes != nullptr && json_object_array_length(pushes) == LISTENERS) {
             const str_t body =
                 json_compact(json_member(json_object_array_get_idx(pushes, 0), "body"));
 

@@ -4,7 +4,7 @@
 #include "stack/site.h"
 
 /* Fills the world unless the folder has had it, and shows a post reaching the sink. */
-MUST_CHECK bool demo_fill(task_t *task, const site_t *site);
+[[nodiscard]] bool demo_fill(task_t *task, const site_t *site);
 
 /* Prints commands to try next. */
 void demo_suggest(arena_t *arena, const site_t *site);

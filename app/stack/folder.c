@@ -12,9 +12,7 @@
 #include "stack/site.h"
 
 /* A socket's path has 107 bytes, and the longest name in run/ needs the rest. */
-enum {
-    MAX_SOCKET_FOLDER = 80
-};
+constexpr int MAX_SOCKET_FOLDER = 80;
 
 bool folder_make(task_t *task, const char *path)
 {
@@ -50,18 +48,18 @@ bool folder_enter(task_t *task, const char *path, folder_t *folder)
 {
     char absolute[PATH_MAX];
 
-    if (path[0] == '\0' || strchr(path, '\n') != NULL) {
+    if (path[0] == '\0' || strchr(path, '\n') != nullptr) {
         return FAIL(task, PROBLEM_MALFORMED, "--dir needs a name of one line");
     }
     if (!folder_make(task, path)) {
         return false;
     }
-    if (chdir(path) != 0 || getcwd(absolute, sizeof(absolute)) == NULL) {
+    if (chdir(path) != 0 || getcwd(absolute, sizeof(absolute)) == nullptr) {
         return FAIL(task, PROBLEM_INTERNAL, "cannot enter %s: %s", path, strerror(errno));
     }
 
     /* A comma would split the list of Memcached nodes, and a colon would look like a port. */
-    const bool plain = strlen(absolute) <= MAX_SOCKET_FOLDER && strpbrk(absolute, ",:") == NULL;
+    const bool plain = strlen(absolute) <= MAX_SOCKET_FOLDER && strpbrk(absolute, ",:") == nullptr;
 
     folder->path = str_copy(&task->arena, str_from(absolute)).ptr;
     folder->sockets = plain ? str_printf(&task->arena, "%s/run", absolute).ptr
@@ -77,7 +75,7 @@ bool folder_write(task_t *task, const char *path, str_t contents)
                     rename(draft, path) == 0;
 
     if (!ok) {
-        task_set_problem(task, PROBLEM_INTERNAL, NULL, "cannot write %s: %s", path,
+        task_set_problem(task, PROBLEM_INTERNAL, nullptr, "cannot write %s: %s", path,
                          strerror(errno));
     }
     if (fd >= 0) {

@@ -9,12 +9,12 @@ typedef struct {
 } folder_t;
 
 /* Creates the folder if need be, enters it, and locks it for as long as this process lives. */
-MUST_CHECK bool folder_enter(task_t *task, const char *path, folder_t *folder);
+[[nodiscard]] bool folder_enter(task_t *task, const char *path, folder_t *folder);
 
-MUST_CHECK bool folder_make(task_t *task, const char *path);
+[[nodiscard]] bool folder_make(task_t *task, const char *path);
 
 /* Replaces a file in one step, readable by its owner alone. */
-MUST_CHECK bool folder_write(task_t *task, const char *path, str_t contents);
+[[nodiscard]] bool folder_write(task_t *task, const char *path, str_t contents);
 
 /* The last `limit` bytes of a file. One that cannot be read is empty. */
 str_t folder_read(arena_t *arena, const char *path, size_t limit);

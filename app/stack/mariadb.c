@@ -42,9 +42,9 @@ bool mariadb_describe(task_t *task, const site_t *site, child_t *server)
                       "--innodb-flush-log-at-trx-commit=1",
                       size_option(arena, "innodb-buffer-pool-size", stack_settings.mysql_memory),
                       size_option(arena, "innodb-log-file-size", stack_settings.mysql_redo_log),
-                      geteuid() == 0 ? "--user=root" : NULL,
+                      geteuid() == 0 ? "--user=root" : nullptr,
                   }};
-    return server->argv[0] != NULL;
+    return server->argv[0] != nullptr;
 }
 
 /*
@@ -56,7 +56,7 @@ static bool make_files(task_t *task)
 {
     char draft[] = "./" SITE_DATABASE ".XXXXXX";
 
-    if (mkdtemp(draft) == NULL) {
+    if (mkdtemp(draft) == nullptr) {
         return FAIL(task, PROBLEM_INTERNAL, "cannot create %s: %s", draft, strerror(errno));
     }
 
@@ -67,7 +67,7 @@ static bool make_files(task_t *task)
                  "--skip-name-resolve", "--force", "--tmpdir=../tmp",
                  size_option(&task->arena, "innodb-log-file-size", stack_settings.mysql_redo_log)}};
 
-    if (installer.argv[0] == NULL || !child_run(task, &installer)) {
+    if (installer.argv[0] == nullptr || !child_run(task, &installer)) {
         return false;
     }
     unlink(SITE_ENV);

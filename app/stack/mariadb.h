@@ -4,7 +4,7 @@
 #include "stack/child.h"
 #include "stack/site.h"
 
-MUST_CHECK bool mariadb_describe(task_t *task, const site_t *site, child_t *server);
+[[nodiscard]] bool mariadb_describe(task_t *task, const site_t *site, child_t *server);
 
 /* Makes its files and the database if they are missing. New files void the server key in `env`. */
-MUST_CHECK bool mariadb_prepare(task_t *task);
+[[nodiscard]] bool mariadb_prepare(task_t *task);

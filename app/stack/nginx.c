@@ -11,13 +11,11 @@
 #include "stack/public_settings.h"
 #include "stack/settings.h"
 
-enum {
-    MAX_CONNECTIONS = 16384
-};
+constexpr int MAX_CONNECTIONS = 16384;
 
 static void add_upstreams(buf_t *out)
 {
-    for (const plan_role_t *role = plan_roles; role->name != NULL; role++) {
+    for (const plan_role_t *role = plan_roles; role->name != nullptr; role++) {
         if (!role->is_pool) {
             continue;
         }
@@ -32,7 +30,7 @@ static void add_upstreams(buf_t *out)
 
 static uint64_t connections_allowed(void)
 {
-    struct rlimit files = {0};
+    struct rlimit files = {};
 
     getrlimit(RLIMIT_NOFILE, &files);
     return MIN(files.rlim_cur, MAX_CONNECTIONS);
@@ -50,7 +48,7 @@ static void add_public_word(buf_t *out, str_t word)
     const public_settings_t *settings = &public_settings;
 
     if (str_is(word, "PUBLIC")) {
-        buf_add_text(out, settings->url != NULL ? "include public.conf;" : "");
+        buf_add_text(out, settings->url != nullptr ? "include public.conf;" : "");
     } else if (str_is(word, "REDIRECT")) {
         buf_add_text(out, settings->listen_http.count > 0 ? "include redirect.conf;" : "");
     } else if (str_is(word, "HTTPS_LISTENERS")) {
@@ -123,7 +121,7 @@ static bool link_media(task_t *task)
 static bool link_challenges(task_t *task)
 {
     unlink("run/acme");
-    return public_settings.acme_dir == NULL ||
+    return public_settings.acme_dir == nullptr ||
            replace_link(task, "run/acme", public_settings.acme_dir);
 }
 
@@ -133,7 +131,7 @@ bool nginx_write_config(task_t *task, const site_t *site)
     arena_t *arena = &task->arena;
     bool ok = link_media(task) && link_challenges(task);
 
-    for (const embedded_file_t *file = embedded_files; ok && file->path != NULL; file++) {
+    for (const embedded_file_t *file = embedded_files; ok && file->path != nullptr; file++) {
         str_t name = str_from(file->path);
 
         if (str_take_prefix(&name, "nginx/")) {

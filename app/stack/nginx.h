@@ -3,4 +3,4 @@
 
 #include "stack/site.h"
 
-MUST_CHECK bool nginx_write_config(task_t *task, const site_t *site);
+[[nodiscard]] bool nginx_write_config(task_t *task, const site_t *site);

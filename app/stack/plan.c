@@ -17,7 +17,7 @@ const plan_role_t plan_roles[] = {
     {"sender", &stack_settings.senders, .is_pool = false},
     {"worker", &stack_settings.workers, .is_pool = false},
     {"transcoder", &stack_settings.transcoders, .is_pool = false},
-    {0},
+    {},
 };
 
 typedef struct {
@@ -66,8 +66,8 @@ static bool add_memcached(plan_t *plan, int64_t copy)
                         .socket = socket,
                         .stop_signal = SIGKILL,
                         .argv = {program, "-s", socket, "-m", megabytes, "-t", "2",
-                                 geteuid() == 0 ? "--user=root" : NULL}});
-    return program != NULL;
+                                 geteuid() == 0 ? "--user=root" : nullptr}});
+    return program != nullptr;
 }
 
 static void add_sink(plan_t *plan)
@@ -84,14 +84,14 @@ static void add_sink(plan_t *plan)
 static void add_role(plan_t *plan, const plan_role_t *role, int64_t copy)
 {
     const char *name = plan_copy_name(plan->arena, role->name, copy);
-    const char *socket = role->is_pool ? str_printf(plan->arena, "run/%s.sock", name).ptr : NULL;
+    const char *socket = role->is_pool ? str_printf(plan->arena, "run/%s.sock", name).ptr : nullptr;
     const char *config = str_printf(plan->arena, "%s/" SITE_CONFIG, plan->site->folder.path).ptr;
 
     add(plan, (child_t){.name = name,
                         .stage = STAGE_ROLES,
                         .socket = socket,
                         .argv = {plan->belfry, "serve", role->name, "--config", config,
-                                 role->is_pool ? "--listen" : NULL, socket}});
+                                 role->is_pool ? "--listen" : nullptr, socket}});
 }
 
 /* A master that is killed outright would leave its workers behind. */
@@ -107,7 +107,7 @@ static bool add_nginx(plan_t *plan)
                         .orphan_signal = SIGTERM,
                         .inherits = &plan->site->public_sockets,
                         .argv = {program, "-p", "./", "-c", SITE_NGINX_CONFIG, "-e", "stderr"}});
-    return program != NULL;
+    return program != nullptr;
 }
 
 bool plan_children(task_t *task, const site_t *site, child_t **children)
@@ -127,7 +127,7 @@ bool plan_children(task_t *task, const site_t *site, child_t **children)
     if (site->sink_port != 0) {
         add_sink(&plan);
     }
-    for (const plan_role_t *role = plan_roles; role->name != NULL; role++) {
+    for (const plan_role_t *role = plan_roles; role->name != nullptr; role++) {
         for (int64_t copy = 1; copy <= *role->copies; copy++) {
             add_role(&plan, role, copy);
         }

@@ -5,7 +5,7 @@
 #include "stack/site.h"
 
 typedef struct {
-    const char *name;      /* NULL ends the table */
+    const char *name;      /* Null ends the table */
     const int64_t *copies; /* a member of the settings */
     bool is_pool;          /* nginx passes requests to it, as the upstream belfry_NAME */
 } plan_role_t;
@@ -16,4 +16,4 @@ extern const plan_role_t plan_roles[];
 const char *plan_copy_name(arena_t *arena, const char *name, int64_t copy);
 
 /* Lists the children that the loaded settings call for. Fails if a program is not installed. */
-MUST_CHECK bool plan_children(task_t *task, const site_t *site, child_t **children);
+[[nodiscard]] bool plan_children(task_t *task, const site_t *site, child_t **children);

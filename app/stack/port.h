@@ -1,4 +1,4 @@
-/* Ports that the supervisor holds for its children. */
+/* Ports that a process holds, mostly the supervisor for its children. */
 #pragma once
 
 #include "base/task.h"
@@ -13,7 +13,7 @@ typedef struct {
  * child can listen there with SO_REUSEADDR, and the kernel gives the port to nobody else while the
  * child restarts.
  */
-MUST_CHECK bool port_reserve(task_t *task, uint16_t *port);
+[[nodiscard]] bool port_reserve(task_t *task, uint16_t *port);
 
 /* Listens on IP:PORT for as long as this process lives, for a child to accept. */
-MUST_CHECK bool port_listen(task_t *task, const char *address, int *fd);
+[[nodiscard]] bool port_listen(task_t *task, const char *address, int *fd);

@@ -39,7 +39,7 @@ static bool listen_on_all(task_t *task, setting_list_t addresses, sockets_t *soc
 static bool drop_capabilities(task_t *task)
 {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
+    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {};
 
     return geteuid() == 0 || syscall(SYS_capset, &header, none) == 0 ||
            FAIL(task, PROBLEM_INTERNAL, "cannot give up capabilities: %s", strerror(errno));
@@ -52,7 +52,7 @@ bool public_open(task_t *task, site_t *site, bool wants_demo)
 
     sockets->at =
         ARENA_NEW(&task->arena, int, settings->listen.count + settings->listen_http.count);
-    return (settings->url == NULL || check_fitness(task, site, wants_demo)) &&
+    return (settings->url == nullptr || check_fitness(task, site, wants_demo)) &&
            listen_on_all(task, settings->listen, sockets) &&
            listen_on_all(task, settings->listen_http, sockets) && drop_capabilities(task);
 }

@@ -7,4 +7,4 @@
  * Refuses what must not face the internet, and opens the site's sockets, if there is one. It then
  * gives up every capability, so call it before any thread.
  */
-MUST_CHECK bool public_open(task_t *task, site_t *site, bool wants_demo);
+[[nodiscard]] bool public_open(task_t *task, site_t *site, bool wants_demo);

@@ -30,7 +30,7 @@ static const setting_t settings[] = {
     {SETTING(public_settings_t, proxies, LIST),
      .doc = "Addresses and networks of a CDN or balancer in front, whose `X-Forwarded-For` is "
             "believed."},
-    {0},
+    {},
 };
 
 static bool check_addresses(task_t *task, const char *key, setting_list_t addresses)
@@ -45,10 +45,10 @@ static bool check_addresses(task_t *task, const char *key, setting_list_t addres
 
 static bool take_url(task_t *task, public_settings_t *site)
 {
-    g_autofree char *host = NULL;
+    g_autofree char *host = nullptr;
 
     if (!g_regex_match_simple(URL_PATTERN, site->url, G_REGEX_CASELESS, 0) ||
-        !g_uri_split_network(site->url, G_URI_FLAGS_NONE, NULL, &host, NULL, NULL)) {
+        !g_uri_split_network(site->url, G_URI_FLAGS_NONE, nullptr, &host, nullptr, nullptr)) {
         return FAIL(task, PROBLEM_INVALID_FIELD, "url must be https://HOST or https://HOST:PORT");
     }
 
@@ -60,7 +60,7 @@ static bool take_url(task_t *task, public_settings_t *site)
     return true;
 }
 
-static bool check(task_t *task, const char *name UNUSED, void *values)
+static bool check(task_t *task, const char *, void *values)
 {
     public_settings_t *site = values;
 
@@ -68,15 +68,15 @@ static bool check(task_t *task, const char *name UNUSED, void *values)
         !networks_check(task, "proxies", site->proxies)) {
         return false;
     }
-    if (site->url == NULL && site->listen.count == 0 && site->listen_http.count == 0) {
+    if (site->url == nullptr && site->listen.count == 0 && site->listen_http.count == 0) {
         return true;
     }
-    if (site->url == NULL || site->listen.count == 0 || site->certificate_file == NULL ||
-        site->key_file == NULL) {
+    if (site->url == nullptr || site->listen.count == 0 || site->certificate_file == nullptr ||
+        site->key_file == nullptr) {
         return FAIL(task, PROBLEM_MISSING_FIELD,
                     "a public site needs all of url, listen, certificate_file and key_file");
     }
-    if (site->acme_dir != NULL && site->listen_http.count == 0) {
+    if (site->acme_dir != nullptr && site->listen_http.count == 0) {
         return FAIL(task, PROBLEM_MISSING_FIELD, "acme_dir needs listen_http");
     }
     return take_url(task, site) && check_addresses(task, "listen", site->listen) &&

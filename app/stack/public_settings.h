@@ -4,7 +4,7 @@
 #include "base/settings.h"
 
 typedef struct {
-    const char *url;  /* without a closing slash; NULL keeps the stack on loopback */
+    const char *url;  /* without a closing slash; null keeps the stack on loopback */
     const char *host; /* of that URL */
     setting_list_t listen;
     setting_list_t listen_http;

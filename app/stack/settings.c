@@ -14,7 +14,7 @@ static const setting_t settings[] = {
     {SETTING(stack_settings_t, transcoders, NUMBER), .fallback = "1", .max = 16,
      .doc = "Transcoder processes."},
     {SETTING(stack_settings_t, sink, CHOICE), .fallback = "auto",
-     .choices = (const char *const[]){"auto", "yes", "no", NULL},
+     .choices = (const char *const[]){"auto", "yes", "no", nullptr},
      .doc = "Runs `belfry sink` and points providers at it. `auto` does so when none is "
             "configured and the stack is not public. With `yes`, your own provider sections adjust "
             "the sink's."},
@@ -39,7 +39,7 @@ static const setting_t settings[] = {
      .max = 256 << 20,
      .doc = "The size at which `nginx.log` and each `NAME.out` start again. One older file of each "
             "is kept."},
-    {0},
+    {},
 };
 
 const settings_section_t stack_section = {

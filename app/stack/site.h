@@ -7,7 +7,7 @@
 
 typedef struct {
     folder_t folder;
-    const char *user_config; /* absolute, or NULL */
+    const char *user_config; /* absolute, or null */
     uint16_t port;
     const char *url;
     uint16_t sink_port; /* 0 when there is no sink */

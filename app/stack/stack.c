@@ -24,7 +24,7 @@
 #include "store/migrate.h"
 #include "store/pool.h"
 
-#define READY_DEADLINE (30 * SECOND)
+constexpr usec_t READY_DEADLINE = 30 * SECOND;
 
 /* Children inherit these. Each client takes two of nginx's descriptors and one of a pool's. */
 static void set_process_limits(void)
@@ -49,7 +49,7 @@ static bool wants_sink(task_t *task, const site_t *site, const stack_options_t *
         task_excuse(task, task->problem.kind);
     }
     return stack_settings.sink == SINK_AUTO
-               ? *provider_section.instances == NULL && public_settings.url == NULL
+               ? *provider_section.instances == nullptr && public_settings.url == nullptr
                : stack_settings.sink == SINK_YES;
 }
 
@@ -83,10 +83,10 @@ static bool has_held_child(task_t *task, const supervisor_t *supervisor)
 {
     const child_t *child = supervisor->children;
 
-    while (child != NULL && !child_is_held(&task->arena, child)) {
+    while (child != nullptr && !child_is_held(&task->arena, child)) {
         child = child->next;
     }
-    return child != NULL;
+    return child != nullptr;
 }
 
 /* Asks through nginx, as a load balancer would. */
@@ -118,7 +118,7 @@ static bool await_pools(task_t *task, supervisor_t *supervisor, const site_t *si
 {
     bool ok = true;
 
-    for (const plan_role_t *role = plan_roles; ok && role->name != NULL; role++) {
+    for (const plan_role_t *role = plan_roles; ok && role->name != nullptr; role++) {
         ok = !role->is_pool || has_held_child(task, supervisor) ||
              await_pool(task, supervisor, site, role->name);
     }
@@ -132,7 +132,7 @@ static bool start(task_t *task, const stack_options_t *options, site_t *site,
            supervisor_start(task, supervisor, STAGE_SINK) &&
            config_refresh(task, site, options->sections) &&
            public_open(task, site, options->demo) &&
-           (public_settings.url == NULL || certificate_open(task, &site->certificate)) &&
+           (public_settings.url == nullptr || certificate_open(task, &site->certificate)) &&
            log_start(task, "up", false) && start_stores(task, supervisor, site) &&
            supervisor_start(task, supervisor, STAGE_ROLES) && nginx_write_config(task, site) &&
            supervisor_start(task, supervisor, STAGE_FRONT) && await_pools(task, supervisor, site);
@@ -154,10 +154,10 @@ static void announce(task_t *task, const stack_options_t *options, const site_t 
         printf("Pushes go to a stand-in on port %u and reach no phone. Configure a provider to "
                "send real ones.\n",
                site->sink_port);
-    } else if (*provider_section.instances == NULL) {
+    } else if (*provider_section.instances == nullptr) {
         printf("No provider is configured, so no push can leave.\n");
     }
-    if (public_settings.url != NULL) {
+    if (public_settings.url != nullptr) {
         announce_public(site);
     }
     printf("The console is at %s/admin/, for the user admin.\n", site->url);
@@ -174,10 +174,10 @@ static void announce(task_t *task, const stack_options_t *options, const site_t 
 
 bool stack_run(task_t *task, const stack_options_t *options)
 {
-    supervisor_t supervisor = {0};
-    site_t site = {0};
+    supervisor_t supervisor = {};
+    site_t site = {};
 
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     supervisor_begin();
 
     const bool started = start(task, options, &site, &supervisor);

@@ -5,11 +5,11 @@
 
 typedef struct {
     const char *dir;
-    const char *config; /* settings to lay over the generated ones, or NULL */
+    const char *config; /* settings to lay over the generated ones, or null */
     uint16_t port;      /* 0 for any free one */
     bool demo;
     const settings_section_t *const *sections; /* all that there are */
 } stack_options_t;
 
 /* Returns when a signal has stopped the stack, or it could not start. */
-MUST_CHECK bool stack_run(task_t *task, const stack_options_t *options);
+[[nodiscard]] bool stack_run(task_t *task, const stack_options_t *options);

@@ -5,16 +5,16 @@
 
 #include "base/log.h"
 
-#define START_TICK (5 * MILLISECOND)
-#define RUN_TICK (50 * MILLISECOND)
+constexpr usec_t START_TICK = 5 * MILLISECOND;
+constexpr usec_t RUN_TICK = 50 * MILLISECOND;
 
 /* A child that dies younger than this is restarted after a pause, which doubles up to a limit. */
-#define YOUNG (2 * SECOND)
-#define LONGEST_PAUSE (2 * SECOND)
+constexpr usec_t YOUNG = 2 * SECOND;
+constexpr usec_t LONGEST_PAUSE = 2 * SECOND;
 
 /* MariaDB may have a crash to recover from at its start, and pages to write at its stop. */
-#define START_DEADLINE (10 * MINUTE)
-#define STOP_DEADLINE MINUTE
+constexpr usec_t START_DEADLINE = 10 * MINUTE;
+constexpr usec_t STOP_DEADLINE = MINUTE;
 
 static sigset_t watched_signals(void)
 {
@@ -32,7 +32,7 @@ void supervisor_begin(void)
 {
     const sigset_t signals = watched_signals();
 
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
     signal(SIGCHLD, SIG_DFL);
     signal(SIGPIPE, SIG_IGN);
 }
@@ -43,7 +43,7 @@ static bool asks_for_stop(int signal_number)
     struct sigaction action;
 
     if (signal_number == SIGHUP) {
-        return sigaction(SIGHUP, NULL, &action) == 0 && action.sa_handler != SIG_IGN;
+        return sigaction(SIGHUP, nullptr, &action) == 0 && action.sa_handler != SIG_IGN;
     }
     return signal_number == SIGINT || signal_number == SIGTERM;
 }
@@ -53,7 +53,7 @@ static void wait_for_signal(supervisor_t *supervisor, usec_t longest)
     const sigset_t signals = watched_signals();
     const struct timespec timeout = clock_timespec(longest);
 
-    if (asks_for_stop(sigtimedwait(&signals, NULL, &timeout))) {
+    if (asks_for_stop(sigtimedwait(&signals, nullptr, &timeout))) {
         supervisor->stopping = true;
     }
 }
@@ -62,10 +62,10 @@ bool supervisor_pause(task_t *task, supervisor_t *supervisor)
 {
     wait_for_signal(supervisor, START_TICK);
 
-    for (child_t *child = supervisor->children; child != NULL; child = child->next) {
+    for (child_t *child = supervisor->children; child != nullptr; child = child->next) {
         const char *end = child_reap(&task->arena, child);
 
-        if (end != NULL) {
+        if (end != nullptr) {
             const str_t words = child_last_words(&task->arena, child);
 
             fprintf(stderr, "%.*s", STR_ARG(words));
@@ -80,7 +80,7 @@ bool supervisor_start(task_t *task, supervisor_t *supervisor, stage_t stage)
 {
     const usec_t deadline = clock_steady() + START_DEADLINE;
 
-    for (child_t *child = supervisor->children; child != NULL; child = child->next) {
+    for (child_t *child = supervisor->children; child != nullptr; child = child->next) {
         if (child->stage != stage) {
             continue;
         }
@@ -91,7 +91,7 @@ bool supervisor_start(task_t *task, supervisor_t *supervisor, stage_t stage)
         }
     }
 
-    for (const child_t *child = supervisor->children; child != NULL; child = child->next) {
+    for (const child_t *child = supervisor->children; child != nullptr; child = child->next) {
         while (child->stage == stage && child->pid != 0 && !child_is_up(child)) {
             if (clock_steady() > deadline) {
                 return FAIL(task, PROBLEM_UNAVAILABLE, "%s does not answer: see log/%s.out",
@@ -118,7 +118,7 @@ static void tend(task_t *task, child_t *child)
 {
     const char *end = child_reap(&task->arena, child);
 
-    if (end != NULL) {
+    if (end != nullptr) {
         log_error("child_ended", "%s %s", child->name, end);
         fprintf(stderr, "%s %s\n", child->name, end);
         plan_restart(child);
@@ -135,10 +135,10 @@ static void tend(task_t *task, child_t *child)
 bool supervisor_run(supervisor_t *supervisor, usec_t duration)
 {
     const usec_t until = clock_steady() + duration;
-    task_t task = {0};
+    task_t task = {};
 
     while (!supervisor->stopping && clock_steady() < until) {
-        for (child_t *child = supervisor->children; child != NULL; child = child->next) {
+        for (child_t *child = supervisor->children; child != nullptr; child = child->next) {
             tend(&task, child);
             task_reset(&task);
         }
@@ -151,9 +151,9 @@ bool supervisor_run(supervisor_t *supervisor, usec_t duration)
 static void await_end(supervisor_t *supervisor, child_t *child, usec_t asked_at)
 {
     usec_t deadline = asked_at + STOP_DEADLINE;
-    arena_t arena = {0};
+    arena_t arena = {};
 
-    while (child->pid != 0 && child_reap(&arena, child) == NULL) {
+    while (child->pid != 0 && child_reap(&arena, child) == nullptr) {
         if (clock_steady() > deadline) {
             fprintf(stderr, "%s did not stop in time, and is killed\n", child->name);
             child_signal(child, SIGKILL);
@@ -171,12 +171,12 @@ void supervisor_stop(supervisor_t *supervisor)
     for (int stage = STAGE_COUNT - 1; stage >= 0; stage--) {
         const usec_t asked_at = clock_steady();
 
-        for (const child_t *child = supervisor->children; child != NULL; child = child->next) {
+        for (const child_t *child = supervisor->children; child != nullptr; child = child->next) {
             if ((int)child->stage == stage) {
                 child_signal(child, child->stop_signal != 0 ? child->stop_signal : SIGTERM);
             }
         }
-        for (child_t *child = supervisor->children; child != NULL; child = child->next) {
+        for (child_t *child = supervisor->children; child != nullptr; child = child->next) {
             if ((int)child->stage == stage) {
                 await_end(supervisor, child, asked_at);
             }

@@ -12,10 +12,10 @@ typedef struct {
 void supervisor_begin(void);
 
 /* Starts the children of one stage and waits until they are up. A held one is passed over. */
-MUST_CHECK bool supervisor_start(task_t *task, supervisor_t *supervisor, stage_t stage);
+[[nodiscard]] bool supervisor_start(task_t *task, supervisor_t *supervisor, stage_t stage);
 
 /* Waits a moment during the start. Fails if a child has died or a signal has asked for a stop. */
-MUST_CHECK bool supervisor_pause(task_t *task, supervisor_t *supervisor);
+[[nodiscard]] bool supervisor_pause(task_t *task, supervisor_t *supervisor);
 
 /* Keeps the children running for so long. False once a signal has asked for a stop. */
 bool supervisor_run(supervisor_t *supervisor, usec_t duration);

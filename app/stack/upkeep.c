@@ -40,16 +40,16 @@ static void tend_nginx(task_t *task, const child_t *nginx, site_t *site)
     if (!folder_has(NGINX_LOG)) {
         kill(nginx->pid, SIGUSR1);
     }
-    if (public_settings.url != NULL && certificate_watch(task, &site->certificate)) {
+    if (public_settings.url != nullptr && certificate_watch(task, &site->certificate)) {
         kill(nginx->pid, SIGHUP);
     }
 }
 
 void upkeep_run(const supervisor_t *supervisor, site_t *site)
 {
-    task_t task = {0};
+    task_t task = {};
 
-    for (const child_t *child = supervisor->children; child != NULL; child = child->next) {
+    for (const child_t *child = supervisor->children; child != nullptr; child = child->next) {
         const char *output = child_output_path(&task.arena, child);
 
         if (is_full(output) && !trim_output(&task, output)) {

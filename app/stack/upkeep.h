@@ -4,7 +4,7 @@
 #include "stack/site.h"
 #include "stack/supervisor.h"
 
-#define UPKEEP_INTERVAL SECOND
+constexpr usec_t UPKEEP_INTERVAL = SECOND;
 
 /* It logs what fails, and tries that again the next time. */
 void upkeep_run(const supervisor_t *supervisor, site_t *site);

@@ -24,7 +24,7 @@ bool addresses_add(task_t *task, arena_t *arena, addresses_t *addresses, const c
         return FAIL(task, PROBLEM_INVALID_FIELD, "%s: at most %d servers are possible", key,
                     ADDRESSES_MAX);
     }
-    if (addresses->at == NULL) {
+    if (addresses->at == nullptr) {
         addresses->at = ARENA_NEW(arena, address_t, ADDRESSES_MAX);
     }
 

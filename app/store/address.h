@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *name;   /* for messages and metrics */
-    const char *socket; /* or NULL for TCP */
+    const char *socket; /* or null for TCP */
     const char *host;
     uint16_t port;
 } address_t;
@@ -15,10 +15,8 @@ typedef struct {
     size_t count;
 } addresses_t;
 
-enum {
-    ADDRESSES_MAX = 16
-};
+constexpr int ADDRESSES_MAX = 16;
 
 /* Adds those of the setting `key` to `addresses`, which starts out zeroed. */
-MUST_CHECK bool addresses_add(task_t *task, arena_t *arena, addresses_t *addresses, const char *key,
-                              setting_list_t texts, uint16_t usual_port);
+[[nodiscard]] bool addresses_add(task_t *task, arena_t *arena, addresses_t *addresses,
+                                 const char *key, setting_list_t texts, uint16_t usual_port);

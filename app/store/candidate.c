@@ -5,7 +5,7 @@
 #include "store/db.h"
 #include "store/settings.h"
 
-#define ANSWER_TIMEOUT (1 * SECOND)
+constexpr usec_t ANSWER_TIMEOUT = 1 * SECOND;
 
 void candidate_close(candidate_t *candidate)
 {
@@ -35,17 +35,18 @@ static bool reach(task_t *task, candidate_t *candidate)
 bool candidate_ping(task_t *task, candidate_t *candidate)
 {
     return reach(task, candidate) &&
-           ask(task, candidate, &(driver_answer_t){0}, SQL("DO 1")) == DRIVER_OK;
+           ask(task, candidate, &(driver_answer_t){}, SQL("DO 1")) == DRIVER_OK;
 }
 
-static void take_identity(void *arg, const str_t *cells, size_t columns UNUSED)
+static void take_identity(void *arg, const str_t *cells, size_t)
 {
     candidate_t *candidate = arg;
 
     /* TiDB's servers keep no data, so all of them are one writer. */
     snprintf(candidate->name, sizeof(candidate->name), "%.*s",
              STR_ARG(str_contains(cells[0], STR("TiDB")) ? STR("TiDB") : cells[1]));
-    candidate->unfit = str_is(cells[2], "0") || str_is(cells[2], "OFF") ? NULL : "it is read-only";
+    candidate->unfit =
+        str_is(cells[2], "0") || str_is(cells[2], "OFF") ? nullptr : "it is read-only";
 }
 
 /* Only a member of a cluster reports a local state. */
@@ -56,7 +57,7 @@ typedef struct {
     char uuid[40];
 } galera_t;
 
-static void take_galera_status(void *arg, const str_t *cells, size_t columns UNUSED)
+static void take_galera_status(void *arg, const str_t *cells, size_t)
 {
     galera_t *galera = arg;
 
@@ -72,7 +73,7 @@ static void take_galera_status(void *arg, const str_t *cells, size_t columns UNU
 
 static bool read_fitness(task_t *task, candidate_t *candidate)
 {
-    galera_t galera = {0};
+    galera_t galera = {};
 
     if (ask(task, candidate, &(driver_answer_t){.on_row = take_identity, .arg = candidate},
             SQL("SELECT VERSION(), CONCAT(@@hostname, ':', @@port, ' ', @@server_id, ' ', "
@@ -94,7 +95,7 @@ static bool read_fitness(task_t *task, candidate_t *candidate)
     return true;
 }
 
-static void take_seat(void *arg, const str_t *cells, size_t columns UNUSED)
+static void take_seat(void *arg, const str_t *cells, size_t)
 {
     candidate_t *candidate = arg;
 
@@ -119,7 +120,7 @@ static bool read_seat(task_t *task, candidate_t *candidate)
     }
     task->problem.kind = PROBLEM_NONE;
     if (!candidate->has_seat) {
-        candidate->seat = (primary_seat_t){0};
+        candidate->seat = (primary_seat_t){};
     }
 
     candidate->asked_at = now;
@@ -148,7 +149,7 @@ bool candidate_holds_seat(const candidate_t *candidate)
 static bool write_seat(task_t *task, candidate_t *candidate, query_t update)
 {
     const usec_t began = clock_steady();
-    driver_answer_t answer = {0};
+    driver_answer_t answer = {};
 
     if (ask(task, candidate, &answer, update) != DRIVER_OK) {
         return false;

@@ -3,9 +3,7 @@
 
 #include "store/driver.h"
 
-enum {
-    CANDIDATE_NAME_SIZE = 512
-};
+constexpr int CANDIDATE_NAME_SIZE = 512;
 
 /* The row of `primary_seat`. All zero before the first claim, and before the migrations. */
 typedef struct {
@@ -16,11 +14,11 @@ typedef struct {
 
 typedef struct {
     const address_t *address;
-    driver_t *driver; /* NULL when not connected */
+    driver_t *driver; /* Null when not connected */
 
     /* As of the last candidate_examine(). */
     bool answered;
-    const char *unfit;              /* why it cannot take writes, or NULL */
+    const char *unfit;              /* why it cannot take writes, or null */
     char name[CANDIDATE_NAME_SIZE]; /* the same by whichever address it is reached */
     bool has_seat;
     primary_seat_t seat;
@@ -30,15 +28,15 @@ typedef struct {
 } candidate_t;
 
 /* These two are false if the server does not answer. The first learns nothing else. */
-MUST_CHECK bool candidate_ping(task_t *task, candidate_t *candidate);
-MUST_CHECK bool candidate_examine(task_t *task, candidate_t *candidate);
+[[nodiscard]] bool candidate_ping(task_t *task, candidate_t *candidate);
+[[nodiscard]] bool candidate_examine(task_t *task, candidate_t *candidate);
 
 bool candidate_holds_seat(const candidate_t *candidate);
 
 /* Moves the beat on, unless the term has ended. */
-MUST_CHECK bool candidate_beat(task_t *task, candidate_t *candidate);
+[[nodiscard]] bool candidate_beat(task_t *task, candidate_t *candidate);
 
 /* Begins a new term with this server, unless the seat has changed since it was examined. */
-MUST_CHECK bool candidate_claim(task_t *task, candidate_t *candidate);
+[[nodiscard]] bool candidate_claim(task_t *task, candidate_t *candidate);
 
 void candidate_close(candidate_t *candidate);

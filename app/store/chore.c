@@ -2,12 +2,10 @@
 
 #include "base/service.h"
 
-#define POLL_INTERVAL (100 * MILLISECOND)
-#define LONGEST_PAUSE (10 * MINUTE)
+constexpr usec_t POLL_INTERVAL = 100 * MILLISECOND;
+constexpr usec_t LONGEST_PAUSE = 10 * MINUTE;
 
-enum {
-    CANDIDATES = 8
-};
+constexpr int CANDIDATES = 8;
 
 typedef struct {
     const chore_kind_t *kind;
@@ -17,7 +15,7 @@ typedef struct {
     bool more;
 } lease_t;
 
-static _Thread_local lease_t held; /* by the step that this thread is running */
+static thread_local lease_t held; /* by the step that this thread is running */
 
 /* Clearing the token makes a step that is running now unable to finish the chore. */
 void chore_add(task_t *task, const chore_kind_t *kind, uint64_t subject, usec_t due_at)
@@ -60,7 +58,7 @@ static bool claim(task_t *task, lease_t *lease)
 
 static bool put_back(task_t *task, const lease_t *lease, usec_t pause, uint32_t attempts)
 {
-    return db_exec(task, NULL,
+    return db_exec(task, nullptr,
                    SQL("UPDATE chores SET due_at = ?, token = 0, attempts = ? "
                        "WHERE kind = ? AND subject = ? AND token = ?",
                        clock_now() + pause, attempts, lease->kind->name, lease->subject,
@@ -91,8 +89,8 @@ static bool run_step(task_t *task, lease_t *lease)
     const chore_kind_t *kind = lease->kind;
 
     held = *lease;
-    if (kind->step != NULL ? !kind->step(task, lease->subject, lease->attempt, &lease->more)
-                           : !txn_run(task, run_transaction, lease)) {
+    if (kind->step != nullptr ? !kind->step(task, lease->subject, lease->attempt, &lease->more)
+                              : !txn_run(task, run_transaction, lease)) {
         const problem_t cause = task->problem;
         const usec_t pause = MIN((250 * MILLISECOND) << MIN(lease->attempt, 16), LONGEST_PAUSE);
 
@@ -104,7 +102,7 @@ static bool run_step(task_t *task, lease_t *lease)
     /* An unfinished chore goes to the back, so that a long one holds up no other. */
     return lease->more
                ? put_back(task, lease, 0, 0)
-               : db_exec(task, NULL,
+               : db_exec(task, nullptr,
                          SQL("DELETE FROM chores WHERE kind = ? AND subject = ? AND token = ?",
                              lease->kind->name, lease->subject, lease->token));
 }

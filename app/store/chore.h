@@ -27,7 +27,7 @@ typedef struct {
 void chore_add(task_t *task, const chore_kind_t *kind, uint64_t subject, usec_t due_at);
 
 /* From a step that may outlast its lease: starts it anew. PROBLEM_CONFLICT if it was lost. */
-MUST_CHECK bool chore_renew(task_t *task);
+[[nodiscard]] bool chore_renew(task_t *task);
 
 /* Starts a duty that does the chores of one kind. Any number of threads and processes may. */
 void chore_work_on(const chore_kind_t *kind);

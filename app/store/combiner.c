@@ -8,13 +8,13 @@
 #include "base/service.h"
 
 /* A batch that takes longer is stuck on a lock or a stall, and is not waited for. */
-#define PATIENCE (50 * MILLISECOND)
+constexpr usec_t PATIENCE = 50 * MILLISECOND;
 
 /*
  * A transaction costs as much as a dozen writes in it. So after a batch, the next waits this long
  * for each write that the last one had beyond its first.
  */
-#define GATHER_TIME (MILLISECOND / 10)
+constexpr usec_t GATHER_TIME = MILLISECOND / 10;
 
 typedef enum {
     TICKET_WAITING,
@@ -64,7 +64,7 @@ static bool write_batch(task_t *task, void *arg)
     }
     for (size_t i = 0; i < batch->count; i++) {
         made[i] = batch->tickets[i]->made;
-        once[i] = made[i] != 0 ? batch->tickets[i]->task->once : NULL;
+        once[i] = made[i] != 0 ? batch->tickets[i]->task->once : nullptr;
     }
     txn_queue_receipts(task, once, made, batch->count);
     return true;
@@ -78,7 +78,7 @@ static batch_t admit_each(const batch_t *all)
     for (size_t i = 0; i < all->count; i++) {
         ticket_t *ticket = all->tickets[i];
 
-        if (combiner->admit == NULL || combiner->admit(ticket->task, ticket->write)) {
+        if (combiner->admit == nullptr || combiner->admit(ticket->task, ticket->write)) {
             add_ticket(&admitted, ticket);
         } else {
             ticket->state = TICKET_REFUSED;
@@ -92,7 +92,7 @@ static bool run_batch(task_t *task, const batch_t *all, problem_t *failure)
 {
     const combiner_t *combiner = all->combiner;
 
-    if (combiner->look_ahead != NULL && !combiner->look_ahead(task, all->writes, all->count)) {
+    if (combiner->look_ahead != nullptr && !combiner->look_ahead(task, all->writes, all->count)) {
         *failure = task->problem;
         return false;
     }
@@ -119,14 +119,14 @@ static void share_cost(const task_t *leader, const cost_t *before, task_t *other
     other->wrote = MAX(other->wrote, leader->wrote != before->wrote ? leader->wrote : 0);
 }
 
-/* `failure` is NULL after a commit. A ticket is gone once it is called. */
+/* `failure` is null after a commit. A ticket is gone once it is called. */
 static void hand_out(const task_t *leader, const cost_t *before, const batch_t *batch,
                      const problem_t *failure)
 {
     for (size_t i = 0; i < batch->count; i++) {
         ticket_t *ticket = batch->tickets[i];
 
-        if (ticket->state == TICKET_WAITING && failure != NULL) {
+        if (ticket->state == TICKET_WAITING && failure != nullptr) {
             ticket->task->problem = *failure;
             ticket->state = TICKET_FAILED;
         } else if (ticket->state == TICKET_WAITING) {
@@ -161,11 +161,11 @@ static usec_t begin_batch(combiner_t *combiner, batch_t *batch)
 
     const usec_t began = combiner->led_since = clock_steady();
 
-    for (; combiner->first != NULL && batch->count < COMBINER_MAX_BATCH; combiner->waiting--) {
+    for (; combiner->first != nullptr && batch->count < COMBINER_MAX_BATCH; combiner->waiting--) {
         add_ticket(batch, combiner->first);
         combiner->first = combiner->first->next;
     }
-    if (combiner->first != NULL) {
+    if (combiner->first != nullptr) {
         sem_post(&combiner->first->called);
     }
     pthread_mutex_unlock(&combiner->lock);
@@ -195,14 +195,14 @@ static void lead(task_t *task, combiner_t *combiner)
     const bool ok = run_batch(task, &batch, &failure);
 
     end_batch(combiner, began, batch.count);
-    hand_out(task, &before, &batch, ok ? NULL : &failure);
+    hand_out(task, &before, &batch, ok ? nullptr : &failure);
 }
 
 /* Returns whether the ticket is the first in line. */
 static bool line_up(combiner_t *combiner, ticket_t *ticket)
 {
     pthread_mutex_lock(&combiner->lock);
-    const bool first = combiner->first == NULL;
+    const bool first = combiner->first == nullptr;
 
     *(first ? &combiner->first : &combiner->last->next) = ticket;
     combiner->last = ticket;
@@ -218,7 +218,7 @@ static ticket_state_t join(task_t *task, combiner_t *combiner, void *write, uint
 {
     ticket_t ticket = {.task = task, .write = write, .made = made};
 
-    ENSURE(task->txn == NULL);
+    ENSURE(task->txn == nullptr);
     sem_init(&ticket.called, 0, 0);
 
     const bool first = line_up(combiner, &ticket);
@@ -258,7 +258,7 @@ bool combiner_once_alone(task_t *task, const combiner_t *combiner, void *write, 
 {
     solo_t solo = {.body = combiner->body, .write = write, .id = *id};
 
-    if ((combiner->admit != NULL && !combiner->admit(task, write)) ||
+    if ((combiner->admit != nullptr && !combiner->admit(task, write)) ||
         !txn_once(task, write_alone, &solo, &solo.made)) {
         return false;
     }

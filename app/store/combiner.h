@@ -8,18 +8,16 @@
 
 #include "store/txn.h"
 
-enum {
-    COMBINER_MAX_BATCH = 64
-};
+constexpr int COMBINER_MAX_BATCH = 64;
 
 /* Runs on the task of whichever thread leads, while the owners of the other writes wait. */
 typedef bool combiner_step_t(task_t *task, void *const *writes, size_t count);
 
 typedef struct {
-    /* Loads in one batch what `admit` will read from the cache. Or NULL. */
+    /* Loads in one batch what `admit` will read from the cache. Or null. */
     combiner_step_t *look_ahead;
 
-    /* Checks a write before the transaction, on its owner's task. It fails that alone. Or NULL. */
+    /* Checks a write before the transaction, on its owner's task. It fails that alone. Or null. */
     bool (*admit)(task_t *owner, void *write);
 
     /* It reports on each write in the write itself, and fails only when the transaction does. */
@@ -36,21 +34,19 @@ typedef struct {
     usec_t gather_until;
 } combiner_t;
 
-#define COMBINER(...)                                                                       \
-    {                                                                                       \
-        __VA_ARGS__, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER \
-    }
+#define COMBINER(...) \
+    {__VA_ARGS__, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER}
 
 /* Returns once the batch that holds `write` has committed or failed. */
-MUST_CHECK bool combiner_run(task_t *task, combiner_t *combiner, void *write);
+[[nodiscard]] bool combiner_run(task_t *task, combiner_t *combiner, void *write);
 
 /*
  * The same for a write that makes the entity `*id` and must not happen twice. Here the body may
  * fail over any one write: each is then tried alone, and a repeat gets the id that it made the
  * first time.
  */
-MUST_CHECK bool combiner_once(task_t *task, combiner_t *combiner, void *write, uint64_t *id);
+[[nodiscard]] bool combiner_once(task_t *task, combiner_t *combiner, void *write, uint64_t *id);
 
 /* The same for a write that is not worth sharing a transaction with. */
-MUST_CHECK bool combiner_once_alone(task_t *task, const combiner_t *combiner, void *write,
-                                    uint64_t *id);
+[[nodiscard]] bool combiner_once_alone(task_t *task, const combiner_t *combiner, void *write,
+                                       uint64_t *id);

@@ -17,7 +17,7 @@ int64_t cell_i64(str_t cell)
     return str_to_i64(cell, &number) ? number : 0;
 }
 
-void db_keep_number(void *number, const str_t *cells, size_t columns UNUSED)
+void db_keep_number(void *number, const str_t *cells, size_t)
 {
     *(uint64_t *)number = cell_u64(cells[0]);
 }
@@ -27,11 +27,11 @@ static bool send_alone(task_t *task, query_t query, driver_answer_t *answer)
 {
     const db_route_t route = task->route;
     driver_status_t status = DRIVER_LOST;
-    sql_t sql = sql_new(NULL);
+    sql_t sql = sql_new(nullptr);
 
-    task->route = answer->on_row != NULL ? route : ROUTE_TO_PRIMARY;
+    task->route = answer->on_row != nullptr ? route : ROUTE_TO_PRIMARY;
     sql_add(&sql, query);
-    for (connection_t *connection = route_take(task); connection != NULL;
+    for (connection_t *connection = route_take(task); connection != nullptr;
          connection = route_take_instead(task, connection)) {
         status = pool_run(task, connection, buf_str(&sql.text), answer);
         if (status == DRIVER_OK || answer->has_rows) {
@@ -48,7 +48,7 @@ bool db_send(task_t *task, query_t query, driver_answer_t *answer)
 {
     struct txn *txn = task->txn;
 
-    if (txn == NULL) {
+    if (txn == nullptr) {
         return send_alone(task, query, answer);
     }
 
@@ -62,7 +62,7 @@ bool db_send(task_t *task, query_t query, driver_answer_t *answer)
 
 void db_queue(task_t *task, query_t query)
 {
-    ENSURE(task->txn != NULL);
+    ENSURE(task->txn != nullptr);
     sql_add(&task->txn->queued, query);
     sql_add(&task->txn->queued, SQL(";"));
     task->txn->queued_count++;
@@ -70,10 +70,10 @@ void db_queue(task_t *task, query_t query)
 
 bool db_exec(task_t *task, uint64_t *changed, query_t query)
 {
-    driver_answer_t answer = {0};
+    driver_answer_t answer = {};
     const bool ok = db_send(task, query, &answer);
 
-    if (changed != NULL) {
+    if (changed != nullptr) {
         *changed = answer.changed;
     }
     return ok;
@@ -95,7 +95,7 @@ static void collect_row(void *arg, const str_t *cells, size_t columns)
 
     for (size_t i = 0; i < columns; i++) {
         const str_t cell =
-            cells[i].ptr != NULL ? str_copy(collector->cells.arena, cells[i]) : cells[i];
+            cells[i].ptr != nullptr ? str_copy(collector->cells.arena, cells[i]) : cells[i];
 
         buf_add(&collector->cells, STR_OF(cell));
     }
@@ -106,7 +106,7 @@ static void collect_row(void *arg, const str_t *cells, size_t columns)
 
 bool db_select(task_t *task, rows_t *rows, query_t query)
 {
-    *rows = (rows_t){0};
+    *rows = (rows_t){};
     return db_scan(task, collect_row, &(row_collector_t){rows, {.arena = &task->arena}}, query);
 }
 
@@ -115,7 +115,7 @@ typedef struct {
     ids_t *ids;
 } id_collector_t;
 
-static void collect_id(void *arg, const str_t *cells, size_t columns UNUSED)
+static void collect_id(void *arg, const str_t *cells, size_t)
 {
     const id_collector_t *collector = arg;
 
@@ -124,7 +124,7 @@ static void collect_id(void *arg, const str_t *cells, size_t columns UNUSED)
 
 bool db_select_ids(task_t *task, ids_t *ids, query_t query)
 {
-    *ids = (ids_t){0};
+    *ids = (ids_t){};
     return db_scan(task, collect_id, &(id_collector_t){&task->arena, ids}, query);
 }
 

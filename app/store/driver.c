@@ -12,10 +12,8 @@
 
 #include "config.h"
 
-enum {
-    PATIENT_CONNECT_SECONDS = 5,
-    MAX_COLUMNS = 64,
-};
+constexpr int PATIENT_CONNECT_SECONDS = 5;
+constexpr int MAX_COLUMNS = 64;
 
 /* TiDB's own numbers, which the client headers do not have. */
 enum {
@@ -38,7 +36,7 @@ struct driver {
 
 void driver_init(void)
 {
-    const int error = mysql_library_init(0, NULL, NULL);
+    const int error = mysql_library_init(0, nullptr, nullptr);
 
     ENSURE(error == 0);
 }
@@ -86,13 +84,13 @@ static driver_status_t report(task_t *task, MYSQL *handle)
 
     /* These two messages quote the statement's values, which may be tokens. */
     if (status == DRIVER_DUPLICATE) {
-        task_set_problem(task, PROBLEM_TAKEN, NULL, "that value is already in use");
+        task_set_problem(task, PROBLEM_TAKEN, nullptr, "that value is already in use");
     } else if (error == ER_PARSE_ERROR) {
-        task_set_problem(task, PROBLEM_INTERNAL, NULL, "MySQL cannot parse a statement");
+        task_set_problem(task, PROBLEM_INTERNAL, nullptr, "MySQL cannot parse a statement");
     } else {
         const bool passing = status == DRIVER_RETRY || status == DRIVER_LOST;
 
-        task_set_problem(task, passing ? PROBLEM_UNAVAILABLE : PROBLEM_INTERNAL, NULL,
+        task_set_problem(task, passing ? PROBLEM_UNAVAILABLE : PROBLEM_INTERNAL, nullptr,
                          "MySQL: %s (%u)", mysql_error(handle), error);
     }
     return status;
@@ -115,12 +113,12 @@ static void add_login_commands(task_t *task, MYSQL *handle, const login_t *login
         mysql_options(handle, MYSQL_INIT_COMMAND,
                       "SET autocommit = 1 /*T! , tidb_replica_read = 'follower' */");
     }
-    if (login->resource_group != NULL) {
+    if (login->resource_group != nullptr) {
         mysql_options(
             handle, MYSQL_INIT_COMMAND,
             str_printf(&task->arena, "SET RESOURCE GROUP `%s`", login->resource_group).ptr);
     }
-    if (login->init_sql != NULL) {
+    if (login->init_sql != nullptr) {
         mysql_options(handle, MYSQL_INIT_COMMAND, login->init_sql);
     }
 }
@@ -128,7 +126,8 @@ static void add_login_commands(task_t *task, MYSQL *handle, const login_t *login
 static void set_options(task_t *task, MYSQL *handle, const address_t *address, usec_t timeout)
 {
     const unsigned seconds = (unsigned)(timeout / SECOND);
-    const unsigned protocol = address->socket != NULL ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
+    const unsigned protocol =
+        address->socket != nullptr ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
 
     /*
      * A lock wait ends on the server before the client gives up, so the connection survives it.
@@ -146,12 +145,12 @@ static void set_options(task_t *task, MYSQL *handle, const address_t *address, u
                   &(unsigned){task->work == WORK_BULK ? MIN(seconds, PATIENT_CONNECT_SECONDS) : 1});
     mysql_options(handle, MYSQL_OPT_READ_TIMEOUT, &seconds);
     mysql_options(handle, MYSQL_OPT_WRITE_TIMEOUT, &seconds);
-    mysql_options(handle, MYSQL_OPT_LOCAL_INFILE, &(unsigned){0});
+    mysql_options(handle, MYSQL_OPT_LOCAL_INFILE, &(unsigned){});
     mysql_options(handle, MYSQL_SET_CHARSET_NAME, "utf8mb4");
     mysql_options(handle, MYSQL_INIT_COMMAND, session.ptr);
     mysql_options(handle, MYSQL_INIT_COMMAND,
                   "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
-    if (store_settings.ca_file != NULL) {
+    if (store_settings.ca_file != nullptr) {
         require_tls(handle);
     }
 #if HAVE_DECL_MYSQL_OPT_SSL_MODE
@@ -165,18 +164,18 @@ driver_t *driver_connect(task_t *task, const address_t *address, const login_t *
 {
     driver_t *driver = heap_zeroed(1, sizeof(*driver));
 
-    *driver = (driver_t){.handle = mysql_init(NULL), .socket = -1};
-    ENSURE(driver->handle != NULL);
+    *driver = (driver_t){.handle = mysql_init(nullptr), .socket = -1};
+    ENSURE(driver->handle != nullptr);
     set_options(task, driver->handle, address, timeout);
     add_login_commands(task, driver->handle, login);
 
-    if (mysql_real_connect(driver->handle, address->socket != NULL ? "localhost" : address->host,
+    if (mysql_real_connect(driver->handle, address->socket != nullptr ? "localhost" : address->host,
                            login->user, login->password, store_settings.database, address->port,
-                           address->socket, CLIENT_MULTI_STATEMENTS) == NULL) {
-        task_set_problem(task, PROBLEM_UNAVAILABLE, NULL, "cannot connect to MySQL: %s",
+                           address->socket, CLIENT_MULTI_STATEMENTS) == nullptr) {
+        task_set_problem(task, PROBLEM_UNAVAILABLE, nullptr, "cannot connect to MySQL: %s",
                          mysql_error(driver->handle));
         driver_close(driver);
-        return NULL;
+        return nullptr;
     }
 
 #if HAVE_DECL_MYSQL_OPT_SSL_MODE
@@ -198,20 +197,20 @@ void driver_close(driver_t *driver)
 
 void driver_drop(driver_t **driver)
 {
-    if (*driver != NULL) {
+    if (*driver != nullptr) {
         driver_close(*driver);
-        *driver = NULL;
+        *driver = nullptr;
     }
 }
 
 bool driver_keep(task_t *task, driver_t **driver, const address_t *address, const login_t *login,
                  usec_t timeout)
 {
-    if (*driver == NULL || !driver_is_open(*driver)) {
+    if (*driver == nullptr || !driver_is_open(*driver)) {
         driver_drop(driver);
         *driver = driver_connect(task, address, login, timeout);
     }
-    return *driver != NULL;
+    return *driver != nullptr;
 }
 
 bool driver_is_open(driver_t *driver)
@@ -230,18 +229,18 @@ static bool read_rows(MYSQL *handle, driver_answer_t *answer)
     const size_t columns = mysql_field_count(handle);
     str_t cells[MAX_COLUMNS];
 
-    if (result == NULL) {
+    if (result == nullptr) {
         return false;
     }
 
     ENSURE(columns <= MAX_COLUMNS);
-    for (MYSQL_ROW row; (row = mysql_fetch_row(result)) != NULL;) {
+    for (MYSQL_ROW row; (row = mysql_fetch_row(result)) != nullptr;) {
         const unsigned long *lengths = mysql_fetch_lengths(result);
 
         for (size_t i = 0; i < columns; i++) {
-            cells[i] = (str_t){row[i], row[i] != NULL ? lengths[i] : 0};
+            cells[i] = (str_t){row[i], row[i] != nullptr ? lengths[i] : 0};
         }
-        if (answer->on_row != NULL && answer->completed >= answer->unheard) {
+        if (answer->on_row != nullptr && answer->completed >= answer->unheard) {
             answer->on_row(answer->arg, cells, columns);
             answer->has_rows = true;
         }

@@ -20,7 +20,7 @@ typedef void driver_row_fn(void *arg, const str_t *cells, size_t columns);
 
 /* What to do with the answer to a run of statements. */
 typedef struct {
-    driver_row_fn *on_row; /* or NULL */
+    driver_row_fn *on_row; /* or null */
     void *arg;
     size_t unheard;   /* leading statements whose rows are dropped */
     uint64_t changed; /* set to the rows that the last statement changed */
@@ -31,16 +31,16 @@ typedef struct {
 /* Call once, before any thread. */
 void driver_init(void);
 
-/* `timeout` bounds every later wait too. NULL on failure. */
+/* `timeout` bounds every later wait too. Null on failure. */
 driver_t *driver_connect(task_t *task, const address_t *address, const login_t *login,
                          usec_t timeout);
 
 void driver_close(driver_t *driver);
 
-/* For a kept connection, which is NULL while there is none: closes it, or makes sure of it. */
+/* For a kept connection, which is null while there is none: closes it, or makes sure of it. */
 void driver_drop(driver_t **driver);
-MUST_CHECK bool driver_keep(task_t *task, driver_t **driver, const address_t *address,
-                            const login_t *login, usec_t timeout);
+[[nodiscard]] bool driver_keep(task_t *task, driver_t **driver, const address_t *address,
+                               const login_t *login, usec_t timeout);
 
 /* False if the server has hung up on an idle connection. It costs no round trip. */
 bool driver_is_open(driver_t *driver);
@@ -52,4 +52,4 @@ void driver_interrupt(driver_t *driver);
 driver_status_t driver_run(task_t *task, driver_t *driver, str_t sql, driver_answer_t *answer);
 
 /* The server hangs up after this long, which frees the locks of a process that is frozen. */
-#define DRIVER_IDLE_LIMIT (20 * SECOND)
+constexpr usec_t DRIVER_IDLE_LIMIT = 20 * SECOND;

@@ -4,21 +4,19 @@
 #include "store/event_log.h"
 #include "store/txn_private.h"
 
-#define POLL_INTERVAL (25 * MILLISECOND)
+constexpr usec_t POLL_INTERVAL = 25 * MILLISECOND;
 
 /* After a batch, a patient consumer rests this long for each commit since the one before. */
-#define REST_A_COMMIT (5 * MILLISECOND)
+constexpr usec_t REST_A_COMMIT = 5 * MILLISECOND;
 
-enum {
-    ROWS_A_WRITER = 32,    /* in one batch */
-    BYTES_A_BATCH = 20000, /* of packed events: about 1,000 */
-    EVENTS_A_CALL = 1000,
-    PRUNE_BATCH = 500,
-};
+constexpr int ROWS_A_WRITER = 32;    /* in one batch */
+constexpr int BYTES_A_BATCH = 20000; /* of packed events: about 1,000 */
+constexpr int EVENTS_A_CALL = 1000;
+constexpr int PRUNE_BATCH = 500;
 
 void event_record(task_t *task, event_t event)
 {
-    ENSURE(task->txn != NULL);
+    ENSURE(task->txn != nullptr);
     pack_number(&task->txn->events, event.type);
     pack_number(&task->txn->events, event.actor);
     pack_number(&task->txn->events, event.subject);
@@ -35,7 +33,7 @@ event_t event_unpack(unpack_t *in)
     return event;
 }
 
-static void collect_events(void *events, const str_t *cells, size_t columns UNUSED)
+static void collect_events(void *events, const str_t *cells, size_t)
 {
     for (unpack_t in = {.rest = cells[1]}; unpack_has_more(&in);) {
         event_t event = event_unpack(&in);
@@ -47,7 +45,7 @@ static void collect_events(void *events, const str_t *cells, size_t columns UNUS
 
 static event_heads_t place_from(str_t stored)
 {
-    event_heads_t place = {0};
+    event_heads_t place = {};
 
     if (stored.len == sizeof(place)) {
         memcpy(&place, stored.ptr, sizeof(place));
@@ -93,7 +91,7 @@ typedef struct {
     size_t at_depth[ROWS_A_WRITER];
 } sizes_t;
 
-static void note_size(void *arg, const str_t *cells, size_t columns UNUSED)
+static void note_size(void *arg, const str_t *cells, size_t)
 {
     sizes_t *sizes = arg;
 
@@ -170,7 +168,7 @@ static bool consume_batch(task_t *task, void *arg)
 
 static bool consume(task_t *task, const void *consumer, bool *more)
 {
-    static _Thread_local uint64_t caught_up_at; /* a position; each consumer has its own thread */
+    static thread_local uint64_t caught_up_at; /* a position; each consumer has its own thread */
     batch_t batch = {.consumer = consumer};
     uint64_t position = 0;
 
@@ -213,7 +211,7 @@ static bool find_consumed(task_t *task, event_heads_t *consumed)
         return false;
     }
 
-    *consumed = (event_heads_t){0};
+    *consumed = (event_heads_t){};
     for (size_t i = 0; i < places.count; i++) {
         const event_heads_t place = place_from(places.cells[i]);
 
@@ -244,7 +242,7 @@ static bool prune_writer(task_t *task, uint32_t writer, uint64_t consumed, bool 
     return ok;
 }
 
-bool event_prune(task_t *task, const void *arg UNUSED, bool *more)
+bool event_prune(task_t *task, const void *, bool *more)
 {
     event_heads_t consumed;
     bool ok = find_consumed(task, &consumed);

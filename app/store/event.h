@@ -10,9 +10,7 @@
 #include "store/txn.h"
 
 /* The one type that is not the entities': the cache tells other hosts that `subject` is hidden. */
-enum {
-    EVENT_WITHDRAWAL = 0
-};
+constexpr int EVENT_WITHDRAWAL = 0;
 
 typedef struct {
     uint32_t type;

@@ -13,7 +13,7 @@ uint32_t event_log_writer(uint32_t connection_number)
 bool event_log_append(task_t *task, uint32_t writer, uint64_t origin, str_t events, ids_t stale)
 {
     db_queue(task, SQL("UPDATE event_writers SET head = head + 1 WHERE id = ?", writer));
-    return db_exec(task, NULL,
+    return db_exec(task, nullptr,
                    SQL("INSERT INTO events (writer, sequence, origin, created_at, events, stale) "
                        "SELECT id, head, ?, ?, ?, ? FROM event_writers WHERE id = ?",
                        origin, clock_now(), events, ids_bytes(stale), writer));
@@ -60,7 +60,7 @@ sql_t event_log_between(task_t *task, const event_heads_t *from, const event_hea
 static bool lock_writer(task_t *task, void *writer)
 {
     return db_exec(
-        task, NULL,
+        task, nullptr,
         SQL("SELECT head FROM event_writers WHERE id = ? FOR UPDATE", *(const uint32_t *)writer));
 }
 
@@ -71,6 +71,6 @@ bool event_log_wait_for(task_t *task, uint32_t writer)
 
 bool event_log_leap(task_t *task, uint64_t distance)
 {
-    return db_exec(task, NULL,
+    return db_exec(task, nullptr,
                    SQL("UPDATE event_writers SET head = head + ? WHERE id = 0", distance));
 }

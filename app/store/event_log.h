@@ -12,9 +12,7 @@
 
 #include "store/txn.h"
 
-enum {
-    EVENT_WRITERS = 64
-};
+constexpr int EVENT_WRITERS = 64;
 
 typedef struct {
     uint64_t at[EVENT_WRITERS];
@@ -24,22 +22,22 @@ typedef struct {
 uint32_t event_log_writer(uint32_t connection_number);
 
 /* The transaction's last statements. */
-MUST_CHECK bool event_log_append(task_t *task, uint32_t writer, uint64_t origin, str_t events,
-                                 ids_t stale);
+[[nodiscard]] bool event_log_append(task_t *task, uint32_t writer, uint64_t origin, str_t events,
+                                    ids_t stale);
 
-MUST_CHECK bool event_log_position(task_t *task, uint64_t *position);
+[[nodiscard]] bool event_log_position(task_t *task, uint64_t *position);
 
 /* Reads the counters in one snapshot, and their sum. */
-MUST_CHECK bool event_log_heads(task_t *task, event_heads_t *heads, uint64_t *position);
+[[nodiscard]] bool event_log_heads(task_t *task, event_heads_t *heads, uint64_t *position);
 
 /* A condition for the rows after `from` and up to `to`. Empty if there are none. */
 sql_t event_log_between(task_t *task, const event_heads_t *from, const event_heads_t *to);
 
 /* Returns once no transaction that holds `writer` now is still open. */
-MUST_CHECK bool event_log_wait_for(task_t *task, uint32_t writer);
+[[nodiscard]] bool event_log_wait_for(task_t *task, uint32_t writer);
 
 /* Moves the position forward without any rows, past positions that a lost history had used. */
-MUST_CHECK bool event_log_leap(task_t *task, uint64_t distance);
+[[nodiscard]] bool event_log_leap(task_t *task, uint64_t distance);
 
 /* Rows are kept at least this long, and until every consumer has had them. */
-#define EVENT_LOG_KEEP HOUR
+constexpr usec_t EVENT_LOG_KEEP = HOUR;

@@ -11,9 +11,7 @@
 /* The roll goes by one clock, since the hosts' own are among the things that can be wrong. */
 #define DATABASE_NOW "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))"
 
-enum {
-    NAME_SIZE = 255
-};
+constexpr int NAME_SIZE = 255;
 
 /* Two stacks on one machine are two hosts, however each spells its run_dir. */
 static uint64_t own_id(void)
@@ -32,14 +30,14 @@ static bool prune(task_t *task)
     return db_select_ids(task, &gone,
                          SQL("SELECT id FROM hosts WHERE expires_at < " DATABASE_NOW)) &&
            (gone.count == 0 ||
-            db_exec(task, NULL,
+            db_exec(task, nullptr,
                     SQL("DELETE FROM hosts WHERE id IN (?) AND expires_at < " DATABASE_NOW, gone)));
 }
 
 bool hosts_sign(task_t *task, const char *roles, const uint64_t prints[COMMON_COUNT],
                 usec_t lifetime)
 {
-    return db_exec(task, NULL,
+    return db_exec(task, nullptr,
                    SQL("REPLACE INTO hosts (id, name, version, roles, secret, cache, media, "
                        "expires_at) VALUES (?, ?, ?, ?, ?, ?, ?, " DATABASE_NOW " + ?)",
                        own_id(), text_truncate(str_from(log_settings.host), NAME_SIZE),
@@ -50,7 +48,7 @@ bool hosts_sign(task_t *task, const char *roles, const uint64_t prints[COMMON_CO
 
 bool hosts_clear(task_t *task)
 {
-    return db_exec(task, NULL, SQL("DELETE FROM hosts WHERE expires_at >= " DATABASE_NOW));
+    return db_exec(task, nullptr, SQL("DELETE FROM hosts WHERE expires_at >= " DATABASE_NOW));
 }
 
 bool hosts_list(task_t *task, hosts_t *hosts)
@@ -88,7 +86,7 @@ const host_t *hosts_find_unlike(hosts_t hosts, common_t thing, uint64_t print)
             return host;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 bool hosts_clock_skew(task_t *task, usec_t *skew)

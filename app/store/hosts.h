@@ -28,17 +28,17 @@ typedef struct {
 } hosts_t;
 
 /* Puts this host on the roll for a while. */
-MUST_CHECK bool hosts_sign(task_t *task, const char *roles, const uint64_t prints[COMMON_COUNT],
-                           usec_t lifetime);
+[[nodiscard]] bool hosts_sign(task_t *task, const char *roles, const uint64_t prints[COMMON_COUNT],
+                              usec_t lifetime);
 
 /* Takes every host off the roll. Those that run sign again. */
-MUST_CHECK bool hosts_clear(task_t *task);
+[[nodiscard]] bool hosts_clear(task_t *task);
 
 /* In the order of their names. */
-MUST_CHECK bool hosts_list(task_t *task, hosts_t *hosts);
+[[nodiscard]] bool hosts_list(task_t *task, hosts_t *hosts);
 
-/* The first other host that has another fingerprint of this thing, or NULL. */
+/* The first other host that has another fingerprint of this thing, or null. */
 const host_t *hosts_find_unlike(hosts_t hosts, common_t thing, uint64_t print);
 
 /* The least by which this host's clock is off the database's, given the time that asking takes. */
-MUST_CHECK bool hosts_clock_skew(task_t *task, usec_t *skew);
+[[nodiscard]] bool hosts_clock_skew(task_t *task, usec_t *skew);

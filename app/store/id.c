@@ -4,11 +4,9 @@
 
 #include "store/txn.h"
 
-enum {
-    BLOCK_SIZE = 4096,
-    SPREAD = 16,       /* places in an index that take inserts */
-    COUNTER_BITS = 48, /* of an id; the spread stands above them */
-};
+constexpr int BLOCK_SIZE = 4096;
+constexpr int SPREAD = 16;       /* places in an index that take inserts */
+constexpr int COUNTER_BITS = 48; /* of an id; the spread stands above them */
 
 typedef struct {
     uint64_t next;
@@ -83,7 +81,7 @@ bool id_reserve(task_t *task, size_t count, uint64_t *first)
 bool id_leap(task_t *task)
 {
     return db_exec(
-        task, NULL,
+        task, nullptr,
         SQL("UPDATE id_counter SET next_id = next_id + ? WHERE id = 1", (uint64_t)1 << 32));
 }
 

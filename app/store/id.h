@@ -10,15 +10,15 @@
 #include "base/task.h"
 
 /* Reserves `count` consecutive ids. It can be called inside a transaction. */
-MUST_CHECK bool id_reserve(task_t *task, size_t count, uint64_t *first);
+[[nodiscard]] bool id_reserve(task_t *task, size_t count, uint64_t *first);
 
-MUST_CHECK static inline bool id_next(task_t *task, uint64_t *id)
+[[nodiscard]] static inline bool id_next(task_t *task, uint64_t *id)
 {
     return id_reserve(task, 1, id);
 }
 
 /* Moves the counter past any ids that a lost history had given out. */
-MUST_CHECK bool id_leap(task_t *task);
+[[nodiscard]] bool id_leap(task_t *task);
 
 /* Moves the counter up to `mark`. If it is there already, this is id_leap(). */
-MUST_CHECK bool id_leap_to(task_t *task, uint64_t mark);
+[[nodiscard]] bool id_leap_to(task_t *task, uint64_t mark);

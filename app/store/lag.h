@@ -9,9 +9,7 @@
 #include "base/clock.h"
 
 /* Enough for every probe within the longest `max_lag`. */
-enum {
-    LAG_SAMPLES = 256
-};
+constexpr int LAG_SAMPLES = 256;
 
 typedef struct {
     uint64_t beat;

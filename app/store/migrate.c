@@ -7,7 +7,7 @@
 #include "store/primary.h"
 
 /* An index on a large table can take this long, and a second host waits as long for the first. */
-#define PATIENCE HOUR
+constexpr usec_t PATIENCE = HOUR;
 
 /* The lock belongs to a connection, so migrations use one of their own. */
 typedef struct {
@@ -18,7 +18,8 @@ typedef struct {
 static bool ask(const migrator_t *migrator, uint64_t *number, query_t query)
 {
     sql_t sql = sql_new(&migrator->task->arena);
-    driver_answer_t answer = {.on_row = number != NULL ? db_keep_number : NULL, .arg = number};
+    driver_answer_t answer = {.on_row = number != nullptr ? db_keep_number : nullptr,
+                              .arg = number};
 
     sql_add(&sql, query);
     return driver_run(migrator->task, migrator->driver, buf_str(&sql.text), &answer) == DRIVER_OK;
@@ -29,7 +30,7 @@ static str_t next_statement(str_t *script)
 {
     const char *end = memmem(script->ptr, script->len, ";\n", 2);
 
-    if (end == NULL) {
+    if (end == nullptr) {
         return STR("");
     }
 
@@ -41,7 +42,7 @@ static str_t next_statement(str_t *script)
 
 static bool record(const migrator_t *migrator, uint64_t version, uint64_t begun, uint64_t done)
 {
-    return ask(migrator, NULL,
+    return ask(migrator, nullptr,
                SQL("REPLACE INTO migrations (version, begun, done) VALUES (?, ?, ?)", version,
                    begun, done));
 }
@@ -61,7 +62,7 @@ static bool run_statement(const migrator_t *migrator, uint64_t version, uint64_t
     }
 
     const driver_status_t status =
-        driver_run(task, migrator->driver, statement, &(driver_answer_t){0});
+        driver_run(task, migrator->driver, statement, &(driver_answer_t){});
 
     if (status == DRIVER_OK || (resumed && status == DRIVER_APPLIED)) {
         task->problem.kind = PROBLEM_NONE;
@@ -113,7 +114,7 @@ uint64_t migrate_latest(void)
 {
     uint64_t latest = 0;
 
-    for (const embedded_file_t *file = embedded_files; file->path != NULL; file++) {
+    for (const embedded_file_t *file = embedded_files; file->path != nullptr; file++) {
         latest = MAX(latest, version_of(file));
     }
     return latest;
@@ -146,12 +147,12 @@ static bool take_lock(const migrator_t *migrator)
 static bool apply_all(const migrator_t *migrator, size_t *applied)
 {
     bool ok = take_lock(migrator) &&
-              ask(migrator, NULL,
+              ask(migrator, nullptr,
                   SQL("CREATE TABLE IF NOT EXISTS migrations (version INT NOT NULL PRIMARY KEY, "
                       "begun INT NOT NULL, done INT NOT NULL) ENGINE = InnoDB")) &&
               refuse_newer_database(migrator);
 
-    for (const embedded_file_t *file = embedded_files; ok && file->path != NULL; file++) {
+    for (const embedded_file_t *file = embedded_files; ok && file->path != nullptr; file++) {
         ok = version_of(file) == 0 || apply(migrator, version_of(file), file->contents, applied);
     }
     return ok;
@@ -161,11 +162,11 @@ bool migrate_run(task_t *task, size_t *applied)
 {
     const address_t *primary = primary_find(task);
     const migrator_t migrator = {
-        task,
-        primary != NULL ? driver_connect(task, primary, &store_settings.login, PATIENCE) : NULL};
+        task, primary != nullptr ? driver_connect(task, primary, &store_settings.login, PATIENCE)
+                                 : nullptr};
 
     *applied = 0;
-    if (migrator.driver == NULL) {
+    if (migrator.driver == nullptr) {
         return false;
     }
 
@@ -201,7 +202,7 @@ bool migrate_require_done(task_t *task)
 {
     bool ok = true;
 
-    for (const embedded_file_t *file = embedded_files; ok && file->path != NULL; file++) {
+    for (const embedded_file_t *file = embedded_files; ok && file->path != nullptr; file++) {
         ok = version_of(file) == 0 || require_done(task, version_of(file), file->contents);
     }
     return ok;

@@ -5,20 +5,18 @@
 #include "base/service.h"
 #include "store/primary.h"
 
-#define PROBE_INTERVAL (200 * MILLISECOND)
-#define CONTROL_TIMEOUT (2 * SECOND)
+constexpr usec_t PROBE_INTERVAL = 200 * MILLISECOND;
+constexpr usec_t CONTROL_TIMEOUT = 2 * SECOND;
 
 /* With no statement finished for this long, a request does not queue for a connection. */
-#define STALL (1 * SECOND)
+constexpr usec_t STALL = 1 * SECOND;
 
 /* A connection that was used this recently is not checked before use. */
-#define FRESH (10 * MILLISECOND)
+constexpr usec_t FRESH = 10 * MILLISECOND;
 
-enum {
-    CONTROL_CONNECTIONS = 3,
-    BULK_CONNECTIONS = 32,
-    ONLINE_SCAN_CONNECTIONS = 4,
-};
+constexpr int CONTROL_CONNECTIONS = 3;
+constexpr int BULK_CONNECTIONS = 32;
+constexpr int ONLINE_SCAN_CONNECTIONS = 4;
 
 /* After those of the kinds of work. */
 enum {
@@ -48,8 +46,8 @@ struct connection {
     connection_t *next; /* of the idle ones */
     connection_t *sibling;
     pool_t *pool;
-    const address_t *replica; /* or NULL for whichever server is the primary */
-    driver_t *driver;         /* NULL when not connected */
+    const address_t *replica; /* or null for whichever server is the primary */
+    driver_t *driver;         /* Null when not connected */
     const address_t *address; /* of the driver's server */
     bool is_untried;
     usec_t used_at;
@@ -112,7 +110,7 @@ static bool wait_for_turn(pool_t *pool)
 
 static connection_t *reuse_or_add(pool_t *pool, const address_t *replica)
 {
-    for (connection_t **link = &pool->idle; *link != NULL; link = &(*link)->next) {
+    for (connection_t **link = &pool->idle; *link != nullptr; link = &(*link)->next) {
         connection_t *idle = *link;
 
         if (idle->replica == replica) {
@@ -131,7 +129,7 @@ static connection_t *reuse_or_add(pool_t *pool, const address_t *replica)
 
 static connection_t *reserve(pool_t *pool, const address_t *replica)
 {
-    connection_t *connection = NULL;
+    connection_t *connection = nullptr;
 
     pthread_mutex_lock(&pool->lock);
     if (wait_for_turn(pool)) {
@@ -156,19 +154,19 @@ static void replace_driver(connection_t *connection, driver_t *driver, const add
 
 void pool_hang_up(connection_t *connection)
 {
-    replace_driver(connection, NULL, NULL);
+    replace_driver(connection, nullptr, nullptr);
 }
 
 static const address_t *destination(task_t *task, const connection_t *connection)
 {
-    return connection->replica != NULL ? connection->replica : primary_find(task);
+    return connection->replica != nullptr ? connection->replica : primary_find(task);
 }
 
 static bool is_usable(const connection_t *connection, const address_t *address)
 {
     const usec_t idle_for = clock_steady() - connection->used_at;
 
-    return connection->driver != NULL && connection->address == address &&
+    return connection->driver != nullptr && connection->address == address &&
            (idle_for <= FRESH ||
             (idle_for <= DRIVER_IDLE_LIMIT * 3 / 4 && driver_is_open(connection->driver)));
 }
@@ -177,7 +175,7 @@ static bool make_usable(task_t *task, connection_t *connection)
 {
     const address_t *address = destination(task, connection);
 
-    if (address == NULL) {
+    if (address == nullptr) {
         return false;
     }
     if (!is_usable(connection, address)) {
@@ -189,7 +187,7 @@ static bool make_usable(task_t *task, connection_t *connection)
         connection->is_untried = true;
         connection->used_at = clock_steady();
     }
-    return connection->driver != NULL;
+    return connection->driver != nullptr;
 }
 
 connection_t *pool_take_at(task_t *task, pool_set_t set, const address_t *replica)
@@ -198,23 +196,24 @@ connection_t *pool_take_at(task_t *task, pool_set_t set, const address_t *replic
         crew_step_aside();
     }
 
-    connection_t *connection = pool_is_available() ? reserve(pool_for(task, set), replica) : NULL;
+    connection_t *connection =
+        pool_is_available() ? reserve(pool_for(task, set), replica) : nullptr;
 
-    if (connection == NULL) {
-        task_set_problem(task, PROBLEM_UNAVAILABLE, NULL, "MySQL is %s",
+    if (connection == nullptr) {
+        task_set_problem(task, PROBLEM_UNAVAILABLE, nullptr, "MySQL is %s",
                          pool_is_available() ? "too busy" : "out of service");
-        return NULL;
+        return nullptr;
     }
     if (!make_usable(task, connection)) {
         pool_give_back(connection);
-        return NULL;
+        return nullptr;
     }
     return connection;
 }
 
 connection_t *pool_take(task_t *task)
 {
-    return pool_take_at(task, POOL_FOR_WORK, NULL);
+    return pool_take_at(task, POOL_FOR_WORK, nullptr);
 }
 
 void pool_give_back(connection_t *connection)
@@ -232,11 +231,11 @@ void pool_give_back(connection_t *connection)
 driver_status_t pool_run(task_t *task, connection_t *connection, str_t sql, driver_answer_t *answer)
 {
     /* A transaction must not go on at a server that has stopped being the primary. */
-    if (connection->driver != NULL && destination(task, connection) != connection->address) {
+    if (connection->driver != nullptr && destination(task, connection) != connection->address) {
         pool_hang_up(connection);
     }
-    if (connection->driver == NULL) {
-        task_set_problem(task, PROBLEM_UNAVAILABLE, NULL, "the connection to MySQL was lost");
+    if (connection->driver == nullptr) {
+        task_set_problem(task, PROBLEM_UNAVAILABLE, nullptr, "the connection to MySQL was lost");
         return DRIVER_LOST;
     }
 
@@ -258,7 +257,7 @@ driver_status_t pool_run(task_t *task, connection_t *connection, str_t sql, driv
 
 bool pool_is_at_replica(const connection_t *connection)
 {
-    return connection->replica != NULL;
+    return connection->replica != nullptr;
 }
 
 bool pool_is_untried(const connection_t *connection)
@@ -276,12 +275,12 @@ bool pool_is_available(void)
     return !breaker_is_open(&breaker);
 }
 
-/* A NULL `address` stands for every server. */
+/* A null `address` stands for every server. */
 static void interrupt(pool_t *pool, const address_t *address)
 {
     pthread_mutex_lock(&pool->lock);
-    for (const connection_t *each = pool->all; each != NULL; each = each->sibling) {
-        if (each->driver != NULL && (address == NULL || each->address == address)) {
+    for (const connection_t *each = pool->all; each != nullptr; each = each->sibling) {
+        if (each->driver != nullptr && (address == nullptr || each->address == address)) {
             driver_interrupt(each->driver);
         }
     }
@@ -301,26 +300,26 @@ static void interrupt_impatient(void)
 {
     for (pool_t *pool = pools; pool < pools + POOLS; pool++) {
         if (!terms_of(pool).is_patient) {
-            interrupt(pool, NULL);
+            interrupt(pool, nullptr);
         }
     }
 }
 
 /* Only the probe moves the breaker: one slow statement says nothing about the server. */
-static bool probe(task_t *task, const void *arg UNUSED, bool *more UNUSED)
+static bool probe(task_t *task, const void *, bool *)
 {
     static const address_t *last_primary;
     const usec_t began = clock_steady();
     const address_t *primary = primary_probe(task);
 
-    if (primary == NULL) {
+    if (primary == nullptr) {
         breaker_failed(&breaker, began, task->problem.detail);
         interrupt_impatient();
         return true;
     }
 
     /* Background work would otherwise wait out its whole timeout on a server that was replaced. */
-    if (last_primary != NULL && last_primary != primary) {
+    if (last_primary != nullptr && last_primary != primary) {
         pool_interrupt_at(last_primary);
     }
     last_primary = primary;
@@ -339,7 +338,7 @@ void pool_close(void)
     primary_close();
     for (pool_t *pool = pools; pool < pools + POOLS; pool++) {
         pthread_mutex_lock(&pool->lock);
-        for (connection_t *idle = pool->idle; idle != NULL; idle = idle->next) {
+        for (connection_t *idle = pool->idle; idle != nullptr; idle = idle->next) {
             driver_drop(&idle->driver);
         }
         pthread_mutex_unlock(&pool->lock);

@@ -15,10 +15,10 @@ typedef enum {
     POOL_FOR_ANALYTICS,
 } pool_set_t;
 
-/* To the primary, or NULL. A request waits for one only while the busy ones make progress. */
+/* To the primary, or null. A request waits for one only while the busy ones make progress. */
 connection_t *pool_take(task_t *task);
 
-/* The same from any set, and to `replica` unless that is NULL. */
+/* The same from any set, and to `replica` unless that is null. */
 connection_t *pool_take_at(task_t *task, pool_set_t set, const address_t *replica);
 
 void pool_give_back(connection_t *connection);

@@ -9,26 +9,26 @@
 #include "store/candidate.h"
 #include "store/settings.h"
 
-#define LEASE (2500 * MILLISECOND)
+constexpr usec_t LEASE = 2500 * MILLISECOND;
 
 /* The difference covers a statement that was sent as the lease ran out. */
-#define VACANT_AFTER (LEASE + 500 * MILLISECOND)
+constexpr usec_t VACANT_AFTER = LEASE + 500 * MILLISECOND;
 
 /* One process's beat renews the lease of all that see it, so a fleet writes about two a second. */
-#define BEAT_INTERVAL (600 * MILLISECOND)
-#define LOOKOUT_INTERVAL (1 * SECOND)
+constexpr usec_t BEAT_INTERVAL = 600 * MILLISECOND;
+constexpr usec_t LOOKOUT_INTERVAL = 1 * SECOND;
 
 /* How long a statement waits for a probe that is late. */
-#define ROLE_PATIENCE (1 * SECOND)
-#define ROLE_PAUSE (5 * MILLISECOND)
+constexpr usec_t ROLE_PATIENCE = 1 * SECOND;
+constexpr usec_t ROLE_PAUSE = 5 * MILLISECOND;
 
 /* A command has no probe, so it stays to see a fail-over through. */
-#define COMMAND_PATIENCE (2 * VACANT_AFTER + 2 * SECOND)
-#define COMMAND_PAUSE (200 * MILLISECOND)
+constexpr usec_t COMMAND_PATIENCE = 2 * VACANT_AFTER + 2 * SECOND;
+constexpr usec_t COMMAND_PAUSE = 200 * MILLISECOND;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards all but the atomics */
 static candidate_t candidates[ADDRESSES_MAX];
-static candidate_t *chosen; /* the last that held the seat, or NULL */
+static candidate_t *chosen; /* the last that held the seat, or null */
 static uint64_t chosen_term;
 static atomic_bool is_watched;
 
@@ -53,12 +53,12 @@ static bool examine(task_t *task, candidate_t *candidate)
 
 static bool is_fit(const candidate_t *candidate)
 {
-    return candidate->answered && candidate->unfit == NULL;
+    return candidate->answered && candidate->unfit == nullptr;
 }
 
 static void take_lease(candidate_t *holder, usec_t from)
 {
-    if (chosen != NULL && chosen != holder) {
+    if (chosen != nullptr && chosen != holder) {
         log_notice("primary_changed", "the primary is now %s, in term %" PRIu64 "; it was %s",
                    holder->address->name, holder->seat.term, chosen->address->name);
     }
@@ -96,9 +96,9 @@ static bool explain_vacancy(task_t *task, const char *const *silences)
         const candidate_t *each = &candidates[i];
 
         buf_printf(&reasons, "%s%s: %s", i == 0 ? "" : "; ", each->address->name,
-                   !each->answered       ? silences[i]
-                   : each->unfit != NULL ? each->unfit
-                                         : "it was left behind by a fail-over");
+                   !each->answered          ? silences[i]
+                   : each->unfit != nullptr ? each->unfit
+                                            : "it was left behind by a fail-over");
     }
     return FAIL(task, PROBLEM_UNAVAILABLE, "no server can be the primary (%s)", buf_text(&reasons));
 }
@@ -125,8 +125,8 @@ static bool take_over(task_t *task, candidate_t *heir)
 
 static bool survey(task_t *task)
 {
-    const char *silences[ADDRESSES_MAX] = {0};
-    candidate_t *heir = NULL;
+    const char *silences[ADDRESSES_MAX] = {};
+    candidate_t *heir = nullptr;
 
     for (size_t i = 0; i < candidate_count(); i++) {
         if (!examine(task, &candidates[i])) {
@@ -146,10 +146,10 @@ static bool survey(task_t *task)
             if (candidate_holds_seat(each)) {
                 return renew(task, each);
             }
-            heir = heir != NULL ? heir : each;
+            heir = heir != nullptr ? heir : each;
         }
     }
-    return heir != NULL ? take_over(task, heir) : explain_vacancy(task, silences);
+    return heir != nullptr ? take_over(task, heir) : explain_vacancy(task, silences);
 }
 
 /* A lease outlasts a moment's trouble, such as a Galera node's turn as a donor. */
@@ -166,7 +166,7 @@ static bool keep_chosen(task_t *task)
         return true;
     }
     return clock_steady() < leased_until ||
-           (chosen->unfit != NULL &&
+           (chosen->unfit != nullptr &&
             FAIL(task, PROBLEM_UNAVAILABLE, "%s: %s", chosen->address->name, chosen->unfit));
 }
 
@@ -190,7 +190,7 @@ static bool elect(task_t *task)
 
 static const address_t *current_lease(void)
 {
-    return clock_steady() < leased_until ? leased : NULL;
+    return clock_steady() < leased_until ? leased : nullptr;
 }
 
 static const address_t *await_lease(task_t *task)
@@ -201,17 +201,17 @@ static const address_t *await_lease(task_t *task)
 
     for (;;) {
         if (is_probed) {
-            task_set_problem(task, PROBLEM_UNAVAILABLE, NULL, "MySQL has no primary");
+            task_set_problem(task, PROBLEM_UNAVAILABLE, nullptr, "MySQL has no primary");
         }
 
-        const address_t *address = is_probed || elect(task) ? current_lease() : NULL;
+        const address_t *address = is_probed || elect(task) ? current_lease() : nullptr;
 
-        if (address != NULL) {
+        if (address != nullptr) {
             task->problem = before;
             return address;
         }
         if (clock_steady() > deadline) {
-            return NULL;
+            return nullptr;
         }
         clock_sleep(is_probed ? ROLE_PAUSE : COMMAND_PAUSE);
     }
@@ -222,20 +222,20 @@ const address_t *primary_find(task_t *task)
     const address_t *address =
         candidate_count() == 1 ? store_settings.primaries.at : current_lease();
 
-    return address != NULL ? address : await_lease(task);
+    return address != nullptr ? address : await_lease(task);
 }
 
 const address_t *primary_probe(task_t *task)
 {
     if (candidate_count() > 1) {
-        return elect(task) ? leased : NULL;
+        return elect(task) ? leased : nullptr;
     }
     candidates->address = store_settings.primaries.at;
-    return candidate_ping(task, candidates) ? candidates->address : NULL;
+    return candidate_ping(task, candidates) ? candidates->address : nullptr;
 }
 
 /* Without Galera, the old primary never hears of a new term. Those still using it find out here. */
-static bool look_out(task_t *task, const void *arg UNUSED, bool *more UNUSED)
+static bool look_out(task_t *task, const void *, bool *)
 {
     for (size_t i = 0; i < candidate_count() && !service_stopping(); i++) {
         candidate_t *each = &lookouts[i];

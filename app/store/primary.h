@@ -10,13 +10,13 @@
 
 #include "store/driver.h"
 
-/* Where a statement may be sent now. NULL on failure. */
+/* Where a statement may be sent now. Null on failure. */
 const address_t *primary_find(task_t *task);
 
 /* For a role, which must then call primary_probe() several times a second. */
 void primary_watch(void);
 
-/* For one thread: renews the primary's lease, or replaces a lost one. Returns it, or NULL. */
+/* For one thread: renews the primary's lease, or replaces a lost one. Returns it, or null. */
 const address_t *primary_probe(task_t *task);
 
 void primary_close(void);

@@ -7,9 +7,9 @@
 #include "store/db.h"
 #include "store/lag.h"
 
-#define PROBE_INTERVAL (200 * MILLISECOND)
-#define AWAIT_PAUSE (50 * MILLISECOND)
-#define ANSWER_TIMEOUT (1 * SECOND)
+constexpr usec_t PROBE_INTERVAL = 200 * MILLISECOND;
+constexpr usec_t AWAIT_PAUSE = 50 * MILLISECOND;
+constexpr usec_t ANSWER_TIMEOUT = 1 * SECOND;
 
 #define PROGRESS_SQL \
     "SELECT beat, (SELECT SUM(head) FROM event_writers) FROM heartbeat WHERE id = 1"
@@ -32,7 +32,7 @@ struct replica {
     const login_t *login;
 
     pthread_mutex_t probing; /* guards the next three, and is held while a server is asked */
-    driver_t *driver;        /* or NULL */
+    driver_t *driver;        /* or null */
     lag_t lag;
     uint64_t primary_beat;
 
@@ -56,7 +56,7 @@ static void set_up(replica_t *replica, const address_t *address, const login_t *
     replica->login = login;
     replica->breaker =
         (breaker_t){.name = "mysql_replica", .node = address->name, .patience = 1 * SECOND};
-    pthread_mutex_init(&replica->probing, NULL);
+    pthread_mutex_init(&replica->probing, nullptr);
 }
 
 static void set_up_all(void)
@@ -121,10 +121,10 @@ replica_t *replica_choose(db_route_t route)
             suited[count++] = &replicas[i];
         }
     }
-    return count > 0 ? suited[turn++ % count] : NULL;
+    return count > 0 ? suited[turn++ % count] : nullptr;
 }
 
-static void take_progress(void *arg, const str_t *cells, size_t columns UNUSED)
+static void take_progress(void *arg, const str_t *cells, size_t)
 {
     *(progress_t *)arg = (progress_t){.beat = cell_u64(cells[0]), .position = cell_u64(cells[1])};
 }
@@ -175,9 +175,9 @@ static bool ask_primary(task_t *task, replica_t *replica)
     connection_t *connection = pool_take(task);
     const usec_t asked_at = clock_steady();
     sql_t sql = sql_new(&task->arena);
-    progress_t progress = {0};
+    progress_t progress = {};
 
-    if (connection == NULL) {
+    if (connection == nullptr) {
         return false;
     }
 
@@ -186,7 +186,7 @@ static bool ask_primary(task_t *task, replica_t *replica)
     if (ok && progress.beat == replica->primary_beat) {
         sql_add(&sql, SQL("UPDATE heartbeat SET beat = beat + 1 WHERE id = 1 AND beat = ?",
                           progress.beat));
-        ok = pool_run(task, connection, buf_str(&sql.text), &(driver_answer_t){0}) == DRIVER_OK;
+        ok = pool_run(task, connection, buf_str(&sql.text), &(driver_answer_t){}) == DRIVER_OK;
     }
     pool_give_back(connection);
 
@@ -203,7 +203,7 @@ static bool ask_primary(task_t *task, replica_t *replica)
  */
 static bool probe(task_t *task, replica_t *replica, usec_t *lag)
 {
-    standing_t standing = {0};
+    standing_t standing = {};
     bool is_ahead = false;
 
     pthread_mutex_lock(&replica->probing);
@@ -225,7 +225,7 @@ static bool probe(task_t *task, replica_t *replica, usec_t *lag)
            (!is_ahead || FAIL(task, PROBLEM_UNAVAILABLE, "it has commits that the primary lacks"));
 }
 
-static bool watch(task_t *task, const void *arg, bool *more UNUSED)
+static bool watch(task_t *task, const void *arg, bool *)
 {
     replica_t *replica = &replicas[(const replica_t *)arg - replicas];
     const usec_t began = clock_steady();
@@ -251,7 +251,7 @@ static bool catch_up(task_t *task, replica_t *replica, db_route_t route, usec_t 
         if (clock_steady() > deadline || !service_sleep(AWAIT_PAUSE)) {
             return FAIL(task, PROBLEM_UNAVAILABLE, "it has not caught up with the primary");
         }
-        if (!probe(task, replica, &(usec_t){0})) {
+        if (!probe(task, replica, &(usec_t){})) {
             return false;
         }
     }
@@ -276,10 +276,10 @@ static replica_t *await_analytics_server(task_t *task)
     pthread_mutex_unlock(&server->probing);
 
     if (!ok) {
-        task_set_problem(task, PROBLEM_UNAVAILABLE, NULL, "the analytics server, %s: %s",
+        task_set_problem(task, PROBLEM_UNAVAILABLE, nullptr, "the analytics server, %s: %s",
                          server->address->name, task->problem.detail);
     }
-    return ok ? server : NULL;
+    return ok ? server : nullptr;
 }
 
 /* False if there is no replica to wait for. */
@@ -288,7 +288,7 @@ static bool look_again(task_t *task)
     bool any_answers = false;
 
     for (replica_t *each = replicas; each < replicas + replica_count(); each++) {
-        any_answers |= is_watched ? standing_of(each).answers : probe(task, each, &(usec_t){0});
+        any_answers |= is_watched ? standing_of(each).answers : probe(task, each, &(usec_t){});
     }
     return any_answers;
 }
@@ -299,13 +299,13 @@ replica_t *replica_await(task_t *task)
 
     set_up_once();
     crew_step_aside();
-    if (analytics_settings.server != NULL) {
+    if (analytics_settings.server != nullptr) {
         return await_analytics_server(task);
     }
 
     replica_t *replica = replica_choose(task->route);
 
-    while (replica == NULL && clock_steady() < deadline && look_again(task) &&
+    while (replica == nullptr && clock_steady() < deadline && look_again(task) &&
            service_sleep(AWAIT_PAUSE)) {
         replica = replica_choose(task->route);
     }

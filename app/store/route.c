@@ -23,9 +23,9 @@ static connection_t *take_from(task_t *task, replica_t *replica)
 {
     connection_t *connection = pool_take_at(task, set_for(task), replica_address(replica));
 
-    if (connection != NULL && !replica_confirm(task, replica, connection)) {
+    if (connection != nullptr && !replica_confirm(task, replica, connection)) {
         pool_give_back(connection);
-        return NULL;
+        return nullptr;
     }
     return connection;
 }
@@ -34,14 +34,14 @@ static connection_t *reach_for_analytics(task_t *task)
 {
     replica_t *replica = replica_await(task);
 
-    if (replica != NULL) {
+    if (replica != nullptr) {
         return take_from(task, replica);
     }
-    if (analytics_settings.server != NULL) {
-        return NULL;
+    if (analytics_settings.server != nullptr) {
+        return nullptr;
     }
     task->problem.kind = PROBLEM_NONE;
-    return pool_take_at(task, POOL_FOR_ANALYTICS, NULL);
+    return pool_take_at(task, POOL_FOR_ANALYTICS, nullptr);
 }
 
 /*
@@ -74,7 +74,7 @@ static void leave_place(task_t *task, connection_t *connection)
 {
     const problem_t before = task->problem;
 
-    if (pool_run(task, connection, STR("SELECT RELEASE_ALL_LOCKS()"), &(driver_answer_t){0}) !=
+    if (pool_run(task, connection, STR("SELECT RELEASE_ALL_LOCKS()"), &(driver_answer_t){}) !=
         DRIVER_OK) {
         pool_hang_up(connection);
     }
@@ -85,9 +85,9 @@ static connection_t *take_for_analytics(task_t *task)
 {
     connection_t *connection = reach_for_analytics(task);
 
-    if (connection != NULL && !take_place(task, connection)) {
+    if (connection != nullptr && !take_place(task, connection)) {
         pool_give_back(connection);
-        return NULL;
+        return nullptr;
     }
     return connection;
 }
@@ -98,17 +98,17 @@ connection_t *route_take(task_t *task)
         return take_for_analytics(task);
     }
 
-    replica_t *replica = task->route.kind != DB_PRIMARY ? replica_choose(task->route) : NULL;
+    replica_t *replica = task->route.kind != DB_PRIMARY ? replica_choose(task->route) : nullptr;
 
-    if (replica != NULL) {
+    if (replica != nullptr) {
         connection_t *connection = take_from(task, replica);
 
-        if (connection != NULL) {
+        if (connection != nullptr) {
             return connection;
         }
         task->problem.kind = PROBLEM_NONE;
     }
-    return pool_take_at(task, set_for(task), NULL);
+    return pool_take_at(task, set_for(task), nullptr);
 }
 
 void route_give_back(task_t *task, connection_t *connection)
@@ -125,8 +125,8 @@ connection_t *route_take_instead(task_t *task, connection_t *failed)
 
     route_give_back(task, failed);
     if (!has_choice) {
-        return NULL;
+        return nullptr;
     }
     task->problem.kind = PROBLEM_NONE;
-    return pool_take_at(task, set_for(task), NULL);
+    return pool_take_at(task, set_for(task), nullptr);
 }

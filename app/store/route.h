@@ -33,13 +33,13 @@ static inline db_route_t route_for_analytics(usec_t since)
     return (db_route_t){.kind = DB_ANALYTICS, .since = since};
 }
 
-/* A connection for the task's route, or NULL. */
+/* A connection for the task's route, or null. */
 connection_t *route_take(task_t *task);
 
 void route_give_back(task_t *task, connection_t *connection);
 
 /*
- * For a statement that `failed` could not answer: one to the primary, or NULL if the route has no
+ * For a statement that `failed` could not answer: one to the primary, or null if the route has no
  * second choice. It gives `failed` back in either case.
  */
 connection_t *route_take_instead(task_t *task, connection_t *failed);

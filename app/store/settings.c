@@ -18,25 +18,25 @@ static bool check_login(task_t *task, const login_t *login)
     static const char plain[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-";
     const char *group = login->resource_group;
 
-    return group == NULL || group[strspn(group, plain)] == '\0' ||
+    return group == nullptr || group[strspn(group, plain)] == '\0' ||
            FAIL(task, PROBLEM_INVALID_FIELD,
                 "resource_group may hold only letters, digits, _ and -");
 }
 
-static bool check(task_t *task, const char *name UNUSED, void *values)
+static bool check(task_t *task, const char *, void *values)
 {
     store_settings_t *mysql = values;
-    const char *host = mysql->host != NULL ? mysql->host : "localhost";
+    const char *host = mysql->host != nullptr ? mysql->host : "localhost";
     address_t *first = ARENA_NEW(&keep, address_t, ADDRESSES_MAX);
 
     *first = (address_t){.name = mysql->socket, .socket = mysql->socket};
-    if (mysql->socket == NULL) {
+    if (mysql->socket == nullptr) {
         *first = (address_t){.name = str_printf(&keep, "%s:%" PRId64, host, mysql->port).ptr,
                              .host = host,
                              .port = (uint16_t)mysql->port};
     }
     mysql->primaries = (addresses_t){first, 1};
-    mysql->replica_addresses = (addresses_t){0};
+    mysql->replica_addresses = (addresses_t){};
     mysql->scan_login = mysql->login;
     mysql->scan_login.follower_read = mysql->follower_read;
     return check_login(task, &mysql->login) &&
@@ -77,7 +77,7 @@ static const setting_t settings[] = {
      .doc = "The resource group of TiDB or MySQL that its sessions join."},
     {SETTING(store_settings_t, follower_read, FLAG), .fallback = "no",
      .doc = "On TiDB, broadcast scans and estimates read from followers."},
-    {0},
+    {},
 };
 
 const settings_section_t store_section = {
@@ -88,20 +88,20 @@ const settings_section_t store_section = {
     .check = check,
 };
 
-static bool check_analytics(task_t *task, const char *name UNUSED, void *values)
+static bool check_analytics(task_t *task, const char *, void *values)
 {
     analytics_settings_t *analytics = values;
     login_t *login = &analytics->login;
-    addresses_t parsed = {0};
+    addresses_t parsed = {};
 
-    if (login->user == NULL && login->password != NULL) {
+    if (login->user == nullptr && login->password != nullptr) {
         return FAIL(task, PROBLEM_INVALID_FIELD, "password needs a user");
     }
-    if (login->user == NULL) {
+    if (login->user == nullptr) {
         login->user = store_settings.login.user;
         login->password = store_settings.login.password;
     }
-    if (analytics->server != NULL) {
+    if (analytics->server != nullptr) {
         if (!addresses_add(task, &keep, &parsed, "server", (setting_list_t){&analytics->server, 1},
                            (uint16_t)store_settings.port)) {
             return false;
@@ -129,7 +129,7 @@ static const setting_t analytics_keys[] = {
      .doc = "The resource group of TiDB or MySQL that its sessions join."},
     {LOGIN_SETTING(analytics_settings_t, follower_read, FLAG), .fallback = "no",
      .doc = "On TiDB, it reads from followers."},
-    {0},
+    {},
 };
 
 const settings_section_t analytics_section = {

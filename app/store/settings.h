@@ -7,8 +7,8 @@
 typedef struct {
     const char *user;
     const char *password;
-    const char *init_sql;       /* or NULL */
-    const char *resource_group; /* or NULL */
+    const char *init_sql;       /* or null */
+    const char *resource_group; /* or null */
     bool follower_read;
 } login_t;
 
@@ -33,7 +33,7 @@ typedef struct {
 } store_settings_t;
 
 typedef struct {
-    const char *server; /* or NULL */
+    const char *server; /* or null */
     login_t login;
     int64_t connections;
     usec_t timeout;

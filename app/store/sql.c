@@ -57,13 +57,13 @@ void sql_add(sql_t *sql, query_t query)
     for (size_t i = 0; i < query.count; i++) {
         const char *mark = strchr(rest, '?');
 
-        ENSURE(mark != NULL);
+        ENSURE(mark != nullptr);
         buf_add(&sql->text, (str_t){rest, (size_t)(mark - rest)});
         add_arg(&sql->text, &query.args[i]);
         rest = mark + 1;
     }
 
-    ENSURE(strchr(rest, '?') == NULL);
+    ENSURE(strchr(rest, '?') == nullptr);
     buf_add_text(&sql->text, rest);
 }
 

@@ -15,9 +15,7 @@
 #include "base/ids.h"
 
 /* For a list with no bound. Beyond 32,000 values MariaDB gives up on the index, and scans. */
-enum {
-    SQL_IDS_A_STATEMENT = 10000
-};
+constexpr int SQL_IDS_A_STATEMENT = 10000;
 
 /* The ids for one statement, from a place that is a multiple of that. */
 static inline ids_t sql_ids_from(ids_t ids, size_t first)

@@ -3,9 +3,7 @@
 #include "store/event_log.h"
 #include "store/txn_private.h"
 
-enum {
-    MAX_ATTEMPTS = 6
-};
+constexpr int MAX_ATTEMPTS = 6;
 
 usec_t txn_now(task_t *task)
 {
@@ -20,7 +18,7 @@ usec_t txn_now(task_t *task)
 
 void txn_outdate(task_t *task, const txn_guard_t *guard, uint64_t key)
 {
-    ENSURE(task->txn != NULL);
+    ENSURE(task->txn != nullptr);
     task->txn->guard = guard;
     ids_add(&task->arena, &task->txn->stale, key);
 }
@@ -50,7 +48,7 @@ bool txn_see_all_commits(task_t *task)
 static bool commit_unguarded(task_t *task)
 {
     if (task->work != WORK_ONLINE) {
-        return db_exec(task, NULL, SQL("COMMIT"));
+        return db_exec(task, nullptr, SQL("COMMIT"));
     }
     db_queue(task, SQL("COMMIT"));
     return txn_see_all_commits(task);
@@ -64,7 +62,7 @@ static bool commit_logged(task_t *task, struct txn *txn)
 {
     const txn_guard_t *guard = txn->guard;
     const uint32_t writer = event_log_writer(pool_number(txn->connection));
-    const uint64_t origin = guard != NULL ? guard->origin() : 0;
+    const uint64_t origin = guard != nullptr ? guard->origin() : 0;
     uint64_t position = 0;
 
     ids_sort_unique(&txn->stale);
@@ -72,7 +70,7 @@ static bool commit_logged(task_t *task, struct txn *txn)
         !check_on_time(task, txn)) {
         return false;
     }
-    if (guard == NULL) {
+    if (guard == nullptr) {
         return commit_unguarded(task);
     }
     if (!guard->before(task, txn->stale, writer)) {
@@ -104,7 +102,7 @@ static void roll_back(task_t *task, const struct txn *txn)
 {
     const problem_t cause = task->problem;
 
-    pool_run(task, txn->connection, STR("ROLLBACK"), &(driver_answer_t){0});
+    pool_run(task, txn->connection, STR("ROLLBACK"), &(driver_answer_t){});
     task->problem = cause;
 }
 
@@ -112,7 +110,7 @@ static bool attempt(task_t *task, txn_body_t *body, void *arg, bool *worth_retry
 {
     struct txn txn = {.connection = pool_take(task), .events = {.arena = &task->arena}};
 
-    if (txn.connection == NULL) {
+    if (txn.connection == nullptr) {
         return false;
     }
 
@@ -123,7 +121,7 @@ static bool attempt(task_t *task, txn_body_t *body, void *arg, bool *worth_retry
     if (!ok) {
         roll_back(task, &txn);
     }
-    task->txn = NULL;
+    task->txn = nullptr;
     buf_free(&txn.queued.text);
     pool_give_back(txn.connection);
     *worth_retry = txn.status == DRIVER_RETRY;
@@ -134,7 +132,7 @@ bool txn_run(task_t *task, txn_body_t *body, void *arg)
 {
     const usec_t deadline = clock_steady() + (task->work == WORK_BULK ? MINUTE : 6 * SECOND);
 
-    if (task->txn != NULL) {
+    if (task->txn != nullptr) {
         return body(task, arg);
     }
 

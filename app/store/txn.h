@@ -7,15 +7,15 @@
 typedef bool txn_body_t(task_t *task, void *arg);
 
 /* Commits if `body` returns true and rolls back if not. Inside a transaction it joins that one. */
-MUST_CHECK bool txn_run(task_t *task, txn_body_t *body, void *arg);
+[[nodiscard]] bool txn_run(task_t *task, txn_body_t *body, void *arg);
 
 /*
  * The same for a write that must not happen twice. `body` leaves the ids that it made in `*made`.
  * If the task's idempotency key was used before, nothing is written and `*made` gets those ids.
  */
-MUST_CHECK bool txn_once(task_t *task, txn_body_t *body, void *arg, ids_t *made);
+[[nodiscard]] bool txn_once(task_t *task, txn_body_t *body, void *arg, ids_t *made);
 
-/* Queues the receipts of several writes that each made one id. A NULL `once` needs none. */
+/* Queues the receipts of several writes that each made one id. A null `once` needs none. */
 void txn_queue_receipts(task_t *task, const once_t *const *once, const uint64_t *made,
                         size_t count);
 
@@ -28,7 +28,7 @@ bool txn_prune_receipts(task_t *task, const void *arg, bool *more);
  */
 usec_t txn_now(task_t *task);
 
-#define TXN_LATEST (2 * SECOND)
+constexpr usec_t TXN_LATEST = 2 * SECOND;
 
 /* How the cache takes part in a commit, without the store knowing of it. */
 typedef struct {

@@ -4,12 +4,10 @@
 #include "store/db.h"
 #include "store/txn_private.h"
 
-#define RECEIPT_LIFE DAY
+constexpr usec_t RECEIPT_LIFE = DAY;
 
-enum {
-    PRUNE_BATCH = 500,
-    SHARDS = 16, /* of the index by age */
-};
+constexpr int PRUNE_BATCH = 500;
+constexpr int SHARDS = 16; /* of the index by age */
 
 typedef struct {
     txn_body_t *body;
@@ -25,7 +23,7 @@ static str_t shortened(const digest_t *digest)
 
 static void add_receipt(sql_t *rows, const once_t *once, ids_t made)
 {
-    if (once != NULL) {
+    if (once != nullptr) {
         sql_join(rows, ",",
                  SQL("(?,?,?,?,?)", shortened(&once->key), shortened(&once->request),
                      ids_bytes(made), once->key.bytes[0] % SHARDS, clock_now()));
@@ -58,7 +56,7 @@ static bool run_with_receipt(task_t *task, void *arg)
     const once_call_t *call = arg;
     sql_t rows = sql_new(&task->arena);
 
-    *call->made = (ids_t){0};
+    *call->made = (ids_t){};
     if (!call->body(task, call->arg)) {
         return false;
     }
@@ -93,10 +91,10 @@ bool txn_once(task_t *task, txn_body_t *body, void *arg, ids_t *made)
 {
     /* A repeat can fail in any way before it reaches its receipt: on its own handle, say. */
     return txn_run(task, run_with_receipt, &(once_call_t){body, arg, made}) ||
-           (task->once != NULL && task->txn == NULL && replay(task, made));
+           (task->once != nullptr && task->txn == nullptr && replay(task, made));
 }
 
-bool txn_prune_receipts(task_t *task, const void *arg UNUSED, bool *more)
+bool txn_prune_receipts(task_t *task, const void *, bool *more)
 {
     uint64_t deleted = 0;
     const bool ok =

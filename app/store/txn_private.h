@@ -19,7 +19,7 @@ struct txn {
 };
 
 /* Sends what is queued and then `query`, on the transaction's connection or else on any. */
-MUST_CHECK bool db_send(task_t *task, query_t query, driver_answer_t *answer);
+[[nodiscard]] bool db_send(task_t *task, query_t query, driver_answer_t *answer);
 
 /* Makes the task's reads, and its Belfry-Seen, cover all that has been committed by now. */
-MUST_CHECK bool txn_see_all_commits(task_t *task);
+[[nodiscard]] bool txn_see_all_commits(task_t *task);

@@ -24,13 +24,13 @@ const str_t seeds[] = {
         "\"overrides\":{\"apns\":{\"aps\":{\"alert\":null}},\"fcm\":{\"android\":{\"ttl\":\"1s\"}},"
         "\"xiaomi\":{\"extra\":1},\"getui\":{},\"jpush\":{},\"huawei\":{}}}"),
     SEED(" {\"silent\":true,\"data\":{\"a\":\"b\"}}"),
-    {0},
+    {},
 };
 
 static void check_parser(task_t *task, str_t text)
 {
-    json_object *tree = NULL;
-    json_object *again = NULL;
+    json_object *tree = nullptr;
+    json_object *again = nullptr;
 
     if (!json_parse(task, text, &tree)) {
         ensure_refused(task);
@@ -47,7 +47,7 @@ static str_t emitted(task_t *task, const message_t *message)
 {
     buf_t json = {.arena = &task->arena};
 
-    message_emit(&json, NULL, message);
+    message_emit(&json, nullptr, message);
     return buf_str(&json);
 }
 
@@ -58,13 +58,13 @@ static void check_message(task_t *task, str_t text)
     const envelope_t envelope = {.job = 1, .expires_at = clock_now() + HOUR};
 
     ensure_valid_or_refused(task, &message_shape, message);
-    if (message == NULL) {
+    if (message == nullptr) {
         return;
     }
 
     const message_t *again = input_from_json(task, &message_shape, emitted(task, message));
 
-    ENSURE(again != NULL && str_equal(emitted(task, again), emitted(task, message)));
+    ENSURE(again != nullptr && str_equal(emitted(task, again), emitted(task, message)));
     for (provider_type_t type = 0; type < PROVIDER_TYPES; type++) {
         const provider_t provider = {.name = "main",
                                      .type = type,
@@ -88,11 +88,11 @@ static void check(task_t *task, str_t input)
     if (path.len == 0) {
         check_message(task, input);
     }
-    for (route_walk_t walk = {0}; route_walk(&walk);) {
+    for (route_walk_t walk = {}; route_walk(&walk);) {
         const shape_t *shape = walk.route->body;
 
-        if (shape != NULL && shape->size > 0 &&
-            request_path_matches(walk.route->path, path, (str_t[PATH_MAX_ARGS]){0})) {
+        if (shape != nullptr && shape->size > 0 &&
+            request_path_matches(walk.route->path, path, (str_t[PATH_MAX_ARGS]){})) {
             ensure_valid_or_refused(task, shape, input_from_json(task, shape, input));
         }
     }

@@ -18,7 +18,7 @@ const str_t seeds[] = {
          "1b>,yes,\"a,b\",zh_CN,UTC\n"),
     SEED("\3external_id|author|title|url\r7|\xc2\xa0"
          "1|\"open|https://a/b\r"),
-    {0},
+    {},
 };
 
 static void check_record(const record_t *record, uint64_t last_line)
@@ -54,7 +54,7 @@ static void check(task_t *task, str_t input)
         ENSURE(text.len < before);
         check_record(&record, line);
         ENSURE(record.line != header.row.line || header_is_repeated(&header, &record));
-        if (row_read(&task->arena, &options, &header, &record, row).reason == NULL) {
+        if (row_read(&task->arena, &options, &header, &record, row).reason == nullptr) {
             ensure_valid(shape, row);
         }
     }

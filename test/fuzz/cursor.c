@@ -10,14 +10,14 @@ const str_t seeds[] = {
     SEED("\x00\x80\x80\xf9\xc0\xc1\xc4\x82\x03\x2a"),
     SEED("\x01\xff\xff\xff\xff\xff\xff\xff\xff\x7f\x01markMARK"),
     SEED("AAAAAAAAAAAAAAAAAAAAAAAAAAAA-_=="),
-    {0},
+    {},
 };
 
 static str_t emitted(task_t *task, const cursor_t *cursor)
 {
     buf_t json = {.arena = &task->arena};
 
-    cursor_emit(&json, NULL, LIST, cursor);
+    cursor_emit(&json, nullptr, LIST, cursor);
 
     str_t text = buf_str(&json);
 
@@ -41,7 +41,7 @@ static void check(task_t *task, str_t input)
     crypto_seal(&sealed, LIST, input);
     ENSURE(cursor_read_bytes(task, LIST, buf_str(&sealed), &place) && str_equal(place, input));
     ENSURE(!cursor_read_bytes(task, STR("feed 8"), buf_str(&sealed), &place));
-    ENSURE(cursor_read_struct(task, LIST, buf_str(&sealed), &(entry_t){0}, sizeof(entry_t)) ==
+    ENSURE(cursor_read_struct(task, LIST, buf_str(&sealed), &(entry_t){}, sizeof(entry_t)) ==
            (input.len == sizeof(entry_t)));
     if (!cursor_read(task, LIST, buf_str(&sealed), &cursor)) {
         ensure_refused(task);

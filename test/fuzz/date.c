@@ -13,7 +13,7 @@ const str_t seeds[] = {
     SEED("2030年1月31日"),
     SEED("20300131"),
     SEED("1700000000000000"),
-    {0},
+    {},
 };
 
 /* Whatever is read can be shown, and read back to the millisecond. */
@@ -30,14 +30,14 @@ static void ensure_showable(task_t *task, usec_t time)
 static void check(task_t *task, str_t input)
 {
     const char *text = str_copy(&task->arena, input).ptr;
-    usec_t times[3] = {0};
+    usec_t times[3] = {};
     bool read[3];
 
     if (clock_parse(input, &times[0])) {
         ensure_showable(task, times[0]);
     }
     for (date_order_t order = DATES_UNSAID; order <= DATES_MONTH_FIRST; order++) {
-        read[order] = date_read(text, order, &times[order]) == NULL;
+        read[order] = date_read(text, order, &times[order]) == nullptr;
         if (read[order]) {
             ensure_showable(task, times[order]);
         }

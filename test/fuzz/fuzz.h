@@ -14,13 +14,10 @@
 #include "base/host.h"
 #include "base/text.h"
 
-/* Ends in {0}. */
+/* Ends in {}. */
 extern const str_t seeds[];
 
-#define SEED(literal)                   \
-    {                                   \
-        "" literal, sizeof(literal) - 1 \
-    }
+#define SEED(literal) {"" literal, sizeof(literal) - 1}
 
 static void check(task_t *task, str_t input);
 
@@ -50,7 +47,7 @@ static inline void write_file(const char *path, str_t contents)
 {
     FILE *file = fopen(path, "w");
 
-    ENSURE(file != NULL);
+    ENSURE(file != nullptr);
     ENSURE(contents.len == 0 || fwrite(contents.ptr, contents.len, 1, file) == 1);
     fclose(file);
 }
@@ -59,7 +56,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    task_t task = {0};
+    task_t task = {};
 
     host_settings.secret = "a secret for fuzzing, and long enough";
     check(&task, (str_t){(const char *)bytes, size});
@@ -71,9 +68,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 
-int LLVMFuzzerInitialize(int *argc UNUSED, char ***argv UNUSED)
+int LLVMFuzzerInitialize(int *, char ***)
 {
-    for (size_t i = 0; seeds[i].ptr != NULL; i++) {
+    for (size_t i = 0; seeds[i].ptr != nullptr; i++) {
         char path[32];
 
         snprintf(path, sizeof(path), "corpus/seed-%zu", i);
@@ -86,9 +83,9 @@ int LLVMFuzzerInitialize(int *argc UNUSED, char ***argv UNUSED)
 
 int main(void)
 {
-    for (const str_t *seed = seeds; seed->ptr != NULL; seed++) {
+    for (const str_t *seed = seeds; seed->ptr != nullptr; seed++) {
         for (size_t len = 1; len <= seed->len; len++) {
-            uint8_t *copy = memcpy(heap_resize(NULL, len), seed->ptr, len);
+            uint8_t *copy = memcpy(heap_resize(nullptr, len), seed->ptr, len);
 
             LLVMFuzzerTestOneInput(copy, len);
             free(copy);

@@ -15,7 +15,7 @@ const str_t seeds[] = {
     SEED("{\"kty\":\"EC\",\"crv\":\"P-256\",\"alg\":\"ES256\"," /* the curve's base point */
          "\"x\":\"axfR8uEsQkf4vOblY6RA8ncDfYEt6zOg9KE5RdiYwpY\","
          "\"y\":\"T-NC4v4af5uO5-tKfA-eFivOM1drMV7Oy7ZAaDe_UfU\"}\n{}"),
-    {0},
+    {},
 };
 
 static str_t signed_token(task_t *task, str_t header, str_t claims, size_t copies)
@@ -54,7 +54,7 @@ static void check_as_key(task_t *task, json_object *jwk, str_t header)
 {
     jwt_key_t *key = jwt_key_from_jwk(task, jwk);
 
-    if (key == NULL) {
+    if (key == nullptr) {
         ensure_refused(task);
     } else {
         ENSURE(!verifies(task, signed_token(task, header, STR("{}"), 2), key));
@@ -69,11 +69,11 @@ static void check(task_t *task, str_t input)
     str_t claims = input;
     const str_t header = str_cut(&claims, '\n');
     const str_t token = signed_token(task, header, claims, 1);
-    json_object *tree = NULL;
+    json_object *tree = nullptr;
     const bool has_header = json_parse(task, header, &tree);
     const bool is_right = has_header && str_is(json_str(json_member(tree, "alg")), "HS256") &&
-                          json_member(tree, "crit") == NULL &&
-                          json_parse(task, claims, &(json_object *){0});
+                          json_member(tree, "crit") == nullptr &&
+                          json_parse(task, claims, &(json_object *){});
 
     ENSURE(!verifies(task, input, other) && !verifies(task, token, other));
     ENSURE(verifies(task, token, key) == is_right);

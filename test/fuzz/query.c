@@ -13,7 +13,7 @@ const str_t seeds[] = {
     SEED("/v1/devices?token=%3C0a1b%202c%3E"),
     SEED("/v1/sessions?handle=mina&password=a+b%26c"),
     SEED("/v1/items/1/comments?body=Bravo&parent=5"),
-    {0},
+    {},
 };
 
 static void check_escapes(task_t *task, str_t text)
@@ -27,7 +27,7 @@ static void check_escapes(task_t *task, str_t text)
 
 static void check_shape(task_t *task, const shape_t *shape, str_t query)
 {
-    if (shape != NULL && shape->size > 0) {
+    if (shape != nullptr && shape->size > 0) {
         ensure_valid_or_refused(task, shape, input_from_query(task, shape, query));
     }
 }
@@ -38,9 +38,9 @@ static void check(task_t *task, str_t input)
     request_t request = {.task = task};
 
     check_escapes(task, input);
-    request_read_params(&request, (char *[]){(char *)uri.ptr, NULL});
-    for (route_walk_t walk = {0}; route_walk(&walk);) {
-        str_t args[PATH_MAX_ARGS] = {0};
+    request_read_params(&request, (char *[]){(char *)uri.ptr, nullptr});
+    for (route_walk_t walk = {}; route_walk(&walk);) {
+        str_t args[PATH_MAX_ARGS] = {};
 
         if (!request_path_matches(walk.route->path, request.path, args)) {
             continue;

@@ -10,16 +10,14 @@
 
 #define ZEROS "\0\0\0\0\0\0\0\0"
 
-enum {
-    LAYOUT = 7,
-    POSITION = 100,
-};
+constexpr int LAYOUT = 7;
+constexpr int POSITION = 100;
 
 const str_t seeds[] = {
     SEED("\0" ZEROS ZEROS "\x2a\0\0\0\0\0\0\0" ZEROS "\2\0\0\0\0\0\0\0" ZEROS
          "\4\0\0\0\0\0\0\0" ZEROS "miMina\"id\":\"42\""),
     SEED("\1" ZEROS ZEROS ZEROS "\xff\xff\xff\xff\xff\xff\xff\xff" ZEROS ZEROS ZEROS ZEROS "x"),
-    {0},
+    {},
 };
 
 static str_t cached;
@@ -27,7 +25,7 @@ static str_t cached;
 /* The linker puts this in the cache's place. */
 str_t *__wrap_cache_get_ids(task_t *task, const cache_kind_t *kind, ids_t ids);
 
-str_t *__wrap_cache_get_ids(task_t *task UNUSED, const cache_kind_t *kind UNUSED, ids_t ids UNUSED)
+str_t *__wrap_cache_get_ids(task_t *, const cache_kind_t *, ids_t)
 {
     return &cached;
 }
@@ -60,11 +58,11 @@ static void check_entity(task_t *task, const entity_t *entity, str_t value)
     const entity_head_t *head = entity_get_all(task, entity, IDS_ONE(1))[0];
     size_t size = entity->size;
 
-    ENSURE((head != NULL) == (value.len >= entity->size));
-    if (head == NULL) {
+    ENSURE((head != nullptr) == (value.len >= entity->size));
+    if (head == nullptr) {
         return;
     }
-    for (const field_t *field = entity->fields; field->name != NULL; field++) {
+    for (const field_t *field = entity->fields; field->name != nullptr; field++) {
         if ((field->type == FIELD_TEXT || field->type == FIELD_JSON) &&
             !(field->flags & FIELD_UNKEPT)) {
             const str_t *text = (const str_t *)((const char *)head + field->offset);

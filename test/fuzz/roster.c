@@ -6,7 +6,7 @@
 const str_t seeds[] = {
     SEED("\x08\x90\x4e\0\4apns\0\0\x0a\7tag1\1tag2"),
     SEED("\6\0\xad\3\3fcm\4busy\1\x0b\x09tag1\5token\0\0\0\0\0\0\5\1tag3"),
-    {0},
+    {},
 };
 
 /* A sum, because packing gathers the entries of one note. */

@@ -16,13 +16,13 @@ const str_t seeds[] = {
          "url = https://127.0.0.1:1\n"),
     SEED("[provider.x]\ntype = xiaomi\nsecret = s\npackage = p\n[belfry]\nmode = push\n"),
     SEED("[mysql]\nport = 65535\ntimeout = 9223372036854775807ms\n"),
-    {0},
+    {},
 };
 
 static void ensure_in_bounds(const settings_section_t *section, const char *values)
 {
-    for (const setting_t *setting = section->settings; setting->name != NULL; setting++) {
-        if (setting->fallback != NULL && setting->type >= SETTING_NUMBER &&
+    for (const setting_t *setting = section->settings; setting->name != nullptr; setting++) {
+        if (setting->fallback != nullptr && setting->type >= SETTING_NUMBER &&
             setting->type <= SETTING_DURATION) {
             const int64_t amount = *(const int64_t *)(values + setting->offset);
 
@@ -33,12 +33,13 @@ static void ensure_in_bounds(const settings_section_t *section, const char *valu
 
 static void check_loaded(void)
 {
-    for (const settings_section_t *const *each = all_sections; *each != NULL; each++) {
-        if ((*each)->instances == NULL) {
+    for (const settings_section_t *const *each = all_sections; *each != nullptr; each++) {
+        if ((*each)->instances == nullptr) {
             ensure_in_bounds(*each, (*each)->values);
             continue;
         }
-        for (const settings_instance_t *one = *(*each)->instances; one != NULL; one = one->next) {
+        for (const settings_instance_t *one = *(*each)->instances; one != nullptr;
+             one = one->next) {
             ensure_in_bounds(*each, one->values);
         }
     }
@@ -47,9 +48,9 @@ static void check_loaded(void)
 /* A process loads its settings once, so a key without a default is not cleared. */
 static void forget(void)
 {
-    for (const settings_section_t *const *each = all_sections; *each != NULL; each++) {
+    for (const settings_section_t *const *each = all_sections; *each != nullptr; each++) {
         for (const setting_t *setting = (*each)->settings;
-             (*each)->instances == NULL && setting->name != NULL; setting++) {
+             (*each)->instances == nullptr && setting->name != nullptr; setting++) {
             if (setting->type <= SETTING_LIST) {
                 setting_store(&keep, setting, (*each)->values, STR(""), "");
             }
@@ -73,7 +74,7 @@ static void check(task_t *task, str_t input)
     if (settings_load(task, all_sections, path)) {
         check_loaded();
     } else {
-        ENSURE(strstr(task->problem.detail, path) != NULL);
+        ENSURE(strstr(task->problem.detail, path) != nullptr);
         ensure_refused(task);
     }
     close(fd);

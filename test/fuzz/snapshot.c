@@ -9,16 +9,14 @@
 #include "cache/settings.h"
 #include "cache/snapshot.h"
 
-enum {
-    IDS = 16,
-    LAYOUT = 7,
-};
+constexpr int IDS = 16;
+constexpr int LAYOUT = 7;
 
 /* Each record is an id and a value. An empty value stands for a tombstone. */
 const str_t seeds[] = {
     SEED("\1\3one\2\3two\3\5three\2\0"),
     SEED("\5\1a\5\1a\xff\xff\xff\xff\xff\xff\xff\xff\xff\1\x7f"),
-    {0},
+    {},
 };
 
 static char folder[] = "snapshot-XXXXXX";
@@ -27,6 +25,7 @@ static void remove_files(void)
 {
     const int fd = open(folder, O_DIRECTORY);
 
+    ENSURE(fd >= 0);
     unlinkat(fd, "hot.snapshot", 0);
     unlinkat(fd, "hot.tombstones", 0);
     unlinkat(fd, "hot.turn", 0);
@@ -40,7 +39,7 @@ static void put(task_t *task, const char *name, str_t contents)
 {
     static long serial;
     const char *path = str_printf(&task->arena, "%s/%s", folder, name).ptr;
-    const struct timespec stamp = {time(NULL), ++serial % 1000000000};
+    const struct timespec stamp = {time(nullptr), ++serial % 1000000000};
 
     write_file(path, contents);
     ENSURE(utimensat(AT_FDCWD, path, (struct timespec[]){stamp, stamp}, 0) == 0);
@@ -55,7 +54,7 @@ static void load(task_t *task, str_t snapshot, str_t tombstones)
 
 static void begin_snapshot(task_t *task)
 {
-    if (hot_settings.dir == NULL) {
+    if (hot_settings.dir == nullptr) {
         hot_settings = (hot_settings_t){.dir = mkdtemp(folder), .max_age = HOUR};
         atexit(remove_files);
     }
@@ -66,7 +65,7 @@ static void begin_snapshot(task_t *task)
 static void end_snapshot(task_t *task, buf_t *out)
 {
     const char *path = str_printf(&task->arena, "%s/hot.snapshot", folder).ptr;
-    str_t stored = {0};
+    str_t stored = {};
 
     ENSURE(snapshot_store(task, clock_now()) && file_read(task, path, SIZE_MAX - 1, &stored));
     snapshot_end_turn();
@@ -82,8 +81,8 @@ static void check(task_t *task, str_t input)
 {
     buf_t snapshot = {.arena = &task->arena};
     buf_t tombstones = {.arena = &task->arena};
-    str_t values[IDS] = {0};
-    bool buried[IDS] = {0};
+    str_t values[IDS] = {};
+    bool buried[IDS] = {};
 
     begin_snapshot(task);
     for (unpack_t in = {.rest = input}; unpack_has_more(&in);) {

@@ -12,15 +12,15 @@ const str_t seeds[] = {
     SEED("token=0123456789abcdef0123456789abcdef0123 123e4567-e89b-12d3-a456-426614174000"),
     SEED("{\"time\":\"2030-01-31T09:00:00.000Z\",\"user\":\"7\",\"method\":\"GET\","
          "\"route\":\"/v1/items/{id}\",\"status\":200}"),
-    {0},
+    {},
 };
 
 static void check_emitted(task_t *task, str_t text)
 {
     buf_t line = {.arena = &task->arena};
-    json_object *tree = NULL;
+    json_object *tree = nullptr;
 
-    emit_open(&line, NULL, '{');
+    emit_open(&line, nullptr, '{');
     emit_str(&line, "whole", text);
     log_emit_scrubbed(&line, "scrubbed", text, 40);
     emit_close(&line, '}');

@@ -43,9 +43,9 @@ static inline void ensure_valid_single(const field_t *field, const value_t *valu
 
 static inline void ensure_valid(const shape_t *shape, const void *values)
 {
-    const field_t *field = NULL;
+    const field_t *field = nullptr;
 
-    for (size_t i = 0; (field = shape_field(shape, i)) != NULL; i++) {
+    for (size_t i = 0; (field = shape_field(shape, i)) != nullptr; i++) {
         const value_t *value = field_value(field, values);
 
         ENSURE(value->given || !(field->flags & FIELD_REQUIRED));
@@ -63,7 +63,7 @@ static inline void ensure_valid(const shape_t *shape, const void *values)
 /* For what an input_from_...() gave. */
 static inline void ensure_valid_or_refused(task_t *task, const shape_t *shape, const void *values)
 {
-    if (values != NULL) {
+    if (values != nullptr) {
         ensure_valid(shape, values);
     } else {
         ensure_refused(task);

@@ -30,7 +30,7 @@ const str_t seeds[] = {
          "\\\"a\\\"]}\"}"),
     SEED("\5\0{\"statuses\":[{\"token\":\"a\",\"biTag\":\"7\",\"status\":2,\"timestamp\":1}]}"),
     SEED("\6\0{\"results\":[{\"token\":\"a\",\"status\":\"dead\",\"reason\":\"r\"}]}"),
-    {0},
+    {},
 };
 
 static void ensure_sound(const verdict_t *verdict)
@@ -44,7 +44,7 @@ static void ensure_sound(const verdict_t *verdict)
 static void check_batch(task_t *task, const provider_t *provider, const client_reply_t *reply)
 {
     const vendor_t *vendor = vendor_of(provider);
-    verdict_t verdicts[2] = {0};
+    verdict_t verdicts[2] = {};
     const exchange_t exchange = {
         .task = task,
         .account = &(account_t){.provider = provider, .url = "https://vendor.test"},
@@ -104,18 +104,18 @@ static void check(task_t *task, str_t input)
     verdict_t verdict = {.status = status};
     grant_t grant = {.text = {.arena = &task->arena}};
 
-    if (vendor->read_failure != NULL) {
-        vendor->read_failure(task, &(rendered_t){0}, input, &verdict);
+    if (vendor->read_failure != nullptr) {
+        vendor->read_failure(task, &(rendered_t){}, input, &verdict);
         ensure_sound(&verdict);
     } else {
         check_batch(task, &provider, &reply);
     }
-    if (vendor->read_grant != NULL) {
+    if (vendor->read_grant != nullptr) {
         verdict = vendor->read_grant(task, &reply, &grant);
         ensure_sound(&verdict);
         ENSURE(grant.lifetime <= DAY);
     }
-    if (vendor->read_callback != NULL) {
+    if (vendor->read_callback != nullptr) {
         check_callback(task, &provider, input);
     }
 }

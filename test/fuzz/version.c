@@ -3,10 +3,8 @@
 
 #include "push/device/trait.h"
 
-enum {
-    MAX_PARTS = 6,
-    LOCALE_COLUMN = 40,
-};
+constexpr int MAX_PARTS = 6;
+constexpr int LOCALE_COLUMN = 40;
 
 const str_t seeds[] = {
     SEED("6.3\n6.3.0"),
@@ -14,7 +12,7 @@ const str_t seeds[] = {
     SEED("4294967295.0.0.0.0.1\n4294967296"),
     SEED("ZH_hant_tw\n"),
     SEED("en_US.UTF-8\n0"),
-    {0},
+    {},
 };
 
 typedef struct {
@@ -25,7 +23,7 @@ typedef struct {
 static parts_t parts_of(arena_t *arena, str_t version)
 {
     char *rest = strpbrk(str_copy(arena, version).ptr, "0123456789");
-    parts_t parts = {0};
+    parts_t parts = {};
 
     for (size_t i = 0; i == 0 || (i < MAX_PARTS && *rest++ == '.'); i++) {
         parts.at[i] = strtoull(rest, &rest, 10);
@@ -45,10 +43,10 @@ static int compare_parts(parts_t a, parts_t b)
 
 static void check_locale(arena_t *arena, str_t text)
 {
-    if (trait_locale_check(text) == NULL) {
+    if (trait_locale_check(text) == nullptr) {
         const str_t locale = trait_locale(arena, text);
 
-        ENSURE(locale.len <= LOCALE_COLUMN && trait_locale_check(locale) == NULL);
+        ENSURE(locale.len <= LOCALE_COLUMN && trait_locale_check(locale) == nullptr);
         ENSURE(str_equal(trait_locale(arena, locale), locale));
     }
 }
@@ -62,7 +60,7 @@ static void check(task_t *task, str_t input)
 
     check_locale(arena, first);
     ENSURE(keys[0].len <= MAX_PARTS * sizeof(uint32_t));
-    ENSURE((keys[0].len > 0) == (trait_version_check(first) == NULL));
+    ENSURE((keys[0].len > 0) == (trait_version_check(first) == nullptr));
     if (keys[0].len > 0 && keys[1].len > 0) {
         const int order = str_compare(keys[0], keys[1]);
 

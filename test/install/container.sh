@@ -39,8 +39,8 @@ trap finish EXIT
 
 inside() {
     nsenter --target "$(pgrep --parent "$nspawn" --exact systemd)" --all --root \
-        env --ignore-environment --chdir=/root/checkout PATH=/usr/sbin:/usr/bin HOME=/root \
-        LANG=C.UTF-8 PYTHONDONTWRITEBYTECODE=1 "$@"
+        env --ignore-environment --chdir=/root/checkout PATH=/usr/local/bin:/usr/sbin:/usr/bin \
+        HOME=/root LANG=C.UTF-8 PYTHONDONTWRITEBYTECODE=1 "$@"
 }
 
 until inside systemctl --quiet is-active sysinit.target 2>/dev/null; do

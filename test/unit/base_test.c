@@ -90,9 +90,9 @@ TEST(numbers_are_refused_just_past_their_range)
 
     assert_true(str_to_i64(STR("-9223372036854775808"), &number) && number == INT64_MIN);
     assert_false(str_to_i64(STR("9223372036854775808"), &number));
-    assert_true(str_to_u64(STR("18446744073709551615"), &(uint64_t){0}));
-    assert_false(str_to_u64(STR("18446744073709551616"), &(uint64_t){0}));
-    assert_false(str_to_u64(STR(""), &(uint64_t){0}) || str_to_u64(STR("+1"), &(uint64_t){0}));
+    assert_true(str_to_u64(STR("18446744073709551615"), &(uint64_t){}));
+    assert_false(str_to_u64(STR("18446744073709551616"), &(uint64_t){}));
+    assert_false(str_to_u64(STR(""), &(uint64_t){}) || str_to_u64(STR("+1"), &(uint64_t){}));
 }
 
 TEST(min_and_max_evaluate_their_arguments_once)
@@ -110,9 +110,9 @@ TEST(any_bytes_are_emitted_as_json_and_valid_text_unchanged)
     for (int round = 0; round < 5000; round++) {
         const str_t bytes = chance_bytes(6);
         buf_t out = new_buf();
-        json_object *tree = NULL;
+        json_object *tree = nullptr;
 
-        emit_open(&out, NULL, '{');
+        emit_open(&out, nullptr, '{');
         emit_str(&out, "a", bytes);
         emit_close(&out, '}');
         assert_true(json_parse(&own_task, buf_str(&out), &tree));
@@ -143,7 +143,7 @@ TEST(json_that_the_library_would_change_is_refused)
     };
     static const char right[] =
         "{\"a:\":[-0.10,1E+400,18446744073709551615,\"\\u0000\\\\\",{\"\":null}]}";
-    json_object *tree = NULL;
+    json_object *tree = nullptr;
 
     for (size_t i = 0; i < COUNT_OF(wrong); i++) {
         assert_false(json_parse(&own_task, str_from(wrong[i]), &tree));
@@ -195,10 +195,8 @@ TEST(a_ring_keeps_order_and_refuses_only_when_full)
     assert_true(str_equal(buf_str(&put), buf_str(&drained)));
 }
 
-enum {
-    RING_WRITERS = 4,
-    MESSAGES_A_WRITER = 5000,
-};
+constexpr int RING_WRITERS = 4;
+constexpr int MESSAGES_A_WRITER = 5000;
 
 static ring_t shared_ring;
 
@@ -214,19 +212,19 @@ static void *write_messages(void *writer)
             sched_yield();
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 TEST(a_ring_keeps_the_messages_of_many_threads_whole_and_in_order)
 {
     int writers[RING_WRITERS];
-    uint64_t next[RING_WRITERS] = {0};
+    uint64_t next[RING_WRITERS] = {};
     pthread_t threads[RING_WRITERS];
 
     ring_init(&shared_ring, 4 * KIB);
     for (int i = 0; i < RING_WRITERS; i++) {
         writers[i] = i;
-        pthread_create(&threads[i], NULL, write_messages, &writers[i]);
+        pthread_create(&threads[i], nullptr, write_messages, &writers[i]);
     }
 
     for (int left = RING_WRITERS * MESSAGES_A_WRITER; left > 0; sched_yield()) {
@@ -245,7 +243,7 @@ TEST(a_ring_keeps_the_messages_of_many_threads_whole_and_in_order)
     }
 
     for (int i = 0; i < RING_WRITERS; i++) {
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
     }
 }
 
@@ -287,7 +285,7 @@ TEST(sql_arguments_are_written_by_their_type)
 
     sql_add(&inner, SQL("?", "?'"));
     sql_add(&sql, SQL("? ? ? ? (?) (?) ?", -1, UINT64_MAX, &inner, sql_or_null(STR("")), IDS_ONE(7),
-                      (ids_t){0}, sql_raw("t")));
+                      (ids_t){}, sql_raw("t")));
     assert_text(buf_str(&sql.text), "-1 18446744073709551615 X'3f27' NULL (7) (NULL) t");
 
     sql = sql_new(&own_task.arena);
@@ -314,5 +312,5 @@ int main(void)
         CASE(sql_arguments_are_written_by_their_type),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -74,7 +74,7 @@ TEST(only_a_count_that_keeps_changing_lags_and_not_for_a_second)
 
 TEST(the_tier_stays_within_its_size_and_spares_what_is_used)
 {
-    static const char bytes[200] = {0};
+    static const char bytes[200] = {};
     size_t held = 0;
     record_t found;
 
@@ -108,8 +108,8 @@ TEST(a_slot_never_forgets_a_write_and_blames_only_its_key_for_the_newest)
     enum {
         KEYS = 5
     };
-    uint64_t written[KEYS] = {0};
-    slot_t slot = {0};
+    uint64_t written[KEYS] = {};
+    slot_t slot = {};
 
     for (uint64_t round = 100; round < 100000; round++) {
         const uint64_t key = chance_below(KEYS);
@@ -153,5 +153,5 @@ int main(void)
 
     cache_settings.ttl = HOUR;
     local_open(MIB);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

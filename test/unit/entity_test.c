@@ -39,5 +39,5 @@ int main(void)
         CASE(a_list_that_is_not_utf8_is_refused_by_line),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -13,8 +13,8 @@ static void assert_reads(const char *text, date_order_t order, const char *expec
     const char *reason = date_read(text, order, &time);
 
     assert_true(clock_parse(str_from(expected), &wanted));
-    if (reason != NULL || time != wanted) {
-        fail_msg("%s: %s", text, reason != NULL ? reason : "read as another time");
+    if (reason != nullptr || time != wanted) {
+        fail_msg("%s: %s", text, reason != nullptr ? reason : "read as another time");
     }
 }
 
@@ -23,12 +23,12 @@ static void assert_refused(const char *text, date_order_t order, const char *cau
     usec_t time = 0;
     const char *reason = date_read(text, order, &time);
 
-    if (reason == NULL || strstr(reason, cause) == NULL) {
-        fail_msg("%s: %s", text, reason != NULL ? reason : "was read");
+    if (reason == nullptr || strstr(reason, cause) == nullptr) {
+        fail_msg("%s: %s", text, reason != nullptr ? reason : "was read");
     }
 }
 
-static void spellings_of_one_day_agree(void **state UNUSED)
+static void spellings_of_one_day_agree(void **)
 {
     static const char *const spellings[] = {
         "2024-03-25",
@@ -53,7 +53,7 @@ static void spellings_of_one_day_agree(void **state UNUSED)
     }
 }
 
-static void spellings_of_one_instant_agree(void **state UNUSED)
+static void spellings_of_one_instant_agree(void **)
 {
     static const char *const spellings[] = {
         "2024-03-25 14:30:00",     "2024-03-25 14:30",          "2024-03-25T14:30:00.000",
@@ -69,7 +69,7 @@ static void spellings_of_one_instant_agree(void **state UNUSED)
     assert_reads("2024-03-25 14:30:00.25", DATES_UNSAID, "2024-03-25T14:30:00.25Z");
 }
 
-static void an_ambiguous_date_needs_its_order(void **state UNUSED)
+static void an_ambiguous_date_needs_its_order(void **)
 {
     assert_refused("01/02/2024", DATES_UNSAID, "ambiguous");
     assert_refused("25/03/24", DATES_UNSAID, "ambiguous");
@@ -80,7 +80,7 @@ static void an_ambiguous_date_needs_its_order(void **state UNUSED)
     assert_refused("25/03/2024", DATES_MONTH_FIRST, "01/31/2030");
 }
 
-static void what_is_no_time_is_refused(void **state UNUSED)
+static void what_is_no_time_is_refused(void **)
 {
     static const char *const texts[] = {
         "2023-02-29",
@@ -107,12 +107,12 @@ static void assert_right_or_ambiguous(const char *text, time_t second)
     usec_t time = 0;
     const char *reason = date_read(text, DATES_UNSAID, &time);
 
-    if (reason != NULL ? strstr(reason, "ambiguous") == NULL : time != second * SECOND) {
+    if (reason != nullptr ? strstr(reason, "ambiguous") == nullptr : time != second * SECOND) {
         fail_msg("%s was misread", text);
     }
 }
 
-static void no_time_is_ever_misread(void **state UNUSED)
+static void no_time_is_ever_misread(void **)
 {
     unsigned seed = 1;
 
@@ -124,7 +124,7 @@ static void no_time_is_ever_misread(void **state UNUSED)
         strftime(texts, sizeof(texts),
                  "%d/%m/%Y %T|%m/%d/%Y %r|%d.%m.%Y %T|%F %T|%e %B %Y %T|%b %d, %Y %r|%m-%d-%Y %T",
                  gmtime_r(&second, &fields));
-        for (char *rest = texts; rest != NULL;) {
+        for (char *rest = texts; rest != nullptr;) {
             assert_right_or_ambiguous(strsep(&rest, "|"), second);
         }
     }
@@ -140,5 +140,5 @@ int main(void)
         cmocka_unit_test(no_time_is_ever_misread),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

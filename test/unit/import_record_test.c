@@ -7,10 +7,8 @@
 #include "base/buf.h"
 #include "import/record.h"
 
-enum {
-    ROWS = 500,
-    CELLS = 3,
-};
+constexpr int ROWS = 500;
+constexpr int CELLS = 3;
 
 static str_t random_cell(arena_t *arena, unsigned *seed)
 {
@@ -40,7 +38,7 @@ static uint64_t write_cell(buf_t *out, str_t cell, const char *line_end)
 
 static void round_trip(unsigned seed, char separator, const char *line_end)
 {
-    arena_t arena = {0};
+    arena_t arena = {};
     buf_t file = {.arena = &arena};
     record_parser_t *parser = record_parser_new(&arena, separator);
     record_t *record = ARENA_NEW(&arena, record_t, 1);
@@ -71,16 +69,16 @@ static void round_trip(unsigned seed, char separator, const char *line_end)
     arena_free(&arena);
 }
 
-static void cells_and_line_numbers_survive_any_separator_and_line_end(void **state UNUSED)
+static void cells_and_line_numbers_survive_any_separator_and_line_end(void **)
 {
     round_trip(1, ',', "\n");
     round_trip(2, ';', "\r\n");
     round_trip(3, '\t', "\r");
 }
 
-static void an_unclosed_quote_spoils_only_its_own_line(void **state UNUSED)
+static void an_unclosed_quote_spoils_only_its_own_line(void **)
 {
-    arena_t arena = {0};
+    arena_t arena = {};
     record_parser_t *parser = record_parser_new(&arena, ',');
     record_t *record = ARENA_NEW(&arena, record_t, 1);
     str_t text = STR("1,\"Bo\n2,12\" single\n3,\"Cy\"");
@@ -103,5 +101,5 @@ int main(void)
         cmocka_unit_test(an_unclosed_quote_spoils_only_its_own_line),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

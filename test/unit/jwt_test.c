@@ -9,10 +9,11 @@
 static jwt_key_t *key_from(EVP_PKEY *pair, bool with_private)
 {
     BIO *memory = BIO_new(BIO_s_mem());
-    char *pem = NULL;
+    char *pem = nullptr;
 
-    assert_true(with_private ? PEM_write_bio_PrivateKey(memory, pair, NULL, NULL, 0, NULL, NULL)
-                             : PEM_write_bio_PUBKEY(memory, pair));
+    assert_true(with_private
+                    ? PEM_write_bio_PrivateKey(memory, pair, nullptr, nullptr, 0, nullptr, nullptr)
+                    : PEM_write_bio_PUBKEY(memory, pair));
 
     const long size = BIO_get_mem_data(memory, &pem);
     jwt_key_t *key = jwt_key_from_pem(&own_task, (str_t){pem, (size_t)size});
@@ -45,7 +46,7 @@ TEST(every_es256_signature_has_64_bytes_and_verifies)
         assert_true(str_is(jwt.key_id, "k1") && jwt_verify(&jwt, public_key));
         task_reset(&own_task);
     }
-    assert_false(jwt_sign(&(buf_t){.arena = &own_task.arena}, public_key, NULL, CLAIMS));
+    assert_false(jwt_sign(&(buf_t){.arena = &own_task.arena}, public_key, nullptr, CLAIMS));
 
     jwt_key_free(private_key);
     jwt_key_free(public_key);
@@ -62,7 +63,7 @@ TEST(a_token_verifies_only_whole_and_under_its_own_key)
     for (size_t signer = 0; signer < COUNT_OF(keys); signer++) {
         buf_t token = {.arena = &own_task.arena};
 
-        assert_true(jwt_sign(&token, keys[signer], NULL, CLAIMS));
+        assert_true(jwt_sign(&token, keys[signer], nullptr, CLAIMS));
         for (size_t checker = 0; checker < COUNT_OF(keys); checker++) {
             assert_int_equal(verifies(buf_str(&token), keys[checker]), signer == checker);
         }
@@ -80,14 +81,14 @@ TEST(a_token_verifies_only_whole_and_under_its_own_key)
 
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         jwt_key_free(keys[i]);
-        EVP_PKEY_free(i < COUNT_OF(pairs) ? pairs[i] : NULL);
+        EVP_PKEY_free(i < COUNT_OF(pairs) ? pairs[i] : nullptr);
     }
 }
 
 TEST(weak_and_broken_keys_are_refused)
 {
     EVP_PKEY *pairs[] = {EVP_RSA_gen(1024), EVP_EC_gen("P-384")};
-    json_object *jwk = NULL;
+    json_object *jwk = nullptr;
 
     for (size_t i = 0; i < COUNT_OF(pairs); i++) {
         assert_null(key_from(pairs[i], false));
@@ -107,5 +108,5 @@ int main(void)
         CASE(weak_and_broken_keys_are_refused),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

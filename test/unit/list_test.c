@@ -4,9 +4,7 @@
 #include "base/host.h"
 #include "list/page.h"
 
-enum {
-    MAX_ENTRIES = 3000
-};
+constexpr int MAX_ENTRIES = 3000;
 
 /* An entry's id is its place here. */
 static struct {
@@ -20,8 +18,7 @@ static struct {
 static uint64_t entry_count;
 static usec_t now;
 
-static bool read_entries(task_t *task, const list_t *list UNUSED, const span_t *span,
-                         slice_t *slice)
+static bool read_entries(task_t *task, const list_t *, const span_t *span, slice_t *slice)
 {
     *slice = (slice_t){.entries = ARENA_NEW(&task->arena, entry_t, span->limit)};
     for (uint64_t i = 1; i <= entry_count; i++) {
@@ -37,7 +34,7 @@ static bool read_entries(task_t *task, const list_t *list UNUSED, const span_t *
     return true;
 }
 
-static str_t *render_ids(task_t *task, const sight_t *sight UNUSED, ids_t ids)
+static str_t *render_ids(task_t *task, const sight_t *, ids_t ids)
 {
     str_t *rows = ARENA_NEW(&task->arena, str_t, ids.count);
 
@@ -74,7 +71,7 @@ static cursor_t through_text(const cursor_t *cursor)
     buf_t json = {.arena = &own_task.arena};
     cursor_t back;
 
-    cursor_emit(&json, NULL, list.name, cursor);
+    cursor_emit(&json, nullptr, list.name, cursor);
     assert_true(json.len < 3000);
     assert_true(cursor_read(&own_task, list.name, (str_t){json.ptr + 1, json.len - 2}, &back));
     return back;
@@ -154,5 +151,5 @@ int main(void)
     };
 
     host_settings.secret = "a secret that is long enough for the setting";
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

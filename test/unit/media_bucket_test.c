@@ -19,14 +19,14 @@ static str_t presign(arena_t *arena, const char *url)
 }
 
 /* The inputs and the signature are those of the worked example in Amazon's manual. */
-static void test_every_spelling_of_a_bucket_gives_amazons_signature(void **state UNUSED)
+static void test_every_spelling_of_a_bucket_gives_amazons_signature(void **)
 {
     static const char *const urls[] = {
         "https://examplebucket.s3.amazonaws.com",
         "https://examplebucket.s3.amazonaws.com/",
         "https://examplebucket.s3.amazonaws.com:443",
     };
-    arena_t arena = {0};
+    arena_t arena = {};
 
     for (size_t i = 0; i < COUNT_OF(urls); i++) {
         assert_string_equal(
@@ -45,5 +45,5 @@ int main(void)
         cmocka_unit_test(test_every_spelling_of_a_bucket_gives_amazons_signature),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -17,9 +17,9 @@ TEST(a_locale_takes_the_closest_translation)
         {"PT-br", "pt-BR"},
         {"pt-AO", "pt"},
         {"es-419", "es-MX"},
-        {"en-US", NULL},
-        {"", NULL},
-        {"ptx", NULL},
+        {"en-US", nullptr},
+        {"", nullptr},
+        {"ptx", nullptr},
         {"pt-u-nu-br", "pt"},
     };
     const message_t *message =
@@ -31,7 +31,7 @@ TEST(a_locale_takes_the_closest_translation)
         const size_t variant = message_variant(message, str_from(cases[i][0]));
 
         assert_string_equal(variant > 0 ? message->translations.items[variant - 1].key.ptr : "-",
-                            cases[i][1] != NULL ? cases[i][1] : "-");
+                            cases[i][1] != nullptr ? cases[i][1] : "-");
     }
 }
 
@@ -43,7 +43,7 @@ TEST(a_stored_message_reads_back_the_same)
         "{\"de\":{\"body\":\"x\"},\"fr\":{}},\"overrides\":{\"apns\":{\"payload\":null}}}");
     buf_t out = {.arena = &own_task.arena};
 
-    message_emit(&out, NULL, input_from_json(&own_task, &message_shape, json));
+    message_emit(&out, nullptr, input_from_json(&own_task, &message_shape, json));
     assert_string_equal(buf_text(&out), json.ptr);
 }
 
@@ -52,16 +52,16 @@ TEST(tokens_have_one_form)
     static const struct {
         provider_type_t type;
         const char *given;
-        const char *normal; /* NULL if it is refused */
+        const char *normal; /* Null if it is refused */
     } cases[] = {
         {PROVIDER_APNS, "<0A1B 2c3d>", "0a1b2c3d"},
-        {PROVIDER_APNS, "0a/../x", NULL},
-        {PROVIDER_APNS, "<>", NULL},
+        {PROVIDER_APNS, "0a/../x", nullptr},
+        {PROVIDER_APNS, "<>", nullptr},
         {PROVIDER_XIAOMI, " Ab+/c==\n", "Ab+/c=="},
-        {PROVIDER_XIAOMI, "a,b", NULL},
-        {PROVIDER_FCM, "a\",\"topic\":\"b", NULL},
-        {PROVIDER_FCM, "é", NULL},
-        {PROVIDER_HUAWEI, "", NULL},
+        {PROVIDER_XIAOMI, "a,b", nullptr},
+        {PROVIDER_FCM, "a\",\"topic\":\"b", nullptr},
+        {PROVIDER_FCM, "é", nullptr},
+        {PROVIDER_HUAWEI, "", nullptr},
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -69,14 +69,15 @@ TEST(tokens_have_one_form)
         const char *form =
             provider_normalize_token(&own_task.arena, &(provider_t){.type = cases[i].type}, &token);
 
-        assert_true(cases[i].normal != NULL ? form == NULL && str_is(token, cases[i].normal)
-                                            : form != NULL);
+        assert_true(cases[i].normal != nullptr ? form == nullptr && str_is(token, cases[i].normal)
+                                               : form != nullptr);
     }
 }
 
 static str_t random_text(void)
 {
-    static const char *const pieces[] = {"a", " ", "\"", "\\", "\n", "&", "%", "+", "字", "🎧", "}"};
+    static const char *const pieces[] = {"a", " ", "\"", "\\", "\n", "&",
+                                         "%", "+", "字", "🎧", "}"};
     buf_t text = {.arena = &own_task.arena};
 
     for (uint64_t left = chance_below(300); left > 0; left--) {
@@ -121,5 +122,5 @@ int main(void)
         CASE(any_text_renders_as_a_well_formed_request),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -16,7 +16,7 @@ static usec_t now;
 
 static void begin(usec_t fire_after, usec_t recover_after, usec_t repeat)
 {
-    alerts = (alerts_t){0};
+    alerts = (alerts_t){};
     now = 0;
     rule = (alert_rule_t){.figure = FIGURE_READ_MS,
                           .above = 100,
@@ -39,7 +39,7 @@ static uint64_t hold(double value, int seconds)
     return alerts.notice_count;
 }
 
-static void a_rule_fires_after_its_time_reminds_and_recovers(void **state UNUSED)
+static void a_rule_fires_after_its_time_reminds_and_recovers(void **)
 {
     begin(30 * SECOND, 10 * SECOND, HOUR);
 
@@ -56,7 +56,7 @@ static void a_rule_fires_after_its_time_reminds_and_recovers(void **state UNUSED
     assert_int_equal(alerts.notices[2].since, 62 * SECOND);
 }
 
-static void a_floor_needs_a_reading_and_a_rule_can_be_off(void **state UNUSED)
+static void a_floor_needs_a_reading_and_a_rule_can_be_off(void **)
 {
     begin(0, 0, 0);
     rule.below = 10;
@@ -67,7 +67,7 @@ static void a_floor_needs_a_reading_and_a_rule_can_be_off(void **state UNUSED)
     assert_int_equal(hold(9, 5), 2);
 }
 
-static void no_pattern_of_flapping_floods_or_goes_untold(void **state UNUSED)
+static void no_pattern_of_flapping_floods_or_goes_untold(void **)
 {
     for (unsigned seed = 1; seed <= 50; seed++) {
         unsigned random = seed;
@@ -91,7 +91,7 @@ static void no_pattern_of_flapping_floods_or_goes_untold(void **state UNUSED)
     }
 }
 
-static void the_crowd_is_counted_at_any_size_and_forgets(void **state UNUSED)
+static void the_crowd_is_counted_at_any_size_and_forgets(void **)
 {
     crowd_t *crowd = heap_zeroed(1, sizeof(*crowd));
     uint64_t users = 0;
@@ -110,10 +110,10 @@ static void the_crowd_is_counted_at_any_size_and_forgets(void **state UNUSED)
     free(crowd);
 }
 
-static void a_board_passes_over_a_spoiled_copy(void **state UNUSED)
+static void a_board_passes_over_a_spoiled_copy(void **)
 {
-    board_t board = {0};
-    uint64_t copies[BOARD_COPIES] = {0};
+    board_t board = {};
+    uint64_t copies[BOARD_COPIES] = {};
     uint64_t read = 1;
 
     board_read(&board, copies, &read, sizeof(read));
@@ -126,7 +126,7 @@ static void a_board_passes_over_a_spoiled_copy(void **state UNUSED)
     assert_int_equal(read, 9);
 }
 
-static void an_nginx_that_was_never_seen_falls_due_too(void **state UNUSED)
+static void an_nginx_that_was_never_seen_falls_due_too(void **)
 {
     _Atomic usec_t due_by = 0;
 
@@ -145,5 +145,5 @@ int main(void)
         cmocka_unit_test(an_nginx_that_was_never_seen_falls_due_too),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -19,27 +19,24 @@
 #include "base/service.h"
 #include "monitor/logs/reader.h"
 
-enum {
-    THREADS = 4,
-    LINES = 20000, /* for each thread */
-};
+constexpr int THREADS = 4;
+constexpr int LINES = 20000; /* for each thread */
 
 static task_t task;
 static char *folder;
 
-static int make_folder(void **unused UNUSED)
+static int make_folder(void **)
 {
     folder = mkdtemp((char *)str_printf(&task.arena, P_tmpdir "/belfry-XXXXXX").ptr);
-    return folder == NULL;
+    return folder == nullptr;
 }
 
-static int remove_one(const char *path, const struct stat *status UNUSED, int kind UNUSED,
-                      struct FTW *walk UNUSED)
+static int remove_one(const char *path, const struct stat *, int, struct FTW *)
 {
     return remove(path);
 }
 
-static int remove_folder(void **unused UNUSED)
+static int remove_folder(void **)
 {
     const int result = nftw(folder, remove_one, 4, FTW_DEPTH | FTW_PHYS);
 
@@ -57,7 +54,7 @@ static void run_threads(void *(*run)(void *))
         threads[i] = service_thread("writer", run, &numbers[i]);
     }
     for (size_t i = 0; i < THREADS; i++) {
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
     }
 }
 
@@ -78,14 +75,14 @@ static void read_log(log_channel_t channel, on_line_t *on_line, void *context)
     log_reader_close(&reader);
 }
 
-static void *log_many(void *number UNUSED)
+static void *log_many(void *)
 {
     for (int64_t i = 0; i < LINES; i++) {
         emit_int(log_begin(), "n", i);
         log_end(LOG_ACCESS);
     }
     log_error("finished", "an error finds room after a flood");
-    return NULL;
+    return nullptr;
 }
 
 typedef struct {
@@ -117,14 +114,14 @@ static void *count_piped_lines(void *data)
     for (ssize_t size; (size = read(pipe->fd, bytes, sizeof(bytes))) > 0;) {
         pipe->lines += log_lines_count(log_lines_within((str_t){bytes, (size_t)size}, SIZE_MAX));
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Nobody reads the pipe until the threads have ended, so one that waited would hang the test. */
-static void a_blocked_log_blocks_nobody_and_every_line_is_written_or_counted(void **state UNUSED)
+static void a_blocked_log_blocks_nobody_and_every_line_is_written_or_counted(void **)
 {
     const char *path = str_printf(&task.arena, "%s/access.log", folder).ptr;
-    errors_t errors = {0};
+    errors_t errors = {};
 
     assert_int_equal(mkfifo(path, 0600), 0);
 
@@ -139,7 +136,7 @@ static void a_blocked_log_blocks_nobody_and_every_line_is_written_or_counted(voi
     const pthread_t reader = service_thread("reader", count_piped_lines, &pipe);
 
     log_stop();
-    pthread_join(reader, NULL);
+    pthread_join(reader, nullptr);
     close(pipe.fd);
 
     read_log(LOG_ERRORS, count_errors, &errors);
@@ -151,7 +148,7 @@ static void a_blocked_log_blocks_nobody_and_every_line_is_written_or_counted(voi
 
 static void *append_many(void *number)
 {
-    task_t own = {0};
+    task_t own = {};
     log_file_t file;
     buf_t lines = {.arena = &own.arena};
 
@@ -165,7 +162,7 @@ static void *append_many(void *number)
     }
     log_file_close(&file);
     task_free(&own);
-    return NULL;
+    return nullptr;
 }
 
 static void check_order(void *context, str_t line)
@@ -175,9 +172,9 @@ static void check_order(void *context, str_t line)
     assert_int_equal(number_in(line, LOG_KEY("n")), next[number_in(line, LOG_KEY("writer"))]++);
 }
 
-static void writers_that_share_a_file_lose_nothing_to_its_rotation(void **state UNUSED)
+static void writers_that_share_a_file_lose_nothing_to_its_rotation(void **)
 {
-    uint64_t next[THREADS] = {0};
+    uint64_t next[THREADS] = {};
 
     run_threads(append_many);
     read_log(LOG_ACCESS, check_order, next);
@@ -188,7 +185,7 @@ static void writers_that_share_a_file_lose_nothing_to_its_rotation(void **state 
     }
 }
 
-static void a_line_that_a_full_disk_cuts_short_spoils_no_other(void **state UNUSED)
+static void a_line_that_a_full_disk_cuts_short_spoils_no_other(void **)
 {
     const str_t second = STR("{\"writer\":0,\"n\":1}\n");
     struct rlimit usual;
@@ -218,11 +215,11 @@ static const char *scrubbed(const char *text, size_t most)
 {
     buf_t out = {.arena = &task.arena};
 
-    log_emit_scrubbed(&out, NULL, str_from(text), most);
+    log_emit_scrubbed(&out, nullptr, str_from(text), most);
     return buf_text(&out);
 }
 
-static void no_start_of_a_token_survives_at_any_place_or_limit(void **state UNUSED)
+static void no_start_of_a_token_survives_at_any_place_or_limit(void **)
 {
     for (int place = 0; place < 100; place++) {
         const str_t token = crypto_token(&task.arena, "bk_7");
@@ -254,5 +251,5 @@ int main(void)
                                         make_folder, remove_folder),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

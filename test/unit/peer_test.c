@@ -61,7 +61,7 @@ TEST(anything_else_is_no_network)
                                         "0000:0000:0000:0000:0000:0000:0000:0000:0000:0000:0000"};
 
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        assert_false(network_parse(texts[i], &(network_t){0}));
+        assert_false(network_parse(texts[i], &(network_t){}));
     }
 }
 
@@ -73,5 +73,5 @@ int main(void)
         CASE(anything_else_is_no_network),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

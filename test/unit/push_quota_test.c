@@ -6,9 +6,7 @@
 
 #include "push/sender/quota.h"
 
-enum {
-    SECONDS = 100
-};
+constexpr int SECONDS = 100;
 
 /* What each lane gets in a second, when those with a bit in `greedy` ask for all there is. */
 static void assert_shares(int64_t quota, unsigned greedy, size_t normal, size_t urgent, size_t bulk)
@@ -17,7 +15,7 @@ static void assert_shares(int64_t quota, unsigned greedy, size_t normal, size_t 
     const provider_t provider = {.quota = quota};
     const size_t expected[LANES] = {
         [LANE_NORMAL] = normal, [LANE_URGENT] = urgent, [LANE_BULK] = bulk};
-    size_t taken[LANES] = {0};
+    size_t taken[LANES] = {};
 
     for (const usec_t end = now + SECONDS * SECOND; now < end; now += 3 * MILLISECOND) {
         const size_t lane = str_hash(STR_OF(now), 0) % LANES;
@@ -34,7 +32,7 @@ static void assert_shares(int64_t quota, unsigned greedy, size_t normal, size_t 
     }
 }
 
-static void lanes_share_a_quota_and_urgent_has_a_reserve(void **state UNUSED)
+static void lanes_share_a_quota_and_urgent_has_a_reserve(void **)
 {
     assert_shares(1000, 1U << LANE_BULK, 0, 0, 800);
     assert_shares(1000, 1U << LANE_BULK | 1U << LANE_NORMAL, 400, 0, 400);
@@ -42,7 +40,7 @@ static void lanes_share_a_quota_and_urgent_has_a_reserve(void **state UNUSED)
     assert_shares(5, 1U << LANE_NORMAL, 4, 0, 0);
 }
 
-static void an_urgent_push_finds_quota_beside_a_greedy_lane(void **state UNUSED)
+static void an_urgent_push_finds_quota_beside_a_greedy_lane(void **)
 {
     const provider_t provider = {.index = 1, .quota = 1000};
 
@@ -52,7 +50,7 @@ static void an_urgent_push_finds_quota_beside_a_greedy_lane(void **state UNUSED)
     }
 }
 
-static void senders_split_a_quota(void **state UNUSED)
+static void senders_split_a_quota(void **)
 {
     quota_set_senders(4);
     assert_shares(1000, 1U << LANE_URGENT, 0, 250, 0);
@@ -68,5 +66,5 @@ int main(void)
 
     push_settings.urgent_share = 20;
     quota_start();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -6,9 +6,7 @@
 
 #include "push/roster.h"
 
-enum {
-    COUNT = 5000
-};
+constexpr int COUNT = 5000;
 
 static uint64_t random_of(uint64_t seed, uint64_t number)
 {
@@ -43,11 +41,11 @@ static str_t pack_random(arena_t *arena, uint64_t seed, uint32_t count)
     return roster_pack(&roster);
 }
 
-static void any_entries_come_back_once_with_their_notes(void **state UNUSED)
+static void any_entries_come_back_once_with_their_notes(void **)
 {
     for (uint64_t seed = 0; seed < 20; seed++) {
         const uint32_t count = (uint32_t)(seed * seed * 3);
-        arena_t arena = {0};
+        arena_t arena = {};
         bool *seen = ARENA_NEW(&arena, bool, count);
         roster_reader_t reader = {.rest.rest = pack_random(&arena, seed, count)};
         size_t read = 0;
@@ -71,9 +69,9 @@ static void any_entries_come_back_once_with_their_notes(void **state UNUSED)
     }
 }
 
-static void dense_owners_cost_five_bytes_each(void **state UNUSED)
+static void dense_owners_cost_five_bytes_each(void **)
 {
-    arena_t arena = {0};
+    arena_t arena = {};
     roster_t roster = {.groups.arena = &arena};
 
     for (uint64_t i = 0; i < COUNT; i++) {
@@ -87,10 +85,10 @@ static void dense_owners_cost_five_bytes_each(void **state UNUSED)
     arena_free(&arena);
 }
 
-static void spoiled_bytes_are_never_read_past_their_end(void **state UNUSED)
+static void spoiled_bytes_are_never_read_past_their_end(void **)
 {
     for (uint64_t seed = 0; seed < 2000; seed++) {
-        arena_t arena = {0};
+        arena_t arena = {};
         const str_t packed = pack_random(&arena, seed, 10);
         const size_t len = 1 + random_of(seed, 100) % packed.len;
         char *bytes = arena_copy(&arena, packed.ptr, len);
@@ -113,5 +111,5 @@ int main(void)
         cmocka_unit_test(spoiled_bytes_are_never_read_past_their_end),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -38,11 +38,11 @@ static str_t random_version(uint64_t seed, int64_t parts[4])
     return trait_version_key(&arena, buf_str(&text));
 }
 
-static void keys_sort_as_their_versions_do(void **state UNUSED)
+static void keys_sort_as_their_versions_do(void **)
 {
     for (uint64_t seed = 0; seed < 5000; seed++) {
-        int64_t a[4] = {0};
-        int64_t b[4] = {0};
+        int64_t a[4] = {};
+        int64_t b[4] = {};
         const int order = str_compare(random_version(2 * seed, a), random_version(2 * seed + 1, b));
         size_t at = 0;
 
@@ -54,7 +54,7 @@ static void keys_sort_as_their_versions_do(void **state UNUSED)
     }
 }
 
-static void decorations_are_passed_over_and_junk_has_no_key(void **state UNUSED)
+static void decorations_are_passed_over_and_junk_has_no_key(void **)
 {
     static const char *const same[] = {"v6.3", "6.3.0", "6.03", "6.3-beta", "6.3 (412)", " 6.3+7"};
     static const char *const junk[] = {"",   "junk", "6.x",        "6..3",         "6.",
@@ -68,7 +68,7 @@ static void decorations_are_passed_over_and_junk_has_no_key(void **state UNUSED)
     }
 }
 
-static void locales_take_one_form(void **state UNUSED)
+static void locales_take_one_form(void **)
 {
     static const char *const pairs[][2] = {{"EN", "en"},
                                            {"en_us.UTF-8", "en-US"},
@@ -85,7 +85,7 @@ static void locales_take_one_form(void **state UNUSED)
     }
 }
 
-static void quiet_hours_end_at_the_first_minute_outside_them(void **state UNUSED)
+static void quiet_hours_end_at_the_first_minute_outside_them(void **)
 {
     for (uint64_t seed = 0; seed < 2000; seed++) {
         const usec_t from = (usec_t)(random_of(seed, 0) % 48) * 30 * MINUTE;
@@ -114,7 +114,7 @@ static void assert_instant(const char *zone, const char *wall, const char *expec
     assert_int_equal(zone_instant(zone_find(str_from(zone)), reading), instant);
 }
 
-static void wall_times_become_instants_across_clock_changes(void **state UNUSED)
+static void wall_times_become_instants_across_clock_changes(void **)
 {
     assert_instant("Asia/Kolkata", "2024-03-10T09:00:00Z", "2024-03-10T03:30:00Z");
     assert_instant("GMT+08:00", "2024-03-10T09:00:00Z", "2024-03-10T01:00:00Z");
@@ -126,7 +126,7 @@ static void wall_times_become_instants_across_clock_changes(void **state UNUSED)
     assert_null(zone_find(STR("ABC-8")));
 }
 
-static int free_arena(void **state UNUSED)
+static int free_arena(void **)
 {
     arena_free(&arena);
     return 0;
@@ -142,5 +142,5 @@ int main(void)
         cmocka_unit_test(wall_times_become_instants_across_clock_changes),
     };
 
-    return cmocka_run_group_tests(tests, NULL, free_arena);
+    return cmocka_run_group_tests(tests, nullptr, free_arena);
 }

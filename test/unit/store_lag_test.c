@@ -7,9 +7,7 @@
 #include "base/str.h"
 #include "store/lag.h"
 
-enum {
-    TICKS = 3000
-};
+constexpr int TICKS = 3000;
 
 static uint64_t below(uint64_t *seed, uint64_t bound)
 {
@@ -18,13 +16,13 @@ static uint64_t below(uint64_t *seed, uint64_t bound)
 }
 
 /* The replica copies the primary as of some tick. It stalls for long, and sometimes goes back. */
-static void a_replica_is_never_taken_for_fresher_than_it_is(void **state UNUSED)
+static void a_replica_is_never_taken_for_fresher_than_it_is(void **)
 {
     for (uint64_t run = 1; run <= 50; run++) {
         uint64_t seed = run;
-        uint64_t beat_at[TICKS] = {0};
+        uint64_t beat_at[TICKS] = {};
         size_t copied = 0;
-        lag_t lag = {0};
+        lag_t lag = {};
 
         for (size_t now = 1; now < TICKS; now++) {
             beat_at[now] = beat_at[now - 1] + below(&seed, 2);
@@ -45,9 +43,9 @@ static void a_replica_is_never_taken_for_fresher_than_it_is(void **state UNUSED)
     }
 }
 
-static void one_that_kept_lost_commits_stays_unknown_as_the_primary_passes_it(void **state UNUSED)
+static void one_that_kept_lost_commits_stays_unknown_as_the_primary_passes_it(void **)
 {
-    lag_t lag = {0};
+    lag_t lag = {};
 
     lag_note_primary(&lag, (lag_sample_t){.beat = 99, .asked_at = 1});
     lag_note_replica(&lag, 100);
@@ -67,5 +65,5 @@ int main(void)
         cmocka_unit_test(one_that_kept_lost_commits_stays_unknown_as_the_primary_passes_it),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

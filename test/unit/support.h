@@ -35,12 +35,12 @@ static inline void assert_text(str_t actual, const char *expected)
     assert_string_equal(str_copy(&own_task.arena, actual).ptr, expected);
 }
 
-static inline int end_test(void **state UNUSED)
+static inline int end_test(void **)
 {
     task_free(&own_task);
     chance_state = 0;
     return 0;
 }
 
-#define TEST(name) static void name(void **state UNUSED)
+#define TEST(name) static void name(void **)
 #define CASE(name) cmocka_unit_test_teardown(name, end_test)

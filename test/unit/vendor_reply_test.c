@@ -81,7 +81,7 @@ static void assert_sound(const verdict_t *verdict)
 static void read_as_batch(const provider_t *provider, const client_reply_t *reply)
 {
     const vendor_t *vendor = vendor_of(provider);
-    verdict_t verdicts[2] = {0};
+    verdict_t verdicts[2] = {};
     const exchange_t exchange = {
         .task = &own_task,
         .account = &(account_t){.provider = provider},
@@ -110,13 +110,13 @@ TEST(any_reply_yields_sound_verdicts)
         verdict_t verdict = {.status = reply.status};
         grant_t grant = {.text = {.arena = &own_task.arena}};
 
-        if (vendor->read_failure != NULL) {
-            vendor->read_failure(&own_task, &(rendered_t){0}, reply.body, &verdict);
+        if (vendor->read_failure != nullptr) {
+            vendor->read_failure(&own_task, &(rendered_t){}, reply.body, &verdict);
             assert_sound(&verdict);
         } else {
             read_as_batch(&provider, &reply);
         }
-        if (vendor->read_grant != NULL) {
+        if (vendor->read_grant != nullptr) {
             verdict = vendor->read_grant(&own_task, &reply, &grant);
             assert_sound(&verdict);
             assert_true(grant.lifetime <= DAY);
@@ -150,5 +150,5 @@ int main(void)
         CASE(no_receipt_is_dated_in_the_future),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -12,16 +12,14 @@
 #include "http/listen.h"
 #include "monitor/logs/reader.h"
 
-#define READ_SIZE (64 * KIB)
-#define RETRY_INTERVAL (250 * MILLISECOND)
+constexpr size_t READ_SIZE = 64 * KIB;
+constexpr usec_t RETRY_INTERVAL = 250 * MILLISECOND;
 
 /* Stopping, it reads on while lines keep coming, but no longer than this. */
-#define DRAIN_LIMIT (2 * SECOND)
+constexpr usec_t DRAIN_LIMIT = 2 * SECOND;
 
-enum {
-    MAX_PEERS = 1000, /* one for each process that forwards */
-    IDLE_WAIT_MS = 100,
-};
+constexpr int MAX_PEERS = 1000; /* one for each process that forwards */
+constexpr int IDLE_WAIT_MS = 100;
 
 typedef struct {
     struct pollfd sockets[1 + MAX_PEERS]; /* the listener first */
@@ -70,7 +68,8 @@ static void store(log_file_t *file, buf_t *batch)
 
 static void accept_peer(collector_t *collector)
 {
-    const int fd = accept4(collector->sockets[0].fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    const int fd =
+        accept4(collector->sockets[0].fd, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
     if (fd < 0 && (errno == EMFILE || errno == ENFILE)) {
         service_sleep(RETRY_INTERVAL);
@@ -89,7 +88,7 @@ static void drop_peer(collector_t *collector, size_t index)
     buf_free(&collector->unfinished[index]);
     collector->sockets[index] = collector->sockets[last];
     collector->unfinished[index] = collector->unfinished[last];
-    collector->unfinished[last] = (buf_t){0};
+    collector->unfinished[last] = (buf_t){};
 }
 
 static void read_peer(collector_t *collector, size_t index)
@@ -153,7 +152,7 @@ static void *run_collector(void *arg)
         log_file_close(&collector->files[channel]);
         buf_free(&collector->batches[channel]);
     }
-    return NULL;
+    return nullptr;
 }
 
 bool log_collect(task_t *task, const char *address, const char *folder, int64_t budget)
@@ -181,6 +180,6 @@ bool log_collect(task_t *task, const char *address, const char *folder, int64_t 
     printf("ready %s\n", address);
     fflush(stdout);
     service_wait();
-    pthread_join(thread, NULL);
+    pthread_join(thread, nullptr);
     return true;
 }

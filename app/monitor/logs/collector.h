@@ -4,4 +4,5 @@
 #include "base/task.h"
 
 /* Runs until SIGINT or SIGTERM. `address` is as for listen_on(). */
-MUST_CHECK bool log_collect(task_t *task, const char *address, const char *folder, int64_t budget);
+[[nodiscard]] bool log_collect(task_t *task, const char *address, const char *folder,
+                               int64_t budget);

@@ -5,10 +5,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define READ_SIZE (256 * KIB)
+constexpr size_t READ_SIZE = 256 * KIB;
 
 /* A writer that has not noticed a rotation yet makes one more write. */
-#define LATE_WRITES (50 * MILLISECOND)
+constexpr usec_t LATE_WRITES = 50 * MILLISECOND;
 
 void log_take_lines(buf_t *text, on_line_t *on_line, void *context)
 {
@@ -92,7 +92,7 @@ static bool read_rotated(task_t *task, log_reader_t *reader)
 {
     const char **paths = log_file_list_rotated(&task->arena, reader->folder, reader->channel);
 
-    for (const char **path = paths; *path != NULL; path++) {
+    for (const char **path = paths; *path != nullptr; path++) {
         if (strcmp(*path, reader->passed) <= 0) {
             continue;
         }
@@ -110,10 +110,10 @@ static bool has_new_rotated(arena_t *arena, const log_reader_t *reader)
 {
     const char **path = log_file_list_rotated(arena, reader->folder, reader->channel);
 
-    while (*path != NULL && strcmp(*path, reader->passed) <= 0) {
+    while (*path != nullptr && strcmp(*path, reader->passed) <= 0) {
         path++;
     }
-    return *path != NULL;
+    return *path != nullptr;
 }
 
 /* The live file is next only if nothing was rotated while it was being opened. */

@@ -22,10 +22,10 @@ typedef struct {
 } log_reader_t;
 
 /* Hands over the lines that have come since the last call. */
-MUST_CHECK bool log_reader_catch_up(task_t *task, log_reader_t *reader);
+[[nodiscard]] bool log_reader_catch_up(task_t *task, log_reader_t *reader);
 
 /* Passes over all that is there now. */
-MUST_CHECK bool log_reader_skip(task_t *task, log_reader_t *reader);
+[[nodiscard]] bool log_reader_skip(task_t *task, log_reader_t *reader);
 
 void log_reader_close(log_reader_t *reader);
 

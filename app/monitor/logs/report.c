@@ -10,15 +10,13 @@
 #include "base/log_line.h"
 #include "base/text.h"
 
-enum {
-    MAX_ROWS = 10000, /* clients choose their names, so further ones share a row */
-    ROWS_SHOWN = 30,
-    MAX_NAME = 80,
-    STEPS = 8, /* buckets for each doubling of a time */
-    BUCKETS = 32 * STEPS,
-};
+constexpr int MAX_ROWS = 10000; /* clients choose their names, so further ones share a row */
+constexpr int ROWS_SHOWN = 30;
+constexpr int MAX_NAME = 80;
+constexpr int STEPS = 8; /* buckets for each doubling of a time */
+constexpr int BUCKETS = 32 * STEPS;
 
-const char *const log_report_names[] = {"users", "clients", "routes", NULL};
+const char *const log_report_names[] = {"users", "clients", "routes", nullptr};
 
 typedef struct {
     str_t name;
@@ -43,7 +41,7 @@ struct log_report {
     buf_t name;
 };
 
-static void keep_row(void *row UNUSED)
+static void keep_row(void *)
 {
 }
 
@@ -72,11 +70,11 @@ static row_t *row_named(log_report_t *report, str_t name)
 {
     row_t **found = tfind(&name, &report->tree, compare_names);
 
-    if (found == NULL && report->count >= MAX_ROWS) {
+    if (found == nullptr && report->count >= MAX_ROWS) {
         name = STR("(others)");
         found = tfind(&name, &report->tree, compare_names);
     }
-    if (found != NULL) {
+    if (found != nullptr) {
         return *found;
     }
 
@@ -85,7 +83,7 @@ static row_t *row_named(log_report_t *report, str_t name)
     row->name = str_copy(report->arena, name);
     report->rows[report->count++] = row;
     found = tsearch(row, &report->tree, compare_names);
-    ENSURE(found != NULL);
+    ENSURE(found != nullptr);
     return row;
 }
 

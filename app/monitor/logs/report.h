@@ -12,7 +12,7 @@ typedef enum {
     REPORT_KINDS,
 } report_kind_t;
 
-/* Ends in NULL. */
+/* Ends in null. */
 extern const char *const log_report_names[];
 
 typedef struct log_report log_report_t;

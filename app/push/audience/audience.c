@@ -5,12 +5,10 @@
 #include "push/lookup.h"
 #include "store/db.h"
 
-enum {
-    NAMES_A_STATEMENT = 5000
-};
+constexpr int NAMES_A_STATEMENT = 5000;
 
 const char *const audience_kind_names[] = {
-    "users", "devices", "tokens", "all", "followers_of", "group", "topic", NULL,
+    "users", "devices", "tokens", "all", "followers_of", "group", "topic", nullptr,
 };
 
 static int compare_entries(const void *left, const void *right)
@@ -59,7 +57,7 @@ audience_t audience_of_tokens(arena_t *arena, const provider_t *provider, const 
     return audience;
 }
 
-static void note_owner(void *by_name, const str_t *cells, size_t columns UNUSED)
+static void note_owner(void *by_name, const str_t *cells, size_t)
 {
     roster_entry_t *entry = lookup_get(by_name, cells[0]);
 

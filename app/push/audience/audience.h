@@ -6,7 +6,7 @@
 #include "push/roster.h"
 
 /* Above every owner. */
-#define OWNER_END ((uint64_t)INT64_MAX)
+constexpr uint64_t OWNER_END = INT64_MAX;
 
 /* Stored. */
 typedef enum {
@@ -19,7 +19,7 @@ typedef enum {
     AUDIENCE_TOPIC,
 } audience_kind_t;
 
-/* Ends in NULL. */
+/* Ends in null. */
 extern const char *const audience_kind_names[];
 
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
     uint64_t also_group; /* with followers: a group whose members count too */
     uint64_t actor;      /* whom the push is about: blocks and mutes of this user apply */
     str_t topic;
-    const filter_t *filter; /* or NULL */
+    const filter_t *filter; /* or null */
 
     /* Of a list. The entries are in the order of their owners, and only known until submitted. */
     size_t listed;
@@ -48,14 +48,14 @@ audience_t audience_of_tokens(arena_t *arena, const provider_t *provider, const 
                               size_t count);
 
 /* Gives entries that name devices their present owners, or 0 where there is no such device. */
-MUST_CHECK bool audience_find_owners(task_t *task, roster_entry_t *entries, size_t count);
+[[nodiscard]] bool audience_find_owners(task_t *task, roster_entry_t *entries, size_t count);
 
 /* The table that holds the owners of an audience that has a source, as `actor` under `target`. */
 const char *audience_table(audience_kind_t kind);
 
 /* Where a range that starts at `lo` ends after about `size` keys: OWNER_END if they run out. */
-MUST_CHECK bool audience_find_end(task_t *task, const audience_t *audience, uint64_t lo,
-                                  size_t size, uint64_t *hi);
+[[nodiscard]] bool audience_find_end(task_t *task, const audience_t *audience, uint64_t lo,
+                                     size_t size, uint64_t *hi);
 
 typedef struct {
     sql_t source;      /* what follows FROM, with WHERE; the devices are `d` */

@@ -4,9 +4,7 @@
 #include "push/tally.h"
 #include "store/route.h"
 
-enum {
-    KEYS_A_STEP = 10000
-};
+constexpr int KEYS_A_STEP = 10000;
 
 static bool count_in(task_t *task, const sql_t *source, const sql_t *filter, estimate_t *estimate)
 {
@@ -72,7 +70,7 @@ static bool extrapolate(task_t *task, const audience_t *audience, uint64_t count
     keys = MAX(keys, counted);
     estimate->devices = estimate->devices * keys / counted;
     estimate->reachable = estimate->reachable * keys / counted;
-    if (audience->kind == AUDIENCE_ALL && audience->filter == NULL) {
+    if (audience->kind == AUDIENCE_ALL && audience->filter == nullptr) {
         estimate->devices = keys;
         estimate->reachable = MIN(estimate->reachable, keys);
     }
@@ -102,7 +100,7 @@ static bool count_all(task_t *task, const audience_t *audience, usec_t due_at, u
     const sql_t filter = filter_sql(&task->arena, audience->filter, due_at);
     uint64_t lo = 0;
 
-    *estimate = (estimate_t){0};
+    *estimate = (estimate_t){};
     for (size_t counted = 0; !estimate->exact; counted += KEYS_A_STEP) {
         /* The first step is wholly fresh, so a small audience shows what was just bound. */
         task->route = route_for_scan(counted == 0 ? clock_steady() : 0);

@@ -14,5 +14,5 @@ typedef struct {
  * Counts range by range. What is left once `patience` is spent is taken to be like what was
  * counted. `due_at` is the time that the filter counts back from.
  */
-MUST_CHECK bool estimate_audience(task_t *task, const audience_t *audience, usec_t due_at,
-                                  usec_t patience, estimate_t *estimate);
+[[nodiscard]] bool estimate_audience(task_t *task, const audience_t *audience, usec_t due_at,
+                                     usec_t patience, estimate_t *estimate);

@@ -5,10 +5,8 @@
 #include "push/word.h"
 #include "push/zone.h"
 
-enum {
-    MAX_CHOICES = 200,
-    MAX_DAYS = 36500,
-};
+constexpr int MAX_CHOICES = 200;
+constexpr int MAX_DAYS = 36500;
 
 typedef struct {
     value_t eq;
@@ -30,7 +28,7 @@ static const shape_t version_shape = {
                                 {VERSION(gte)},
                                 {VERSION(lt)},
                                 {VERSION(lte)},
-                                {0}}},
+                                {}}},
 };
 
 typedef struct {
@@ -47,7 +45,7 @@ static const shape_t last_seen_shape = {
         {FIELD(last_seen_t, before, TIME)},
         {FIELD(last_seen_t, within_days, INT), .min = 1, .max = MAX_DAYS},
         {FIELD(last_seen_t, not_within_days, INT), .min = 1, .max = MAX_DAYS},
-        {0},
+        {},
     }},
 };
 
@@ -66,7 +64,7 @@ static const shape_t tag_shape = {
         {ONE_OF(tag_rule_t, any), .check = trait_tag_check},
         {ONE_OF(tag_rule_t, all), .check = trait_tag_check},
         {ONE_OF(tag_rule_t, none), .check = trait_tag_check},
-        {0},
+        {},
     }},
 };
 
@@ -165,10 +163,10 @@ static void require_tags(sql_t *sql, const tag_rule_t *rule)
 sql_t filter_part_sql(arena_t *arena, const filter_t *filter, size_t part, usec_t now)
 {
     const field_t *field = &fields[part];
-    const value_t *value = filter != NULL ? field_value(field, filter) : NULL;
+    const value_t *value = filter != nullptr ? field_value(field, filter) : nullptr;
     sql_t sql = sql_new(arena);
 
-    if (value == NULL || !value->given) {
+    if (value == nullptr || !value->given) {
         return sql;
     }
     if (field->shape == &version_shape) {
@@ -202,13 +200,13 @@ sql_t filter_sql(arena_t *arena, const filter_t *filter, usec_t now)
 
 const filter_t *filter_merge(arena_t *arena, const filter_t *under, const filter_t *over)
 {
-    if (under == NULL || over == NULL) {
-        return under != NULL ? under : over;
+    if (under == nullptr || over == nullptr) {
+        return under != nullptr ? under : over;
     }
 
     filter_t *merged = arena_copy(arena, under, sizeof(*under));
 
-    for (const field_t *field = fields; field->name != NULL; field++) {
+    for (const field_t *field = fields; field->name != nullptr; field++) {
         if (field_value(field, over)->given) {
             *(value_t *)((char *)merged + field->offset) = *field_value(field, over);
         }
@@ -220,8 +218,8 @@ str_t filter_json(arena_t *arena, const filter_t *filter)
 {
     buf_t out = {.arena = arena};
 
-    if (filter != NULL) {
-        values_emit(&out, NULL, &filter_shape, filter);
+    if (filter != nullptr) {
+        values_emit(&out, nullptr, &filter_shape, filter);
     }
     return buf_str(&out);
 }

@@ -15,9 +15,7 @@ typedef struct {
     value_t tags;
 } filter_t;
 
-enum {
-    FILTER_PARTS = sizeof(filter_t) / sizeof(value_t)
-};
+constexpr int FILTER_PARTS = sizeof(filter_t) / sizeof(value_t);
 
 extern const shape_t filter_shape;
 
@@ -27,11 +25,11 @@ extern const shape_t filter_shape;
  */
 sql_t filter_part_sql(arena_t *arena, const filter_t *filter, size_t part, usec_t now);
 
-/* The whole of it. A NULL filter matches everything. */
+/* The whole of it. A null filter matches everything. */
 sql_t filter_sql(arena_t *arena, const filter_t *filter, usec_t now);
 
-/* The parts of `over`, and those of `under` that it lacks. Either may be NULL. */
+/* The parts of `over`, and those of `under` that it lacks. Either may be null. */
 const filter_t *filter_merge(arena_t *arena, const filter_t *under, const filter_t *over);
 
-/* As the JSON that input_from_json() reads back. Empty for NULL. */
+/* As the JSON that input_from_json() reads back. Empty for null. */
 str_t filter_json(arena_t *arena, const filter_t *filter);

@@ -5,7 +5,7 @@
 bool audience_save(task_t *task, saved_audience_t *saved)
 {
     saved->updated_at = clock_now();
-    return db_exec(task, NULL,
+    return db_exec(task, nullptr,
                    SQL("INSERT INTO push_audiences (name, updated_at, definition) VALUES (?, ?, ?) "
                        "ON DUPLICATE KEY UPDATE updated_at = VALUES(updated_at), "
                        "definition = VALUES(definition)",
@@ -45,5 +45,5 @@ bool audience_list(task_t *task, str_t after, saved_audience_t *saved, size_t *c
 
 bool audience_delete(task_t *task, str_t name)
 {
-    return db_exec(task, NULL, SQL("DELETE FROM push_audiences WHERE name = ?", name));
+    return db_exec(task, nullptr, SQL("DELETE FROM push_audiences WHERE name = ?", name));
 }

@@ -10,12 +10,12 @@ typedef struct {
 } saved_audience_t;
 
 /* Sets `updated_at`. */
-MUST_CHECK bool audience_save(task_t *task, saved_audience_t *saved);
+[[nodiscard]] bool audience_save(task_t *task, saved_audience_t *saved);
 
 /* PROBLEM_NOT_FOUND if there is none. */
-MUST_CHECK bool audience_load(task_t *task, str_t name, saved_audience_t *saved);
+[[nodiscard]] bool audience_load(task_t *task, str_t name, saved_audience_t *saved);
 
 /* In the order of their names, without their definitions. `saved` has room for `*count`. */
-MUST_CHECK bool audience_list(task_t *task, str_t after, saved_audience_t *saved, size_t *count);
+[[nodiscard]] bool audience_list(task_t *task, str_t after, saved_audience_t *saved, size_t *count);
 
-MUST_CHECK bool audience_delete(task_t *task, str_t name);
+[[nodiscard]] bool audience_delete(task_t *task, str_t name);

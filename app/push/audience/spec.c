@@ -7,10 +7,8 @@
 #include "push/device/device.h"
 #include "push/word.h"
 
-enum {
-    MAX_LISTED = 100000,
-    MAX_LISTED_AT_ONCE = 500000,
-};
+constexpr int MAX_LISTED = 100000;
+constexpr int MAX_LISTED_AT_ONCE = 500000;
 
 static const field_t fields[] = {
     {FIELD(audience_spec_t, users, TEXT), .flags = FIELD_LIST, .max_count = MAX_LISTED,
@@ -25,7 +23,7 @@ static const field_t fields[] = {
     {FIELD(audience_spec_t, saved, TEXT), .check = word_name_check,
      .doc = "A saved audience. The parts of `filter` replace the same parts of its own."},
     {FIELD(audience_spec_t, filter, OBJECT), .shape = &filter_shape},
-    {0},
+    {},
 };
 
 const shape_t audience_spec_shape = {
@@ -55,7 +53,7 @@ names_t audience_names_new(task_t *task)
 
 static void add_user(names_t *names, str_t ref)
 {
-    if (lookup_get(&names->users, ref) == NULL) {
+    if (lookup_get(&names->users, ref) == nullptr) {
         buf_add(&names->new_users, STR_OF(ref));
     }
 }
@@ -71,7 +69,7 @@ void audience_names_add(names_t *names, const audience_spec_t *spec)
     for (size_t i = 0; i < spec->devices.count; i++) {
         const roster_entry_t entry = {.name = spec->devices.items[i].text};
 
-        if (lookup_get(&names->devices, entry.name) == NULL) {
+        if (lookup_get(&names->devices, entry.name) == nullptr) {
             buf_add(&names->new_devices, STR_OF(entry));
         }
     }
@@ -166,7 +164,7 @@ static const audience_spec_t *expand_saved(task_t *task, const char *field, str_
     if (task->problem.kind == PROBLEM_NOT_FOUND) {
         refuse_unknown(task, field, "saved");
     }
-    return NULL;
+    return nullptr;
 }
 
 bool audience_from_names(names_t *names, const char *field, const audience_spec_t *spec,
@@ -175,13 +173,13 @@ bool audience_from_names(names_t *names, const char *field, const audience_spec_
     task_t *task = names->task;
     const filter_t *filter = spec->filter.object;
 
-    *unknown = (unknown_t){0};
+    *unknown = (unknown_t){};
     if (!audience_spec_check(task, field, spec)) {
         return false;
     }
     if (spec->saved.given) {
         spec = expand_saved(task, field, spec->saved.text);
-        if (spec == NULL) {
+        if (spec == nullptr) {
             return false;
         }
         filter = filter_merge(&task->arena, spec->filter.object, filter);

@@ -19,7 +19,8 @@ typedef struct {
 extern const shape_t audience_spec_shape;
 
 /* That it is of exactly one kind. `field` names the spec in problems, here and below. */
-MUST_CHECK bool audience_spec_check(task_t *task, const char *field, const audience_spec_t *spec);
+[[nodiscard]] bool audience_spec_check(task_t *task, const char *field,
+                                       const audience_spec_t *spec);
 
 /* The listed users or devices that do not exist. They are skipped. */
 typedef struct {
@@ -27,8 +28,8 @@ typedef struct {
     size_t count;
 } unknown_t;
 
-MUST_CHECK bool audience_from_spec(task_t *task, const char *field, const audience_spec_t *spec,
-                                   audience_t *audience, unknown_t *unknown);
+[[nodiscard]] bool audience_from_spec(task_t *task, const char *field, const audience_spec_t *spec,
+                                      audience_t *audience, unknown_t *unknown);
 
 /*
  * For many specs at once: announce them all, and the users and devices that they name are looked up
@@ -45,5 +46,6 @@ typedef struct {
 
 names_t audience_names_new(task_t *task);
 void audience_names_add(names_t *names, const audience_spec_t *spec);
-MUST_CHECK bool audience_from_names(names_t *names, const char *field, const audience_spec_t *spec,
-                                    audience_t *audience, unknown_t *unknown);
+[[nodiscard]] bool audience_from_names(names_t *names, const char *field,
+                                       const audience_spec_t *spec, audience_t *audience,
+                                       unknown_t *unknown);

@@ -8,9 +8,7 @@
 #include "push/device/unbind.h"
 #include "push/forget.h"
 
-enum {
-    RECENT_ITEMS = 500
-};
+constexpr int RECENT_ITEMS = 500;
 
 /* A batch of events, with how things stand now. The arrays have an element for each event. */
 typedef struct {
@@ -31,8 +29,8 @@ static bool is_about_item(const event_t *event)
 static bool load_scene(scene_t *scene, const event_t *events, size_t count)
 {
     task_t *task = scene->task;
-    ids_t items = {0};
-    ids_t comments = {0};
+    ids_t items = {};
+    ids_t comments = {};
 
     for (const event_t *event = events; event < events + count; event++) {
         ids_add(&task->arena, &items, is_about_item(event) ? event->subject : 0);
@@ -40,8 +38,9 @@ static bool load_scene(scene_t *scene, const event_t *events, size_t count)
     }
 
     scene->items = see_items(task, &server_sight, items);
-    scene->comments = scene->items != NULL ? see_comments(task, &server_sight, comments) : NULL;
-    return scene->comments != NULL;
+    scene->comments =
+        scene->items != nullptr ? see_comments(task, &server_sight, comments) : nullptr;
+    return scene->comments != nullptr;
 }
 
 static void announce_item(scene_t *scene, const event_t *event, const seen_item_t *seen)
@@ -50,8 +49,8 @@ static void announce_item(scene_t *scene, const event_t *event, const seen_item_
     const bool live = item->live && push_settings.on_live;
     const bool is_new = event->type == EVENT_ITEM_PUBLISHED && push_settings.on_item;
     const bool to_followers = item_reaches_followers(seen);
-    const bool to_members =
-        seen->group != NULL && seen->group->posting == POSTING_OWNER && item_reaches_members(seen);
+    const bool to_members = seen->group != nullptr && seen->group->posting == POSTING_OWNER &&
+                            item_reaches_members(seen);
     notice_t notice = {live ? NOTICE_LIVE : NOTICE_ITEM,
                        item->author_id,
                        item->id,
@@ -72,7 +71,7 @@ static void announce_item(scene_t *scene, const event_t *event, const seen_item_
 static void tell(scene_t *scene, notice_t notice, uint64_t user, uint64_t other)
 {
     const uint64_t both[] = {user, other};
-    ids_t users = {0};
+    ids_t users = {};
 
     for (size_t i = 0; i < COUNT_OF(both); i++) {
         if (both[i] != 0 && both[i] != notice.actor) {
@@ -89,11 +88,12 @@ static void tell(scene_t *scene, notice_t notice, uint64_t user, uint64_t other)
 static bool find_answered(task_t *task, const comment_t *reply, uint64_t *user)
 {
     const comment_t *parent =
-        reply->parent_id != 0 ? entity_get(task, &comment_entity, reply->parent_id) : NULL;
+        reply->parent_id != 0 ? entity_get(task, &comment_entity, reply->parent_id) : nullptr;
 
-    *user = parent != NULL && see_comment(task, &(viewer_t){.user = parent->author_id}, reply->id)
-                ? parent->author_id
-                : 0;
+    *user =
+        parent != nullptr && see_comment(task, &(viewer_t){.user = parent->author_id}, reply->id)
+            ? parent->author_id
+            : 0;
     return task->problem.kind == PROBLEM_NONE || task_excuse(task, PROBLEM_NOT_FOUND);
 }
 
@@ -117,14 +117,14 @@ static bool announce(scene_t *scene, const event_t *event, size_t at)
     const item_t *item = scene->items[at].item;
 
     if ((event->type == EVENT_ITEM_PUBLISHED || event->type == EVENT_LIVE_STARTED) &&
-        item != NULL) {
+        item != nullptr) {
         announce_item(scene, event, &scene->items[at]);
     } else if (event->type == EVENT_FOLLOWED) {
         tell(scene, (notice_t){NOTICE_FOLLOW, actor, .subject = event->subject}, event->subject, 0);
-    } else if (event->type == EVENT_LIKED && item != NULL) {
+    } else if (event->type == EVENT_LIKED && item != nullptr) {
         tell(scene, (notice_t){NOTICE_LIKE, actor, item->id, item->id, .text = item->title},
              item->author_id, 0);
-    } else if (scene->comments[at].comment != NULL) {
+    } else if (scene->comments[at].comment != nullptr) {
         return announce_comment(scene, &scene->comments[at]);
     }
     return true;
@@ -139,7 +139,7 @@ static void withdraw_item(scene_t *scene, uint64_t author, uint64_t item)
 static void note_withdrawals(scene_t *scene, const event_t *event, const item_t *item)
 {
     arena_t *arena = &scene->task->arena;
-    const bool live_is_over = event->type == EVENT_LIVE_ENDED && (item == NULL || !item->live);
+    const bool live_is_over = event->type == EVENT_LIVE_ENDED && (item == nullptr || !item->live);
 
     if (event->type == EVENT_ITEM_WITHDRAWN) {
         withdraw_item(scene, event->actor, event->subject);
@@ -161,7 +161,7 @@ static bool note_hidden(scene_t *scene, const event_t *events, size_t count)
 {
     task_t *task = scene->task;
     const span_t newest = {.from = ENTRY_TOP, .direction = -1, .limit = RECENT_ITEMS};
-    ids_t subjects = {0};
+    ids_t subjects = {};
     slice_t slice;
 
     for (const event_t *event = events; event < events + count; event++) {
@@ -178,12 +178,12 @@ static bool note_hidden(scene_t *scene, const event_t *events, size_t count)
 
     const seen_item_t *seen = see_items(task, &server_sight, subjects);
 
-    for (size_t i = 0; seen != NULL && i < subjects.count; i++) {
-        if (seen[i].item != NULL && !item_reaches_followers(&seen[i])) {
+    for (size_t i = 0; seen != nullptr && i < subjects.count; i++) {
+        if (seen[i].item != nullptr && !item_reaches_followers(&seen[i])) {
             withdraw_item(scene, seen[i].item->author_id, subjects.at[i]);
         }
     }
-    return seen != NULL;
+    return seen != nullptr;
 }
 
 /* Nothing is loaded for the rest, which with likes off are most events. */

@@ -8,10 +8,8 @@
 #include "push/job/subject.h"
 
 /* In bytes, so as to fit every vendor. */
-enum {
-    MAX_TITLE = 48,
-    MAX_TEXT = 100,
-};
+constexpr int MAX_TITLE = 48;
+constexpr int MAX_TEXT = 100;
 
 static const struct {
     const char *type; /* in the message's data */
@@ -49,7 +47,7 @@ static str_t body_of(arena_t *arena, const notice_t *notice)
     const char *wording = *kinds[notice->kind].wording;
     buf_t body = {.arena = arena};
 
-    for (str_t rest = str_from(wording != NULL ? wording : "{text}"); rest.len > 0;) {
+    for (str_t rest = str_from(wording != nullptr ? wording : "{text}"); rest.len > 0;) {
         if (str_take_prefix(&rest, "{text}")) {
             add_shortened(&body, notice->text, MAX_TEXT);
         } else {
@@ -66,7 +64,7 @@ static const message_t *message_of(arena_t *arena, const notice_t *notice, const
     buf_t data = {.arena = arena};
 
     add_shortened(&title, actor->name.len > 0 ? actor->name : actor->handle, MAX_TITLE);
-    emit_open(&data, NULL, '{');
+    emit_open(&data, nullptr, '{');
     emit_text(&data, "type", kinds[notice->kind].type);
     emit_id(&data, "user", actor->id);
     if (notice->item != 0) {
@@ -121,7 +119,7 @@ bool notice_submit(task_t *task, const notice_t *notices, size_t count)
 {
     push_draft_t *drafts = ARENA_NEW(&task->arena, push_draft_t, count);
     size_t drafted = 0;
-    ids_t actor_ids = {0};
+    ids_t actor_ids = {};
 
     for (size_t i = 0; i < count; i++) {
         ids_add(&task->arena, &actor_ids, notices[i].actor);
@@ -129,17 +127,17 @@ bool notice_submit(task_t *task, const notice_t *notices, size_t count)
 
     const user_t **actors = see_users(task, &server_sight, actor_ids);
 
-    for (size_t i = 0; actors != NULL && i < count; i++) {
-        if (actors[i] != NULL && actors[i]->state == USER_ACTIVE) {
+    for (size_t i = 0; actors != nullptr && i < count; i++) {
+        if (actors[i] != nullptr && actors[i]->state == USER_ACTIVE) {
             drafts[drafted++] = draft_of(&task->arena, &notices[i], actors[i]);
         }
     }
-    return actors != NULL && submit_drafts(task, drafts, drafted);
+    return actors != nullptr && submit_drafts(task, drafts, drafted);
 }
 
 bool notice_withdraw(task_t *task, ids_t causes)
 {
-    ids_t jobs = {0};
+    ids_t jobs = {};
     bool ok = causes.count == 0 || subject_find_unfinished(task, causes, &jobs);
 
     for (size_t i = 0; ok && i < jobs.count; i++) {

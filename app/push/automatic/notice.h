@@ -25,7 +25,7 @@ typedef struct {
 uint64_t notice_cause(notice_kind_t kind, uint64_t actor, uint64_t subject);
 
 /* In the open transaction. It passes over those whose actor is banned or gone. */
-MUST_CHECK bool notice_submit(task_t *task, const notice_t *notices, size_t count);
+[[nodiscard]] bool notice_submit(task_t *task, const notice_t *notices, size_t count);
 
 /* Cancels what is unsent of the pushes that had these causes. */
-MUST_CHECK bool notice_withdraw(task_t *task, ids_t causes);
+[[nodiscard]] bool notice_withdraw(task_t *task, ids_t causes);

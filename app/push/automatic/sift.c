@@ -3,9 +3,7 @@
 #include "push/job/subject.h"
 #include "push/lookup.h"
 
-enum {
-    FEW_FOLLOWERS = 100 /* of more, one is taken to have a device */
-};
+constexpr int FEW_FOLLOWERS = 100; /* of more, one is taken to have a device */
 
 typedef struct {
     task_t *task;
@@ -52,8 +50,8 @@ static bool reaches_anyone(sieve_t *sieve, const notice_t *notice)
 static bool keep_reachable(sieve_t *sieve)
 {
     task_t *task = sieve->task;
-    ids_t users = {0};
-    ids_t authors = {0};
+    ids_t users = {};
+    ids_t authors = {};
 
     for (const notice_t *each = sieve->notices; each < sieve->notices + sieve->count; each++) {
         for (size_t i = 0; i < each->audience.listed; i++) {
@@ -82,7 +80,7 @@ static bool keep_reachable(sieve_t *sieve)
     return ok;
 }
 
-static void take_edge(void *edges, const str_t *cells, size_t columns UNUSED)
+static void take_edge(void *edges, const str_t *cells, size_t)
 {
     const edge_key_t key = {cell_u64(cells[0]), cell_u64(cells[1])};
 
@@ -109,7 +107,7 @@ static bool still_holds(sieve_t *sieve, const notice_t *notice)
     const edge_key_t edge = {notice->actor, notice->subject};
 
     return (notice->kind != NOTICE_LIKE && notice->kind != NOTICE_FOLLOW) ||
-           lookup_get(&sieve->edges, STR_OF(edge)) != NULL;
+           lookup_get(&sieve->edges, STR_OF(edge)) != nullptr;
 }
 
 static bool keep_standing(sieve_t *sieve)
@@ -126,7 +124,7 @@ static bool is_first(sieve_t *sieve, const notice_t *notice)
 {
     const uint64_t cause = notice_cause(notice->kind, notice->actor, notice->subject);
 
-    if (lookup_get(&sieve->taken, STR_OF(cause)) != NULL ||
+    if (lookup_get(&sieve->taken, STR_OF(cause)) != nullptr ||
         (ids_contain(sieve->sent, cause) && notice->kind != NOTICE_LIVE)) {
         return false;
     }
@@ -136,7 +134,7 @@ static bool is_first(sieve_t *sieve, const notice_t *notice)
 
 static bool keep_unsent(sieve_t *sieve)
 {
-    ids_t causes = {0};
+    ids_t causes = {};
 
     for (const notice_t *each = sieve->notices; each < sieve->notices + sieve->count; each++) {
         ids_add(&sieve->task->arena, &causes, notice_cause(each->kind, each->actor, each->subject));

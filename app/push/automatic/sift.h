@@ -7,4 +7,4 @@
  * Drops those that can reach no device, whose like or follow was undone, or that were sent before.
  * The rest keep their order.
  */
-MUST_CHECK bool sift_notices(task_t *task, notice_t *notices, size_t *count);
+[[nodiscard]] bool sift_notices(task_t *task, notice_t *notices, size_t *count);

@@ -8,16 +8,14 @@
 #include "store/combiner.h"
 
 /* A stated time of binding may be this far ahead of our clock. */
-#define CLOCK_SLACK (5 * MINUTE)
+constexpr usec_t CLOCK_SLACK = 5 * MINUTE;
 
-enum {
-    MAX_VERSION = 64, /* characters */
-    MAX_RACES = 5,
-};
+constexpr int MAX_VERSION = 64; /* characters */
+constexpr int MAX_RACES = 5;
 
 static const char *provider_check(str_t name)
 {
-    return provider_find(name) != NULL ? NULL : "a provider that the settings have";
+    return provider_find(name) != nullptr ? nullptr : "a provider that the settings have";
 }
 
 #define TRAIT(member) FIELD(device_values_t, member, TEXT), .flags = FIELD_NULLABLE
@@ -39,7 +37,7 @@ const field_t device_value_fields[] = {
      .doc = "Any labels, for filters. They replace the earlier ones."},
     {FIELD(device_values_t, bound_at, TIME),
      .doc = "For a server that relays a bind: when it happened. It never replaces a later one."},
-    {0},
+    {},
 };
 
 bool device_accepts_proof(arena_t *arena, const device_t *device, const device_proof_t *proof)
@@ -51,7 +49,7 @@ bool device_accepts_proof(arena_t *arena, const device_t *device, const device_p
         return true;
     }
     if (token.len > 0 &&
-        (provider == NULL || provider_normalize_token(arena, provider, &token) == NULL) &&
+        (provider == nullptr || provider_normalize_token(arena, provider, &token) == nullptr) &&
         crypto_equal(token, device->token)) {
         return true;
     }
@@ -66,12 +64,12 @@ static bool refuse(bind_t *bind, problem_kind_t kind, const char *field, const c
     return false;
 }
 
-/* The provider and token that the device would have. Returns NULL, or what is wrong with it. */
+/* The provider and token that the device would have. Returns null, or what is wrong with it. */
 static const char *settle_token(const desk_t *desk, const bind_t *bind, str_t *name, str_t *token)
 {
     const device_values_t *values = bind->values;
     const desk_device_t *known = desk_find(desk, bind->id);
-    const device_t *old = known != NULL ? &known->now : &(const device_t){0};
+    const device_t *old = known != nullptr ? &known->now : &(const device_t){};
     arena_t *arena = &desk->task->arena;
 
     *name = values->provider.given ? values->provider.text : old->provider;
@@ -83,15 +81,15 @@ static const char *settle_token(const desk_t *desk, const bind_t *bind, str_t *n
         return "is required when the provider changes";
     }
     if (!values->token.given || token->len == 0) {
-        return NULL;
+        return nullptr;
     }
-    if (provider == NULL) {
+    if (provider == nullptr) {
         return "needs a provider";
     }
 
     const char *form = provider_normalize_token(arena, provider, token);
 
-    return form != NULL ? str_printf(arena, "must be %s", form).ptr : NULL;
+    return form != nullptr ? str_printf(arena, "must be %s", form).ptr : nullptr;
 }
 
 static bool load_concerned(desk_t *desk, const bind_t *binds, size_t count)
@@ -112,7 +110,7 @@ static bool load_concerned(desk_t *desk, const bind_t *binds, size_t count)
         str_t token;
 
         settle_token(desk, &binds[i], &provider, &token);
-        if (token.len > 0 && desk_find_token(desk, token) == NULL) {
+        if (token.len > 0 && desk_find_token(desk, token) == nullptr) {
             const str_t key = device_token_key(arena, token);
 
             sql_join(&keys, ",", SQL("?", key));
@@ -125,14 +123,14 @@ static bool joins_as_client(const desk_t *desk, const bind_t *bind)
 {
     const desk_device_t *known = desk_find(desk, bind->id);
 
-    return bind->proof != NULL && bind->proof->viewer.key == 0 && bind->user.id != 0 &&
-           (known == NULL || known->now.user != bind->user.id);
+    return bind->proof != nullptr && bind->proof->viewer.key == 0 && bind->user.id != 0 &&
+           (known == nullptr || known->now.user != bind->user.id);
 }
 
 /* A slice never splits a user's devices, so their number bounds a sender's memory. */
 static bool find_full_users(const desk_t *desk, const bind_t *binds, size_t count, ids_t *full)
 {
-    ids_t users = {0};
+    ids_t users = {};
 
     for (size_t i = 0; i < count; i++) {
         if (joins_as_client(desk, &binds[i])) {
@@ -152,18 +150,18 @@ static bool check_rules(const desk_t *desk, bind_t *bind, const desk_device_t *k
     const value_t *enabled = &bind->values->push_enabled;
     const value_t *bound_at = &bind->values->bound_at;
     const bool known_tokenless =
-        bind->proof == NULL && bind->values->token.null; /* an export's row */
+        bind->proof == nullptr && bind->values->token.null; /* an export's row */
 
-    if (known != NULL && bind->proof != NULL &&
+    if (known != nullptr && bind->proof != nullptr &&
         !device_accepts_proof(&desk->task->arena, &known->now, bind->proof)) {
         return refuse(bind, PROBLEM_FORBIDDEN, "secret",
                       "or current token of the device, or its user's credential, is required");
     }
-    if (wrong != NULL) {
+    if (wrong != nullptr) {
         return refuse(bind, PROBLEM_INVALID_FIELD, "token", wrong);
     }
     if (token.len == 0 && !known_tokenless &&
-        (value_is_set(enabled) ? enabled->flag : known == NULL)) {
+        (value_is_set(enabled) ? enabled->flag : known == nullptr)) {
         return refuse(bind, PROBLEM_MISSING_FIELD, "token", "is required unless push is off");
     }
     if (value_is_set(bound_at) && bound_at->time > desk->now + CLOCK_SLACK) {
@@ -203,7 +201,7 @@ static bool may_be_earlier_user(const device_t *device, const bind_t *bind)
 {
     const device_proof_t *proof = bind->proof;
 
-    return proof != NULL && proof->viewer.key == 0 && proof->viewer.user != device->user &&
+    return proof != nullptr && proof->viewer.key == 0 && proof->viewer.user != device->user &&
            device->owned_at != device->created_at;
 }
 
@@ -231,7 +229,7 @@ static void change(desk_t *desk, desk_device_t *device, const bind_t *bind, str_
     if (bind->user.given) {
         desk_set_user(desk, device, bind->user.id);
     }
-    if (bind->proof != NULL && now->user != 0 && now->user == bind->proof->viewer.user) {
+    if (bind->proof != nullptr && now->user != 0 && now->user == bind->proof->viewer.user) {
         now->session = bind->proof->viewer.session;
     }
     if (now->token_state == TOKEN_DEAD && at > now->token_lost_at) {
@@ -244,7 +242,7 @@ static void change(desk_t *desk, desk_device_t *device, const bind_t *bind, str_
 
 static bool is_later(const desk_device_t *device, usec_t time)
 {
-    return device != NULL && device->now.bound_at > time;
+    return device != nullptr && device->now.bound_at > time;
 }
 
 /*
@@ -255,7 +253,7 @@ static bool is_later(const desk_device_t *device, usec_t time)
 static bool was_overtaken(const desk_t *desk, const desk_device_t *device, const bind_t *bind,
                           str_t token, usec_t at)
 {
-    return device != NULL && !is_later(device, at) &&
+    return device != nullptr && !is_later(device, at) &&
            (is_later(desk_find_token(desk, token), at) ||
             (device->now.token_state == TOKEN_MOVED && device->now.bound_at == at && at != 0 &&
              device->now.token_lost_at < bind->import_began));
@@ -264,7 +262,7 @@ static bool was_overtaken(const desk_t *desk, const desk_device_t *device, const
 static void apply(desk_t *desk, bind_t *bind, ids_t full_users)
 {
     const value_t *stated = &bind->values->bound_at;
-    const bool live = bind->proof != NULL && !value_is_set(stated);
+    const bool live = bind->proof != nullptr && !value_is_set(stated);
     const usec_t at = live ? desk->now : stated->time;
     desk_device_t *device = desk_find(desk, bind->id);
     str_t provider;
@@ -281,15 +279,15 @@ static void apply(desk_t *desk, bind_t *bind, ids_t full_users)
         return;
     }
 
-    if (bind->proof == NULL && was_overtaken(desk, device, bind, token, at)) {
+    if (bind->proof == nullptr && was_overtaken(desk, device, bind, token, at)) {
         desk_lose_token(desk, device);
         change(desk, device, bind, STR(""), at);
     } else if (live || !(is_later(device, at) || is_later(desk_find_token(desk, token), at))) {
-        bind->created = device == NULL;
-        device = device != NULL ? device : desk_add(desk, bind->id);
+        bind->created = device == nullptr;
+        device = device != nullptr ? device : desk_add(desk, bind->id);
         change(desk, device, bind, token, at);
     }
-    bind->device = device != NULL ? shown(&device->now, bind) : (device_t){0};
+    bind->device = device != nullptr ? shown(&device->now, bind) : (device_t){};
 }
 
 typedef struct {
@@ -301,7 +299,7 @@ static bool apply_all(task_t *task, void *arg)
 {
     const binds_t *all = arg;
     desk_t desk = desk_open(task);
-    ids_t full_users = {0};
+    ids_t full_users = {};
 
     if (!load_concerned(&desk, all->binds, all->count) ||
         !find_full_users(&desk, all->binds, all->count, &full_users)) {

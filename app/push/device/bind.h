@@ -33,7 +33,7 @@ typedef struct {
     const device_values_t *values;
     value_t user; /* .id, or 0 for none */
 
-    /* NULL for an import, whose rows count as older than any bind unless they have a time. */
+    /* Null for an import, whose rows count as older than any bind unless they have a time. */
     const device_proof_t *proof;
     usec_t import_began; /* before its first row was bound */
 
@@ -51,7 +51,7 @@ typedef struct {
 bool device_accepts_proof(arena_t *arena, const device_t *device, const device_proof_t *proof);
 
 /* One transaction, in order. A bind with a fault is left out, and the others go on. */
-MUST_CHECK bool device_bind_all(task_t *task, bind_t *binds, size_t count);
+[[nodiscard]] bool device_bind_all(task_t *task, bind_t *binds, size_t count);
 
 /* Commits together with other threads' binds. A fault becomes the task's problem. */
-MUST_CHECK bool device_bind(task_t *task, bind_t *bind);
+[[nodiscard]] bool device_bind(task_t *task, bind_t *bind);

@@ -31,7 +31,7 @@ void breakdown_add(breakdown_t *breakdown, facet_t facet, share_t share)
     pack_name(&name, &share);
     share_t *known = lookup_get(&shares->by_value, buf_str(&name));
 
-    if (known != NULL) {
+    if (known != nullptr) {
         known->count.devices += share.count.devices;
         known->count.reachable += share.count.reachable;
     } else if (shares->count < BREAKDOWN_MAX_VALUES) {

@@ -15,9 +15,7 @@ typedef enum {
 } facet_t;
 
 /* Clients choose these texts. A value that finds no room stays out, so each count is exact. */
-enum {
-    BREAKDOWN_MAX_VALUES = 1000
-};
+constexpr int BREAKDOWN_MAX_VALUES = 1000;
 
 typedef struct {
     uint64_t devices;

@@ -3,9 +3,7 @@
 #include "push/tally.h"
 #include "store/id.h"
 
-enum {
-    PRUNE_BATCH = 500
-};
+constexpr int PRUNE_BATCH = 500;
 
 desk_t desk_open(task_t *task)
 {
@@ -39,7 +37,7 @@ bool desk_load(desk_t *desk, query_t condition)
         return false;
     }
     for (size_t i = 0; i < found.count; i++) {
-        if (desk_find(desk, found.at[i].id) == NULL) {
+        if (desk_find(desk, found.at[i].id) == nullptr) {
             lay(desk, &found.at[i])->stored = &found.at[i];
         }
     }
@@ -72,7 +70,7 @@ static void log_move(desk_t *desk, const desk_device_t *device, move_kind_t kind
 {
     const device_t *stored = device->stored;
 
-    if (stored != NULL) {
+    if (stored != nullptr) {
         sql_join(&desk->moves, ",",
                  SQL("(?,?,?,?,?)", stored->owner, desk->now, stored->id, kind,
                      stored->owner % MOVE_SHARDS));
@@ -94,7 +92,7 @@ void desk_set_user(desk_t *desk, desk_device_t *device, uint64_t user)
 static void drop_token(desk_t *desk, desk_device_t *device, token_state_t state)
 {
     if (device->now.token.len > 0) {
-        lookup_put(&desk->by_token, device->now.token, NULL);
+        lookup_put(&desk->by_token, device->now.token, nullptr);
     }
     device->now.token = STR("");
     device->now.token_state = state;
@@ -123,7 +121,7 @@ void desk_set_token(desk_t *desk, desk_device_t *device, str_t token)
 
     desk_device_t *holder = desk_find_token(desk, token);
 
-    if (holder != NULL) {
+    if (holder != nullptr) {
         desk_lose_token(desk, holder);
     }
     device->now.token = token;
@@ -136,7 +134,7 @@ void desk_delete(desk_t *desk, desk_device_t *device)
 {
     log_move(desk, device, MOVE_DELETED);
     drop_token(desk, device, TOKEN_NONE);
-    lookup_put(&desk->by_id, device->now.id, NULL);
+    lookup_put(&desk->by_id, device->now.id, nullptr);
     device->deleted = true;
 }
 
@@ -152,12 +150,12 @@ static void plan_write(arena_t *arena, const desk_device_t *device, writes_t *wr
 {
     const device_t *stored = device->stored;
 
-    if (stored != NULL && !device->deleted && stored->owner == device->now.owner &&
+    if (stored != nullptr && !device->deleted && stored->owner == device->now.owner &&
         str_equal(stored->token, device->now.token)) {
         device_add_row(arena, &writes->edited, &device->now);
         return;
     }
-    if (stored != NULL) {
+    if (stored != nullptr) {
         sql_join(&writes->removed, ",", SQL("?", stored->id));
         writes->growth--;
     }
@@ -196,7 +194,7 @@ static void reverse_devices(desk_t *desk)
 {
     desk_device_t *rest = desk->devices;
 
-    for (desk->devices = NULL; rest != NULL;) {
+    for (desk->devices = nullptr; rest != nullptr;) {
         desk_device_t *device = rest;
 
         rest = device->next;
@@ -212,7 +210,7 @@ bool desk_save(desk_t *desk)
     writes_t writes = {sql_new(arena), sql_new(arena), sql_new(arena), 0};
 
     reverse_devices(desk);
-    for (desk_device_t *device = desk->devices; device != NULL; device = device->next) {
+    for (desk_device_t *device = desk->devices; device != nullptr; device = device->next) {
         if (device->now.owner == 0 && !id_next(task, &device->now.owner)) {
             return false;
         }

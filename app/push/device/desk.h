@@ -15,13 +15,11 @@ typedef enum {
     MOVE_DELETED,
 } move_kind_t;
 
-enum {
-    MOVE_SHARDS = 8 /* of the index by age */
-};
+constexpr int MOVE_SHARDS = 8; /* of the index by age */
 
 typedef struct desk_device {
     device_t now;
-    const device_t *stored; /* or NULL if it is new */
+    const device_t *stored; /* or null if it is new */
     bool changed;
     bool deleted;
     struct desk_device *next;
@@ -40,9 +38,9 @@ typedef struct {
 desk_t desk_open(task_t *task);
 
 /* Locks the devices that match `condition` and lays them on the desk. */
-MUST_CHECK bool desk_load(desk_t *desk, query_t condition);
+[[nodiscard]] bool desk_load(desk_t *desk, query_t condition);
 
-/* These see only what was loaded or added. NULL if there is none. */
+/* These see only what was loaded or added. Null if there is none. */
 desk_device_t *desk_find(const desk_t *desk, str_t id);
 desk_device_t *desk_find_token(const desk_t *desk, str_t token);
 
@@ -61,7 +59,7 @@ void desk_lose_token(desk_t *desk, desk_device_t *device);
 void desk_delete(desk_t *desk, desk_device_t *device);
 
 /* PROBLEM_TAKEN means that another transaction added one of the ids or tokens meanwhile. */
-MUST_CHECK bool desk_save(desk_t *desk);
+[[nodiscard]] bool desk_save(desk_t *desk);
 
 /* Deletes a bounded number of moves older than `before`. */
-MUST_CHECK bool desk_prune_moves(task_t *task, usec_t before, bool *more);
+[[nodiscard]] bool desk_prune_moves(task_t *task, usec_t before, bool *more);

@@ -6,10 +6,8 @@
 #include "push/provider/provider.h"
 #include "push/word.h"
 
-enum {
-    TOKEN_KEY_SIZE = 16,
-    SECRET_SIZE = 24,
-};
+constexpr int TOKEN_KEY_SIZE = 16;
+constexpr int SECRET_SIZE = 24;
 
 #define READ_COLUMNS                                                                       \
     "device_id, owner, user_id, session_id, push_enabled, provider, token, token_state, "  \
@@ -25,7 +23,7 @@ const char *device_id_check(str_t id)
     for (size_t i = 0; ok && i < id.len; i++) {
         ok = id.ptr[i] >= ' ' && id.ptr[i] <= '~';
     }
-    return ok ? NULL : "1 to 128 printable ASCII characters";
+    return ok ? nullptr : "1 to 128 printable ASCII characters";
 }
 
 str_t device_token_key(arena_t *arena, str_t token)
@@ -140,7 +138,7 @@ str_t device_secret(arena_t *arena, const device_t *device)
     return buf_str(&secret);
 }
 
-static const char *const token_state_names[] = {"live", "none", "moved", "dead", NULL};
+static const char *const token_state_names[] = {"live", "none", "moved", "dead", nullptr};
 
 const field_t device_fields[] = {
     {FIELD_NAMED("device_id", TEXT)},
@@ -161,7 +159,7 @@ const field_t device_fields[] = {
     {FIELD_NAMED("bound_at", TIME), .flags = FIELD_NULLABLE,
      .doc = "Its latest bind. Null if it was imported without a time."},
     {FIELD_NAMED("created_at", TIME)},
-    {0},
+    {},
 };
 
 void device_emit_members(buf_t *out, const device_t *device)
@@ -174,7 +172,7 @@ void device_emit_members(buf_t *out, const device_t *device)
     emit_bool(out, "push_enabled", device->push_enabled);
     emit_bool(out, "reachable",
               device->push_enabled && device->token_state == TOKEN_LIVE &&
-                  provider_find(device->provider) != NULL);
+                  provider_find(device->provider) != nullptr);
     emit_str_or_null(out, "platform", device->platform);
     emit_str_or_null(out, "app_version", device->app_version);
     emit_str_or_null(out, "os_version", device->os_version);
@@ -187,7 +185,7 @@ void device_emit_members(buf_t *out, const device_t *device)
 
 void device_emit(buf_t *out, const device_t *device)
 {
-    emit_open(out, NULL, '{');
+    emit_open(out, nullptr, '{');
     device_emit_members(out, device);
     emit_close(out, '}');
 }

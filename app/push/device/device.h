@@ -4,10 +4,8 @@
 #include "base/field.h"
 #include "store/txn.h"
 
-enum {
-    DEVICE_MAX_ID = 128,     /* bytes */
-    DEVICE_MAX_A_USER = 1000 /* that a client can bind, and that are looked up at once */
-};
+constexpr int DEVICE_MAX_ID = 128;      /* bytes */
+constexpr int DEVICE_MAX_A_USER = 1000; /* that a client can bind, and that are looked up at once */
 
 /* Stored. */
 typedef enum {
@@ -51,13 +49,13 @@ const char *device_id_check(str_t id);
 str_t device_token_key(arena_t *arena, str_t token);
 
 /* `condition` is what follows WHERE. */
-MUST_CHECK bool device_select(task_t *task, devices_t *found, query_t condition);
+[[nodiscard]] bool device_select(task_t *task, devices_t *found, query_t condition);
 
-MUST_CHECK bool device_find(task_t *task, str_t id, devices_t *found);
-MUST_CHECK bool device_find_by_user(task_t *task, uint64_t user, devices_t *found);
-MUST_CHECK bool device_page_by_user(task_t *task, uint64_t user, str_t after_id, size_t limit,
-                                    devices_t *found);
-MUST_CHECK bool device_find_by_token(task_t *task, str_t token, devices_t *found);
+[[nodiscard]] bool device_find(task_t *task, str_t id, devices_t *found);
+[[nodiscard]] bool device_find_by_user(task_t *task, uint64_t user, devices_t *found);
+[[nodiscard]] bool device_page_by_user(task_t *task, uint64_t user, str_t after_id, size_t limit,
+                                       devices_t *found);
+[[nodiscard]] bool device_find_by_token(task_t *task, str_t token, devices_t *found);
 
 /* The columns of INSERT, and one row for its VALUES. */
 extern const char device_columns[];

@@ -4,11 +4,9 @@
 #include "push/device/device.h"
 #include "store/route.h"
 
-enum {
-    KEYS_A_STEP = 50000
-};
+constexpr int KEYS_A_STEP = 50000;
 
-static bool begin(task_t *task, void *arg UNUSED)
+static bool begin(task_t *task, void *)
 {
     db_queue(task, SQL("INSERT INTO device_reports "
                        "(finished, started_at, finished_at, next_owner, counts, problem) "
@@ -20,14 +18,14 @@ static bool begin(task_t *task, void *arg UNUSED)
 
 bool survey_start(task_t *task)
 {
-    return txn_run(task, begin, NULL);
+    return txn_run(task, begin, nullptr);
 }
 
 bool survey_read(task_t *task, survey_t *running, survey_t *finished)
 {
     rows_t rows;
 
-    *running = *finished = (survey_t){0};
+    *running = *finished = (survey_t){};
     if (!db_select(task, &rows,
                    SQL("SELECT finished, started_at, finished_at, next_owner, counts, problem "
                        "FROM device_reports"))) {
@@ -92,8 +90,8 @@ static bool count_range(task_t *task, survey_t *survey, uint64_t *hi)
 /* Whenever this thread first meets a report, that is after the report began. */
 static db_route_t route_for(const survey_t *survey)
 {
-    static _Thread_local usec_t started_at;
-    static _Thread_local usec_t met_at;
+    static thread_local usec_t started_at;
+    static thread_local usec_t met_at;
 
     if (started_at != survey->started_at) {
         started_at = survey->started_at;
@@ -133,19 +131,19 @@ static bool save(task_t *task, void *arg)
 static void note_problem(task_t *task)
 {
     const problem_t cause = task->problem;
-    const bool noted UNUSED = db_exec(
-        task, NULL,
+    (void)db_exec(
+        task, nullptr,
         SQL("UPDATE device_reports SET problem = ? WHERE finished = 0", str_from(cause.detail)));
 
     task->problem = cause;
 }
 
-static bool take_step(task_t *task, uint64_t subject UNUSED, uint32_t attempt UNUSED, bool *more)
+static bool take_step(task_t *task, uint64_t, uint32_t, bool *more)
 {
     survey_t survey;
     step_t step = {.survey = &survey};
 
-    if (!survey_read(task, &survey, &(survey_t){0})) {
+    if (!survey_read(task, &survey, &(survey_t){})) {
         return false;
     }
 

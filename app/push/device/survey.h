@@ -16,8 +16,8 @@ typedef struct {
 } survey_t;
 
 /* Begins a report. One that is running goes on instead, at once if it was waiting to try again. */
-MUST_CHECK bool survey_start(task_t *task);
+[[nodiscard]] bool survey_start(task_t *task);
 
-MUST_CHECK bool survey_read(task_t *task, survey_t *running, survey_t *finished);
+[[nodiscard]] bool survey_read(task_t *task, survey_t *running, survey_t *finished);
 
 extern const chore_kind_t survey_chore;

@@ -5,19 +5,17 @@
 
 #include "push/word.h"
 
-enum {
-    MAX_VERSION_PARTS = 6,
-    MAX_LOCALE = 40,
-    SCRIPT_LENGTH = 4,
-    MAX_PLATFORM = 32,
-    MAX_TAG = 64,
-};
+constexpr int MAX_VERSION_PARTS = 6;
+constexpr int MAX_LOCALE = 40;
+constexpr int SCRIPT_LENGTH = 4;
+constexpr int MAX_PLATFORM = 32;
+constexpr int MAX_TAG = 64;
 
 static str_t before_any(str_t text, const char *stops)
 {
     size_t len = 0;
 
-    while (len < text.len && strchr(stops, text.ptr[len]) == NULL) {
+    while (len < text.len && strchr(stops, text.ptr[len]) == nullptr) {
         len++;
     }
     return (str_t){text.ptr, len};
@@ -52,7 +50,7 @@ static size_t read_version(str_t version, uint32_t parts[MAX_VERSION_PARTS])
 
 str_t trait_version_key(arena_t *arena, str_t version)
 {
-    uint32_t parts[MAX_VERSION_PARTS] = {0};
+    uint32_t parts[MAX_VERSION_PARTS] = {};
     const size_t count = read_version(version, parts);
 
     return str_copy(arena, (str_t){(const char *)parts, count * sizeof(*parts)});
@@ -60,8 +58,8 @@ str_t trait_version_key(arena_t *arena, str_t version)
 
 const char *trait_version_check(str_t version)
 {
-    return read_version(version, (uint32_t[MAX_VERSION_PARTS]){0}) > 0 ? NULL
-                                                                       : "a version such as 6.3";
+    return read_version(version, (uint32_t[MAX_VERSION_PARTS]){}) > 0 ? nullptr
+                                                                      : "a version such as 6.3";
 }
 
 /* Systems append a charset or keywords, as in `en_US.UTF-8`, `en_US@rg=gb` and `zh_CN_#Hans`. */
@@ -114,20 +112,20 @@ const char *trait_locale_check(str_t locale)
 
     return word_is_plain(bare, "-_") && isalpha((unsigned char)bare.ptr[0]) &&
                    bare.len <= MAX_LOCALE
-               ? NULL
+               ? nullptr
                : "a locale such as en or zh-CN";
 }
 
 const char *trait_platform_check(str_t platform)
 {
     return word_is_plain(platform, "-_ ") && platform.len <= MAX_PLATFORM
-               ? NULL
+               ? nullptr
                : "a word such as ios or android";
 }
 
 const char *trait_tag_check(str_t tag)
 {
     return tag.len > 0 && tag.len <= MAX_TAG && !str_contains(tag, STR(","))
-               ? NULL
+               ? nullptr
                : "1 to 64 bytes without a comma";
 }

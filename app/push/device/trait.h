@@ -3,9 +3,7 @@
 
 #include "base/buf.h"
 
-enum {
-    TRAIT_MAX_TAGS = 30
-};
+constexpr int TRAIT_MAX_TAGS = 30;
 
 /*
  * Bytes that sort as the version does: 6.3 equals 6.3.0, and both come before 6.10. A leading `v`

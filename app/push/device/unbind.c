@@ -17,7 +17,7 @@ static bool delete_one(task_t *task, void *arg)
     if (!desk_load(&desk, SQL("device_id = ?", deletion->id))) {
         return false;
     }
-    if (desk.devices == NULL) {
+    if (desk.devices == nullptr) {
         return true;
     }
     if (!device_accepts_proof(&task->arena, &desk.devices->now, deletion->proof)) {
@@ -41,7 +41,7 @@ static bool sign_out(task_t *task, void *arg)
     if (!desk_load(&desk, SQL("owner = ? AND session_id = ?", ended->user, ended->session))) {
         return false;
     }
-    for (desk_device_t *device = desk.devices; device != NULL; device = device->next) {
+    for (desk_device_t *device = desk.devices; device != nullptr; device = device->next) {
         desk_set_user(&desk, device, 0);
     }
     return desk_save(&desk);
@@ -60,11 +60,11 @@ static bool delete_all_of(task_t *task, void *arg)
     if (!desk_load(&desk, SQL("owner = ?", user))) {
         return false;
     }
-    for (desk_device_t *device = desk.devices; device != NULL; device = device->next) {
+    for (desk_device_t *device = desk.devices; device != nullptr; device = device->next) {
         desk_delete(&desk, device);
     }
     return desk_save(&desk) &&
-           db_exec(task, NULL, SQL("DELETE FROM device_moves WHERE owner = ?", user));
+           db_exec(task, nullptr, SQL("DELETE FROM device_moves WHERE owner = ?", user));
 }
 
 bool device_forget_user(task_t *task, uint64_t user)
@@ -88,7 +88,7 @@ static bool is_dead(const device_t *device, const dead_token_t *dead)
 
 static void report_dead(buf_t *events, const device_t *device, str_t reason)
 {
-    emit_open(events, NULL, '{');
+    emit_open(events, nullptr, '{');
     emit_text(events, "type", "token.dead");
     emit_str(events, "device_id", device->id);
     emit_id(events, "user", device->user);
@@ -118,7 +118,7 @@ static bool retire(task_t *task, void *arg)
     for (size_t i = 0; i < all->count; i++) {
         desk_device_t *device = desk_find_token(&desk, all->tokens[i].token);
 
-        if (device != NULL && is_dead(&device->now, &all->tokens[i])) {
+        if (device != nullptr && is_dead(&device->now, &all->tokens[i])) {
             device->now.token_state = TOKEN_DEAD;
             device->now.token_lost_at =
                 MAX(device->now.bound_at, MIN(all->tokens[i].dead_since, desk.now));
@@ -135,7 +135,7 @@ bool device_retire_tokens(task_t *task, const dead_token_t *tokens, size_t count
     retirement_t all = {.tokens = tokens, .count = count};
     const bool ok = count == 0 || txn_run(task, retire, &all);
 
-    if (retired != NULL) {
+    if (retired != nullptr) {
         *retired = all.retired;
     }
     return ok;

@@ -4,13 +4,13 @@
 #include "push/device/bind.h"
 
 /* A device that is not there counts as deleted. */
-MUST_CHECK bool device_delete(task_t *task, str_t id, const device_proof_t *proof);
+[[nodiscard]] bool device_delete(task_t *task, str_t id, const device_proof_t *proof);
 
 /* Signs the user out on the devices that this session bound. */
-MUST_CHECK bool device_end_session(task_t *task, uint64_t user, uint64_t session);
+[[nodiscard]] bool device_end_session(task_t *task, uint64_t user, uint64_t session);
 
 /* Deletes the user's devices, and what the log knows of earlier ones. */
-MUST_CHECK bool device_forget_user(task_t *task, uint64_t user);
+[[nodiscard]] bool device_forget_user(task_t *task, uint64_t user);
 
 typedef struct {
     str_t token;    /* normalised */
@@ -21,7 +21,7 @@ typedef struct {
 
 /*
  * Retires tokens, but not one that was bound again after it died, and reports them to the webhook.
- * `retired`, if not NULL, gets how many were live until now. Give it a few thousand at most.
+ * `retired`, if not null, gets how many were live until now. Give it a few thousand at most.
  */
-MUST_CHECK bool device_retire_tokens(task_t *task, const dead_token_t *tokens, size_t count,
-                                     size_t *retired);
+[[nodiscard]] bool device_retire_tokens(task_t *task, const dead_token_t *tokens, size_t count,
+                                        size_t *retired);

@@ -69,7 +69,7 @@ bool job_find_stopped(task_t *task, ids_t jobs, ids_t *paused, ids_t *cancelled)
         SQL("SELECT id, control FROM push_jobs WHERE id IN (?) AND control <> ? ORDER BY id", jobs,
             CONTROL_GO));
 
-    *paused = *cancelled = (ids_t){0};
+    *paused = *cancelled = (ids_t){};
     for (size_t i = 0; i < rows.count; i++) {
         const str_t *row = rows_at(&rows, i);
 

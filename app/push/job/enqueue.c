@@ -4,24 +4,22 @@
 #include "push/job/subject.h"
 
 /* Rows are sent once they reach this size, which keeps statements within every server's limit. */
-#define FLUSH_SIZE (2 * MIB)
+constexpr size_t FLUSH_SIZE = 2 * MIB;
 
-enum {
-    LEAST_WEIGHT = 50, /* of a slice that needs statements of its own */
-};
+constexpr int LEAST_WEIGHT = 50; /* of a slice that needs statements of its own */
 
 bool enqueue_estimates(const job_t *job)
 {
     const audience_t *audience = &job->audience;
 
-    return audience->kind == AUDIENCE_USERS && audience->filter == NULL &&
+    return audience->kind == AUDIENCE_USERS && audience->filter == nullptr &&
            audience->listed <= ENQUEUE_FEW_USERS;
 }
 
 static bool estimate_short_lists(task_t *task, const enqueued_t *jobs, size_t count)
 {
-    ids_t users = {0};
-    rows_t rows = {0};
+    ids_t users = {};
+    rows_t rows = {};
 
     for (size_t i = 0; i < count; i++) {
         const audience_t *audience = &jobs[i].job->audience;
@@ -124,13 +122,13 @@ static bool flush_if_large(writer_t *writer)
         return true;
     }
     queue_rows(writer);
-    return db_exec(writer->task, NULL, SQL("DO 0"));
+    return db_exec(writer->task, nullptr, SQL("DO 0"));
 }
 
 static slice_t first_slice(const job_t *job)
 {
     /* The estimate says how much work it is only if nothing is filtered out or can change. */
-    const bool known = job->audience.filter == NULL && job->due_at == job->created_at;
+    const bool known = job->audience.filter == nullptr && job->due_at == job->created_at;
     const size_t most = job_slice_size(job);
 
     return (slice_t){.job = job->id,
@@ -147,7 +145,7 @@ static slice_t first_slice(const job_t *job)
 static size_t cut_list(arena_t *arena, const job_t *job, size_t from, slice_t *slice)
 {
     const audience_t *audience = &job->audience;
-    const char *provider = audience->provider != NULL ? audience->provider->name : NULL;
+    const char *provider = audience->provider != nullptr ? audience->provider->name : nullptr;
     const note_t note = {.reason = REASON_LISTED, .provider = str_from(provider)};
     const size_t most = job_slice_size(job);
     roster_t roster = {.groups.arena = arena};
@@ -160,7 +158,7 @@ static size_t cut_list(arena_t *arena, const job_t *job, size_t from, slice_t *s
     }
 
     slice->hi = to < audience->listed ? audience->entries[to - 1].owner : OWNER_END;
-    slice->size = MAX(to - from, audience->filter != NULL ? LEAST_WEIGHT : 1);
+    slice->size = MAX(to - from, audience->filter != nullptr ? LEAST_WEIGHT : 1);
     slice->roster = roster_pack(&roster);
     return to;
 }

@@ -3,9 +3,7 @@
 
 #include "push/job/job.h"
 
-enum {
-    ENQUEUE_FEW_USERS = 10
-};
+constexpr int ENQUEUE_FEW_USERS = 10;
 
 typedef struct {
     job_t *job;
@@ -16,4 +14,4 @@ typedef struct {
 bool enqueue_estimates(const job_t *job);
 
 /* In the open transaction. It completes the jobs' numbers, and points them at nothing new. */
-MUST_CHECK bool enqueue_jobs(task_t *task, const enqueued_t *jobs, size_t count);
+[[nodiscard]] bool enqueue_jobs(task_t *task, const enqueued_t *jobs, size_t count);

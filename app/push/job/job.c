@@ -5,12 +5,10 @@
 #include "http/input.h"
 #include "push/zone.h"
 
-enum {
-    LEAST_SLICE = 10
-};
+constexpr int LEAST_SLICE = 10;
 
-const char *const lane_names[] = {"normal", "urgent", "bulk", NULL};
-const char *const origin_names[] = {"broadcast", "direct", "automatic", NULL};
+const char *const lane_names[] = {"normal", "urgent", "bulk", nullptr};
+const char *const origin_names[] = {"broadcast", "direct", "automatic", nullptr};
 
 #define PLAN_COLUMNS                                                                          \
     "origin, created_at, label, lane, category, audience, source, also_group, actor, topic, " \
@@ -98,7 +96,7 @@ bool job_load_all(task_t *task, ids_t ids, jobs_t *jobs)
         read_job(rows_at(&rows, i), job);
         if (job->filter.len > 0) {
             job->audience.filter = input_from_json(task, &filter_shape, job->filter);
-            if (job->audience.filter == NULL) {
+            if (job->audience.filter == nullptr) {
                 return false;
             }
         }

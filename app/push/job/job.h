@@ -26,13 +26,11 @@ typedef enum {
     CONTROL_CANCELLED,
 } control_t;
 
-/* These end in NULL. */
+/* These end in null. */
 extern const char *const lane_names[];
 extern const char *const origin_names[];
 
-enum {
-    JOB_SHARDS = 4 /* of the index by age */
-};
+constexpr int JOB_SHARDS = 4; /* of the index by age */
 
 /* What changes while a job runs. Its row is the first lock of every transaction on its slices. */
 typedef struct {
@@ -75,12 +73,12 @@ typedef struct {
 } jobs_t;
 
 /* In the order of their ids. Those that do not exist are left out. */
-MUST_CHECK bool job_load_all(task_t *task, ids_t ids, jobs_t *jobs);
+[[nodiscard]] bool job_load_all(task_t *task, ids_t ids, jobs_t *jobs);
 
 /* PROBLEM_NOT_FOUND if there is none. */
-MUST_CHECK bool job_load(task_t *task, uint64_t id, job_t *job);
+[[nodiscard]] bool job_load(task_t *task, uint64_t id, job_t *job);
 
-/* NULL if it is not among them. */
+/* Null if it is not among them. */
 const job_t *job_among(jobs_t jobs, uint64_t id);
 
 /* The columns of INSERT, and one row for its VALUES. */
@@ -99,9 +97,9 @@ typedef struct {
 } progresses_t;
 
 /* Locks jobs in the open transaction, in the order of their ids. */
-MUST_CHECK bool job_lock(task_t *task, ids_t ids, progresses_t *locked);
+[[nodiscard]] bool job_lock(task_t *task, ids_t ids, progresses_t *locked);
 
-/* NULL if it is not among them. */
+/* Null if it is not among them. */
 progress_t *job_progress_among(progresses_t locked, uint64_t id);
 
 /* Writes back what job_lock() read. */

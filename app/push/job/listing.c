@@ -16,7 +16,7 @@ static timeline_t timeline_of(arena_t *arena, uint64_t origin)
 /* The list's owners are origins. */
 static bool read_jobs(task_t *task, const list_t *list, const span_t *span, slice_t *slice)
 {
-    ids_t shards = {0};
+    ids_t shards = {};
 
     for (uint64_t shard = 0; shard < JOB_SHARDS; shard++) {
         ids_add(&task->arena, &shards, shard);
@@ -35,20 +35,20 @@ static bool read_jobs(task_t *task, const list_t *list, const span_t *span, slic
     return true;
 }
 
-static str_t *render_jobs(task_t *task, const sight_t *sight UNUSED, ids_t ids)
+static str_t *render_jobs(task_t *task, const sight_t *, ids_t ids)
 {
     str_t *rows = ARENA_NEW(&task->arena, str_t, ids.count);
     jobs_t jobs;
 
     if (!job_load_all(task, ids, &jobs)) {
-        return NULL;
+        return nullptr;
     }
     for (size_t i = 0; i < ids.count; i++) {
         const job_t *job = job_among(jobs, ids.at[i]);
         buf_t row = {.arena = &task->arena};
 
-        if (job != NULL) {
-            emit_open(&row, NULL, '{');
+        if (job != nullptr) {
+            emit_open(&row, nullptr, '{');
             job_emit_members(&row, job);
             emit_close(&row, '}');
             rows[i] = buf_str(&row);

@@ -33,7 +33,7 @@ typedef struct {
 } slice_t;
 
 /* The `lo` and `hi` of the slices and ledger parts of strays, whoever owns them. No owner is 0. */
-#define STRAY_RANGE ((uint64_t)0)
+constexpr uint64_t STRAY_RANGE = 0;
 
 /* Whether it is one of several ranges that are yet to be read. */
 static inline bool slice_is_part_of_scan(const slice_t *slice)
@@ -68,7 +68,7 @@ void slice_keys_add(slice_keys_t *keys, const slice_t *slice);
 sql_t slice_keys_sql(const slice_keys_t *keys);
 
 /* In the order of their keys. `condition` is what follows WHERE. */
-MUST_CHECK bool slice_select(task_t *task, slices_t *slices, query_t condition);
+[[nodiscard]] bool slice_select(task_t *task, slices_t *slices, query_t condition);
 
 void slice_add_row(sql_t *rows, const slice_t *slice);
 

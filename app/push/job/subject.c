@@ -1,8 +1,6 @@
 #include "push/job/subject.h"
 
-enum {
-    SHORT_LIST = 100
-};
+constexpr int SHORT_LIST = 100;
 
 static void add_key(arena_t *arena, ids_t *keys, uint64_t subject, subject_kind_t kind)
 {
@@ -13,7 +11,7 @@ static void add_key(arena_t *arena, ids_t *keys, uint64_t subject, subject_kind_
 ids_t subject_keys(arena_t *arena, const job_t *job, uint64_t cause)
 {
     const audience_t *audience = &job->audience;
-    ids_t keys = {0};
+    ids_t keys = {};
 
     if (audience->kind == AUDIENCE_TOKENS) {
         return keys;

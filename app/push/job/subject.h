@@ -19,7 +19,7 @@ void subject_add_rows(sql_t *rows, uint64_t job, usec_t created_at, ids_t keys);
 void subject_add_conditions(sql_t *any, uint64_t job, usec_t created_at, ids_t keys);
 
 /* Those of these causes that a job which is still kept had. Sorted. */
-MUST_CHECK bool subject_find_causes(task_t *task, ids_t causes, ids_t *known);
+[[nodiscard]] bool subject_find_causes(task_t *task, ids_t causes, ids_t *known);
 
 /* The unfinished jobs that had one of these causes. Sorted. */
-MUST_CHECK bool subject_find_unfinished(task_t *task, ids_t causes, ids_t *jobs);
+[[nodiscard]] bool subject_find_unfinished(task_t *task, ids_t causes, ids_t *jobs);

@@ -3,9 +3,7 @@
 #include "base/emit.h"
 #include "push/job/slice.h"
 
-enum {
-    MAX_WAITING_SHOWN = 50
-};
+constexpr int MAX_WAITING_SHOWN = 50;
 
 typedef enum {
     STATE_SCHEDULED,
@@ -17,7 +15,7 @@ typedef enum {
 } state_t;
 
 static const char *const state_names[] = {
-    "scheduled", "queued", "running", "paused", "done", "cancelled", NULL,
+    "scheduled", "queued", "running", "paused", "done", "cancelled", nullptr,
 };
 
 static const shape_t counts_shape = {
@@ -32,7 +30,7 @@ static const shape_t counts_shape = {
         {FIELD_NAMED("expired", INT)},
         {FIELD_NAMED("cancelled", INT)},
         {FIELD_NAMED("failed", INT)},
-        {0},
+        {},
     }},
 };
 
@@ -44,7 +42,7 @@ static const shape_t audience_shape = {
         {FIELD_NAMED("group", ID), .flags = FIELD_OPTIONAL},
         {FIELD_NAMED("topic", TEXT), .flags = FIELD_OPTIONAL},
         {FIELD_NAMED("filter", JSON), .flags = FIELD_OPTIONAL},
-        {0},
+        {},
     }},
 };
 
@@ -69,7 +67,7 @@ const field_t job_fields[] = {
     {FIELD_NAMED("counts", OBJECT), .shape = &counts_shape},
     {FIELD_NAMED("delivered", INT), .doc = "Devices whose vendor confirmed delivery. Few do."},
     {FIELD_NAMED("opened", INT), .doc = "Devices that reported an open."},
-    {0},
+    {},
 };
 
 static state_t state_of(const job_t *job, const progress_t *progress)
@@ -156,7 +154,7 @@ void job_emit_members(buf_t *out, const job_t *job)
 
 void job_emit_finished(buf_t *out, const job_t *job, const progress_t *progress)
 {
-    emit_open(out, NULL, '{');
+    emit_open(out, nullptr, '{');
     emit_text(out, "type", "push.finished");
     emit_status(out, job, progress);
     emit_close(out, '}');
@@ -169,13 +167,13 @@ const shape_t job_waiting_shape = {
         {FIELD_NAMED("vendor_reply", TEXT), .flags = FIELD_NULLABLE},
         {FIELD_NAMED("devices", INT)},
         {FIELD_NAMED("until", TIME), .doc = "When the first of them may next be tried."},
-        {0},
+        {},
     }},
 };
 
 bool job_emit_waiting(task_t *task, buf_t *out, const char *key, const job_t *job)
 {
-    rows_t rows = {0};
+    rows_t rows = {};
 
     if (job->progress.counts[OUTCOME_PENDING] > 0 &&
         !db_select(task, &rows,
@@ -190,7 +188,7 @@ bool job_emit_waiting(task_t *task, buf_t *out, const char *key, const job_t *jo
     for (size_t i = 0; i < rows.count; i++) {
         const str_t *row = rows_at(&rows, i);
 
-        emit_open(out, NULL, '{');
+        emit_open(out, nullptr, '{');
         emit_text(out, "reason", reason_codes[cell_u64(row[0]) % REASON_COUNT]);
         emit_str_or_null(out, "provider", row[1]);
         emit_str_or_null(out, "vendor_reply", row[2]);

@@ -14,4 +14,4 @@ void job_emit_finished(buf_t *out, const job_t *job, const progress_t *progress)
 extern const shape_t job_waiting_shape;
 
 /* An array that says why the job's pending devices are held. */
-MUST_CHECK bool job_emit_waiting(task_t *task, buf_t *out, const char *key, const job_t *job);
+[[nodiscard]] bool job_emit_waiting(task_t *task, buf_t *out, const char *key, const job_t *job);

@@ -9,7 +9,7 @@ finding_t *evidence_find(const evidence_t *evidence, uint32_t tag)
             return &evidence->found.at[i];
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 /* The ledger's parts come after the queue's, so a final outcome replaces a pending one. */
@@ -19,13 +19,13 @@ static void add_finding(evidence_t *evidence, buf_t *found, const part_t *part,
     const finding_t finding = {
         .entry = {reader->entry.owner, reader->entry.tag},
         .note = reader->note,
-        .basis = part->slice != NULL ? BASIS_QUEUE : BASIS_LEDGER,
+        .basis = part->slice != nullptr ? BASIS_QUEUE : BASIS_LEDGER,
         .time = part->recorded_at,
-        .not_before = part->slice != NULL ? part->slice->ready_at : 0,
+        .not_before = part->slice != nullptr ? part->slice->ready_at : 0,
     };
     finding_t *earlier = evidence_find(evidence, finding.entry.tag);
 
-    if (earlier != NULL) {
+    if (earlier != nullptr) {
         *earlier = finding;
         return;
     }
@@ -37,7 +37,7 @@ static void read_part(arena_t *arena, evidence_t *evidence, buf_t *found, const 
 {
     const slice_t *slice = part->slice;
 
-    if (slice != NULL && slice->stage != STAGE_HELD && slice->lo <= evidence->owner &&
+    if (slice != nullptr && slice->stage != STAGE_HELD && slice->lo <= evidence->owner &&
         evidence->owner <= slice->hi) {
         evidence->unreached = true;
         evidence->due_at = slice->ready_at;
@@ -149,7 +149,7 @@ bool explain_absence(task_t *task, const job_t *job, const evidence_t *evidence,
     finding->basis = BASIS_CURRENT_DATA;
     finding->note = (note_t){.reason = REASON_CHANGED};
     if (!check_membership(task, job, evidence, finding) ||
-        (finding->note.reason == REASON_CHANGED && device != NULL &&
+        (finding->note.reason == REASON_CHANGED && device != nullptr &&
          !check_filter(task, job, device, finding))) {
         return false;
     }
@@ -157,7 +157,7 @@ bool explain_absence(task_t *task, const job_t *job, const evidence_t *evidence,
         return true;
     }
 
-    if (device == NULL) {
+    if (device == nullptr) {
         finding->note.reason = REASON_NO_DEVICE;
     } else if (evidence->unreached) {
         finding->note.reason = REASON_QUEUED;

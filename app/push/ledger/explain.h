@@ -13,12 +13,12 @@ typedef struct {
     usec_t due_at;    /* and is to be, at this time */
 } evidence_t;
 
-MUST_CHECK bool evidence_gather(task_t *task, const job_t *job, uint64_t owner,
-                                evidence_t *evidence);
+[[nodiscard]] bool evidence_gather(task_t *task, const job_t *job, uint64_t owner,
+                                   evidence_t *evidence);
 
-/* NULL if the device is not on record. */
+/* Null if the device is not on record. */
 finding_t *evidence_find(const evidence_t *evidence, uint32_t tag);
 
-/* `device` is NULL for an owner that has none. */
-MUST_CHECK bool explain_absence(task_t *task, const job_t *job, const evidence_t *evidence,
-                                const device_t *device, finding_t *finding);
+/* `device` is null for an owner that has none. */
+[[nodiscard]] bool explain_absence(task_t *task, const job_t *job, const evidence_t *evidence,
+                                   const device_t *device, finding_t *finding);

@@ -13,7 +13,7 @@ const shape_t history_shape = {
         {FIELD_NAMED("category", TEXT)},
         {FIELD_NAMED("message", JSON)},
         {FIELD_NAMED("outcomes", OBJECT), .flags = FIELD_LIST, .shape = &finding_shape},
-        {0},
+        {},
     }},
 };
 
@@ -89,7 +89,7 @@ static bool emit_job(task_t *task, buf_t *out, const job_t *job, const traced_us
         return false;
     }
     if (concerns(job, findings)) {
-        emit_open(out, NULL, '{');
+        emit_open(out, nullptr, '{');
         emit_id(out, "id", job->id);
         emit_time(out, "created_at", job->created_at);
         emit_str(out, "category", job->category);
@@ -111,10 +111,10 @@ static str_t *render_history(task_t *task, const sight_t *sight, ids_t ids)
         const job_t *job = job_among(jobs, ids.at[i]);
         buf_t row = {.arena = &task->arena};
 
-        ok = job == NULL || emit_job(task, &row, job, &user);
+        ok = job == nullptr || emit_job(task, &row, job, &user);
         rows[i] = buf_str(&row);
     }
-    return ok ? rows : NULL;
+    return ok ? rows : nullptr;
 }
 
 void history_open(const sight_t *sight, list_t *list)

@@ -40,7 +40,7 @@ bool mark_add(task_t *task, uint64_t job, mark_kind_t kind, const roster_entry_t
     return count == 0 || txn_run(task, insert, &(marks_t){job, kind, entries, count});
 }
 
-static void take_mark(void *arg, const str_t *cells, size_t columns UNUSED)
+static void take_mark(void *arg, const str_t *cells, size_t)
 {
     const findings_t *findings = arg;
 
@@ -57,7 +57,7 @@ static void take_mark(void *arg, const str_t *cells, size_t columns UNUSED)
 
 bool mark_fill_in(task_t *task, uint64_t job, findings_t findings)
 {
-    ids_t owners = {0};
+    ids_t owners = {};
 
     for (size_t i = 0; i < findings.count; i++) {
         ids_add(&task->arena, &owners, findings.at[i].entry.owner);

@@ -10,8 +10,8 @@ typedef enum {
 } mark_kind_t;
 
 /* It joins an open transaction. A job that is no longer kept is passed over. */
-MUST_CHECK bool mark_add(task_t *task, uint64_t job, mark_kind_t kind,
-                         const roster_entry_t *entries, size_t count);
+[[nodiscard]] bool mark_add(task_t *task, uint64_t job, mark_kind_t kind,
+                            const roster_entry_t *entries, size_t count);
 
 /* Sets the findings' `delivered_at` and `opened_at`. */
-MUST_CHECK bool mark_fill_in(task_t *task, uint64_t job, findings_t findings);
+[[nodiscard]] bool mark_fill_in(task_t *task, uint64_t job, findings_t findings);

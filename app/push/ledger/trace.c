@@ -6,11 +6,9 @@
 #include "push/ledger/mark.h"
 #include "push/provider/provider.h"
 
-enum {
-    MAX_MOVES = 1000, /* of a user or a device that are looked at, newest first */
-    MAX_DEPARTED = 100,
-    MAX_EARLIER_OWNERS = 8,
-};
+constexpr int MAX_MOVES = 1000; /* of a user or a device that are looked at, newest first */
+constexpr int MAX_DEPARTED = 100;
+constexpr int MAX_EARLIER_OWNERS = 8;
 
 typedef struct {
     task_t *task;
@@ -54,7 +52,7 @@ static bool find_raw_token(const tracer_t *tracer, str_t token, finding_t *findi
     const finding_t *found = evidence_find(&evidence, entry.tag);
     const bool queued = ids_contain(evidence.listed, entry.tag);
 
-    *finding = found != NULL
+    *finding = found != nullptr
                    ? *found
                    : (finding_t){.entry = entry,
                                  .note.reason = queued ? REASON_QUEUED : REASON_NOT_LISTED,
@@ -70,7 +68,7 @@ static bool add_current(tracer_t *tracer, const evidence_t *evidence, const devi
 
     if (tracer->job->audience.kind == AUDIENCE_TOKENS) {
         ok = find_raw_token(tracer, device->token, &finding);
-    } else if (found != NULL) {
+    } else if (found != nullptr) {
         finding = *found;
     } else {
         ok = explain_absence(tracer->task, tracer->job, evidence, device, &finding);
@@ -110,8 +108,8 @@ static void add_departed(tracer_t *tracer, const rows_t *moves, const evidence_t
                                 .time = cell_i64(move[2])};
 
         if (!is_added(tracer, tag_of(move[0])) &&
-            (found != NULL || absent->note.reason == REASON_NO_DEVICE)) {
-            add(tracer, found != NULL ? *found : left, move[0], evidence->owner);
+            (found != nullptr || absent->note.reason == REASON_NO_DEVICE)) {
+            add(tracer, found != nullptr ? *found : left, move[0], evidence->owner);
         }
     }
 }
@@ -143,7 +141,7 @@ bool trace_user(task_t *task, const job_t *job, const traced_user_t *traced, fin
     }
 
     bool ok = evidence_gather(task, job, user, &evidence) &&
-              explain_absence(task, job, &evidence, NULL, &absent);
+              explain_absence(task, job, &evidence, nullptr, &absent);
 
     for (size_t i = 0; ok && i < traced->devices.count; i++) {
         ok = add_current(&tracer, &evidence, &traced->devices.at[i]);
@@ -181,7 +179,7 @@ static bool add_under_earlier_owners(tracer_t *tracer, str_t device_id, const ro
 
         const finding_t *found = evidence_find(&evidence, tag_of(device_id));
 
-        if (found != NULL) {
+        if (found != nullptr) {
             add(tracer, *found, device_id, user);
         }
     }
@@ -191,7 +189,7 @@ static bool add_under_earlier_owners(tracer_t *tracer, str_t device_id, const ro
 bool trace_device(task_t *task, const job_t *job, str_t device_id, findings_t *findings)
 {
     tracer_t tracer = {task, job, {.arena = &task->arena}};
-    evidence_t evidence = {0};
+    evidence_t evidence = {};
     devices_t known;
     rows_t moves;
 
@@ -207,7 +205,7 @@ bool trace_device(task_t *task, const job_t *job, str_t device_id, findings_t *f
         return false;
     }
 
-    const bool on_record = evidence_find(&evidence, tag_of(device_id)) != NULL;
+    const bool on_record = evidence_find(&evidence, tag_of(device_id)) != nullptr;
 
     if (known.count > 0 && (on_record || tracer.findings.len == 0) &&
         !add_current(&tracer, &evidence, known.at)) {
@@ -225,7 +223,7 @@ bool trace_token(task_t *task, const job_t *job, str_t token, findings_t *findin
 {
     tracer_t tracer = {task, job, {.arena = &task->arena}};
     finding_t finding = {.note.reason = REASON_NO_DEVICE, .basis = BASIS_CURRENT_DATA};
-    devices_t known = {0};
+    devices_t known = {};
 
     const bool ok =
         job->audience.kind != AUDIENCE_TOKENS
@@ -241,7 +239,7 @@ bool trace_token(task_t *task, const job_t *job, str_t token, findings_t *findin
     return finish(&tracer, findings);
 }
 
-static const char *const basis_names[] = {"ledger", "queue", "current_data", NULL};
+static const char *const basis_names[] = {"ledger", "queue", "current_data", nullptr};
 
 const shape_t finding_shape = {
     .name = "PushOutcome",
@@ -265,7 +263,7 @@ const shape_t finding_shape = {
          .doc = "To the last attempt that failed."},
         {FIELD_NAMED("delivered_at", TIME), .flags = FIELD_NULLABLE},
         {FIELD_NAMED("opened_at", TIME), .flags = FIELD_NULLABLE},
-        {0},
+        {},
     }},
 };
 
@@ -273,13 +271,13 @@ static void emit_finding(buf_t *out, const finding_t *finding)
 {
     const note_t *note = &finding->note;
 
-    emit_open(out, NULL, '{');
+    emit_open(out, nullptr, '{');
     emit_str_or_null(out, "device_id", finding->entry.name);
     emit_id(out, "user", finding->user);
     emit_text(out, "outcome", outcome_names[reason_outcome(note->reason)]);
     emit_text(out, "reason", reason_codes[note->reason]);
     emit_text(out, "explanation", reason_table[note->reason].explanation);
-    if (finding->filter != NULL) {
+    if (finding->filter != nullptr) {
         emit_text(out, "filter", finding->filter);
     }
     emit_text(out, "basis", basis_names[finding->basis]);

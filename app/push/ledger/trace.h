@@ -17,7 +17,7 @@ typedef struct {
     basis_t basis;
     usec_t time;        /* of its record, or of what explains it; or 0 */
     usec_t not_before;  /* while it is pending */
-    const char *filter; /* the part that does not match, or NULL */
+    const char *filter; /* the part that does not match, or null */
     usec_t delivered_at;
     usec_t opened_at;
 } finding_t;
@@ -35,12 +35,13 @@ typedef struct {
     rows_t departures; /* of devices, newest first: the id, how and when */
 } traced_user_t;
 
-MUST_CHECK bool trace_load_user(task_t *task, uint64_t user, traced_user_t *traced);
+[[nodiscard]] bool trace_load_user(task_t *task, uint64_t user, traced_user_t *traced);
 
-MUST_CHECK bool trace_user(task_t *task, const job_t *job, const traced_user_t *traced,
-                           findings_t *findings);
-MUST_CHECK bool trace_device(task_t *task, const job_t *job, str_t device_id, findings_t *findings);
-MUST_CHECK bool trace_token(task_t *task, const job_t *job, str_t token, findings_t *findings);
+[[nodiscard]] bool trace_user(task_t *task, const job_t *job, const traced_user_t *traced,
+                              findings_t *findings);
+[[nodiscard]] bool trace_device(task_t *task, const job_t *job, str_t device_id,
+                                findings_t *findings);
+[[nodiscard]] bool trace_token(task_t *task, const job_t *job, str_t token, findings_t *findings);
 
 extern const shape_t finding_shape;
 

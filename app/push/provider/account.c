@@ -6,8 +6,8 @@
 #include "push/provider/vendor.h"
 
 /* How long a replacement that never worked is kept. Apple punishes signing more often. */
-#define SIGNED_HOLD (20 * MINUTE)
-#define ASKED_HOLD MINUTE
+constexpr usec_t SIGNED_HOLD = 20 * MINUTE;
+constexpr usec_t ASKED_HOLD = MINUTE;
 
 typedef struct {
     buf_t text;
@@ -35,8 +35,8 @@ bool account_take_key(task_t *task, account_t *account, str_t pem, const char *a
     buf_t trial = {.arena = &task->arena};
 
     account->key = jwt_key_from_pem(task, pem);
-    return (account->key != NULL && strcmp(jwt_key_algorithm(account->key), algorithm) == 0 &&
-            jwt_sign(&trial, account->key, NULL, STR("{}"))) ||
+    return (account->key != nullptr && strcmp(jwt_key_algorithm(account->key), algorithm) == 0 &&
+            jwt_sign(&trial, account->key, nullptr, STR("{}"))) ||
            FAIL(task, PROBLEM_INVALID_FIELD, "%s holds no private key for %s", path, algorithm);
 }
 
@@ -50,7 +50,7 @@ void account_sign(const account_t *account, buf_t *out, const char *key_id, str_
 static bool read_url(task_t *task, account_t *account)
 {
     str_t url = str_from(account->provider->url);
-    const char *port = NULL;
+    const char *port = nullptr;
 
     while (url.ptr[url.len - 1] == '/') {
         url.len--;
@@ -62,7 +62,7 @@ static bool read_url(task_t *task, account_t *account)
 
     str_take_prefix(&url, "https://");
     account->authority = account_keep(str_cut(&url, '/'));
-    return url.len == 0 || vendor_of(account->provider)->address == NULL ||
+    return url.len == 0 || vendor_of(account->provider)->address == nullptr ||
            FAIL(task, PROBLEM_INVALID_FIELD, "url must be a host and port, without a path");
 }
 
@@ -72,13 +72,13 @@ static bool read_files(task_t *task, account_t *account)
     const vendor_t *vendor = vendor_of(provider);
 
     /* libcurl reads the roots itself, but a bad file should stop the start, not a send. */
-    if (vendor->address != NULL || provider->ca_file != NULL) {
+    if (vendor->address != nullptr || provider->ca_file != nullptr) {
         account->tls = tls_client_context(task, provider->ca_file);
-        if (account->tls == NULL) {
+        if (account->tls == nullptr) {
             return false;
         }
     }
-    return vendor->load == NULL || vendor->load(task, account);
+    return vendor->load == nullptr || vendor->load(task, account);
 }
 
 const account_t *account_load(task_t *task, const provider_t *provider)
@@ -91,7 +91,7 @@ const account_t *account_load(task_t *task, const provider_t *provider)
     if (!read_url(task, &account) || !read_files(task, &account)) {
         SSL_CTX_free(account.tls);
         jwt_key_free(account.key);
-        return NULL;
+        return nullptr;
     }
     accounts[provider->index] = account;
     return &accounts[provider->index];
@@ -100,7 +100,7 @@ const account_t *account_load(task_t *task, const provider_t *provider)
 bool providers_load(task_t *task)
 {
     for (size_t i = 0; i < provider_count(); i++) {
-        if (account_load(task, provider_at(i)) == NULL) {
+        if (account_load(task, provider_at(i)) == nullptr) {
             return FAIL(task, task->problem.kind, "[provider.%s]: %s", provider_at(i)->name,
                         task->problem.detail);
         }
@@ -135,13 +135,13 @@ bool credential_update(const account_t *account, credential_t *copy)
     const vendor_t *vendor = vendor_of(account->provider);
     shared_t *shared = &credentials[account->provider->index];
 
-    if (vendor->ask_grant == NULL && (vendor->mint == NULL || account->key == NULL)) {
+    if (vendor->ask_grant == nullptr && (vendor->mint == nullptr || account->key == nullptr)) {
         return true;
     }
 
     pthread_mutex_lock(&lock);
-    if (vendor->mint != NULL && !is_fresh(shared)) {
-        grant_t grant = {0};
+    if (vendor->mint != nullptr && !is_fresh(shared)) {
+        grant_t grant = {};
 
         vendor->mint(account, &grant);
         replace(shared, &grant);
@@ -191,7 +191,7 @@ void credential_prove(const account_t *account, uint64_t generation)
 bool credential_refuse(const account_t *account, uint64_t generation)
 {
     shared_t *shared = &credentials[account->provider->index];
-    const usec_t hold = vendor_of(account->provider)->mint != NULL ? SIGNED_HOLD : ASKED_HOLD;
+    const usec_t hold = vendor_of(account->provider)->mint != nullptr ? SIGNED_HOLD : ASKED_HOLD;
     bool worth_renewing = generation > 0;
 
     pthread_mutex_lock(&lock);

@@ -21,7 +21,7 @@ typedef struct {
     const char *path; /* of every send, if the vendor has one */
 } account_t;
 
-/* Reads a provider's files, unless that was done. Not while its links run. NULL on failure. */
+/* Reads a provider's files, unless that was done. Not while its links run. Null on failure. */
 const account_t *account_load(task_t *task, const provider_t *provider);
 
 const account_t *account_of(const provider_t *provider);
@@ -29,11 +29,11 @@ const account_t *account_of(const provider_t *provider);
 /* For a vendor's `load`: a copy that lasts as long as the process. */
 const char *account_keep(str_t text);
 
-#define ACCOUNT_MAX_FILE (64 * KIB)
+constexpr size_t ACCOUNT_MAX_FILE = 64 * KIB;
 
 /* For a vendor's `load`: takes the private key in `pem`, which came from `path`. */
-MUST_CHECK bool account_take_key(task_t *task, account_t *account, str_t pem, const char *algorithm,
-                                 const char *path);
+[[nodiscard]] bool account_take_key(task_t *task, account_t *account, str_t pem,
+                                    const char *algorithm, const char *path);
 
 /* Appends a JWT under that key. */
 void account_sign(const account_t *account, buf_t *out, const char *key_id, str_t claims);
@@ -55,10 +55,10 @@ typedef struct {
  * Brings the copy up to date, signing a new credential if that is how the vendor works. False if
  * one must be asked for, and given to credential_store().
  */
-MUST_CHECK bool credential_update(const account_t *account, credential_t *copy);
+[[nodiscard]] bool credential_update(const account_t *account, credential_t *copy);
 
 /* False if the text could not stand in a header. */
-MUST_CHECK bool credential_store(const account_t *account, const grant_t *grant);
+[[nodiscard]] bool credential_store(const account_t *account, const grant_t *grant);
 
 void credential_prove(const account_t *account, uint64_t generation);
 

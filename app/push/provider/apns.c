@@ -5,13 +5,11 @@
 #include "http/tls.h"
 #include "push/provider/vendor.h"
 
-enum {
-    MAX_PAYLOAD = 4096,
-    MAX_VOIP_PAYLOAD = 5120,
-    MAX_COLLAPSE_ID = 64,
-    ID_LENGTH = 10, /* of a key's and of a team's */
-    UUID_SIZE = 36,
-};
+constexpr int MAX_PAYLOAD = 4096;
+constexpr int MAX_VOIP_PAYLOAD = 5120;
+constexpr int MAX_COLLAPSE_ID = 64;
+constexpr int ID_LENGTH = 10; /* of a key's and of a team's */
+constexpr int UUID_SIZE = 36;
 
 typedef enum {
     HEADER_PUSH_TYPE,
@@ -24,15 +22,15 @@ typedef enum {
 } header_t;
 
 static const char *const header_names[] = {
-    "apns-push-type", "apns-topic", "apns-priority", "apns-expiration", "apns-collapse-id",
-    "apns-id",        NULL};
+    "apns-push-type",   "apns-topic", "apns-priority", "apns-expiration",
+    "apns-collapse-id", "apns-id",    nullptr};
 
 static const code_rule_t rules[] = {
-    {"Unregistered ExpiredToken", VERDICT_DEAD, NULL},
-    {"BadDeviceToken DeviceTokenNotForTopic", VERDICT_MAYBE_DEAD, NULL},
+    {"Unregistered ExpiredToken", VERDICT_DEAD, nullptr},
+    {"BadDeviceToken DeviceTokenNotForTopic", VERDICT_MAYBE_DEAD, nullptr},
     {"TooManyRequests InternalServerError ServiceUnavailable Shutdown IdleTimeout "
      "TooManyProviderTokenUpdates",
-     VERDICT_RETRY, NULL},
+     VERDICT_RETRY, nullptr},
     {"ExpiredProviderToken", VERDICT_CONFIG, "this host's clock is probably wrong"},
     {"InvalidProviderToken MissingProviderToken UnrelatedKeyIdInToken", VERDICT_CONFIG,
      "key_file, key_id and team_id must belong together, and the key must not be revoked"},
@@ -41,8 +39,8 @@ static const code_rule_t rules[] = {
      "the key or certificate is for the other environment"},
     {"BadTopic MissingTopic TopicDisallowed Forbidden", VERDICT_CONFIG,
      "topic must be the bundle id of an app that the key or certificate covers"},
-    {"BadPath MethodNotAllowed", VERDICT_PAYLOAD, NULL},
-    {0},
+    {"BadPath MethodNotAllowed", VERDICT_PAYLOAD, nullptr},
+    {},
 };
 
 static const char *topic_suffix(str_t push_type)
@@ -73,14 +71,14 @@ static bool read_header_overrides(const draft_t *draft, str_t values[HEADER_COUN
 {
     json_object *headers = json_member(draft->patch, "headers");
 
-    if (headers == NULL) {
+    if (headers == nullptr) {
         return true;
     }
     json_object_object_foreach(headers, name, value)
     {
         const int header = str_index(str_from(name), header_names);
 
-        if (header < 0 || (value != NULL && !h2_is_header_value(vendor_word(headers, name)))) {
+        if (header < 0 || (value != nullptr && !h2_is_header_value(vendor_word(headers, name)))) {
             return refuse(draft, "the headers of an override are apns-push-type, apns-topic, "
                                  "apns-priority, apns-expiration, apns-collapse-id and apns-id, "
                                  "each with a plain value");
@@ -140,14 +138,14 @@ static void emit_aps(buf_t *out, const draft_t *draft)
 
 static bool check_input(const draft_t *draft)
 {
-    static const char *const parts[] = {"headers", "payload", NULL};
+    static const char *const parts[] = {"headers", "payload", nullptr};
 
     if (str_contains(draft->data, STR("\"aps\"")) &&
-        json_object_object_get_ex(vendor_parse(draft->task, draft->data), "aps", NULL)) {
+        json_object_object_get_ex(vendor_parse(draft->task, draft->data), "aps", nullptr)) {
         return FAIL_FIELD(draft->task, PROBLEM_INVALID_FIELD, "message.data",
                           "the key aps is Apple's: set it in an override's payload");
     }
-    if (draft->patch == NULL) {
+    if (draft->patch == nullptr) {
         return true;
     }
     json_object_object_foreach(draft->patch, name, value)
@@ -167,14 +165,14 @@ static bool render(draft_t *draft, rendered_t *rendered)
         return false;
     }
 
-    emit_open(&payload, NULL, '{');
+    emit_open(&payload, nullptr, '{');
     emit_aps(&payload, draft);
     if (!str_contains(draft->data, STR("\"image\"")) ||
-        !json_object_object_get_ex(vendor_parse(draft->task, draft->data), "image", NULL)) {
+        !json_object_object_get_ex(vendor_parse(draft->task, draft->data), "image", nullptr)) {
         emit_nonempty(&payload, "image", draft->image);
     }
     if (draft_has_data(draft)) {
-        emit_raw(&payload, NULL, (str_t){draft->data.ptr + 1, draft->data.len - 2});
+        emit_raw(&payload, nullptr, (str_t){draft->data.ptr + 1, draft->data.len - 2});
     }
     emit_close(&payload, '}');
 
@@ -187,7 +185,7 @@ static bool load(task_t *task, account_t *account)
 {
     const provider_t *provider = account->provider;
 
-    if (provider->certificate_file != NULL) {
+    if (provider->certificate_file != nullptr) {
         return tls_use_identity(task, account->tls, provider->certificate_file,
                                 provider->certificate_password);
     }
@@ -203,9 +201,9 @@ static bool load(task_t *task, account_t *account)
 
 static void mint(const account_t *account, grant_t *grant)
 {
-    buf_t claims = {0};
+    buf_t claims = {};
 
-    emit_open(&claims, NULL, '{');
+    emit_open(&claims, nullptr, '{');
     emit_text(&claims, "iss", account->provider->team_id);
     emit_int(&claims, "iat", clock_now() / SECOND);
     emit_close(&claims, '}');
@@ -231,8 +229,8 @@ static void add_uuid(buf_t *out, uint64_t job, uint64_t device)
     out->len += UUID_SIZE;
 }
 
-static void address(UNUSED const account_t *account, const rendered_t *message,
-                    const recipient_t *recipient, stream_request_t *request)
+static void address(const account_t *, const rendered_t *message, const recipient_t *recipient,
+                    stream_request_t *request)
 {
     buf_t *scratch = &request->scratch;
 
@@ -254,7 +252,7 @@ static void address(UNUSED const account_t *account, const rendered_t *message,
 
 static step_t read_failure(task_t *task, const rendered_t *message, str_t body, verdict_t *verdict)
 {
-    static const char *const about_topic[] = {"BadTopic", "TopicDisallowed", NULL};
+    static const char *const about_topic[] = {"BadTopic", "TopicDisallowed", nullptr};
     json_object *reply = vendor_parse(task, body);
     const str_t reason = json_str(json_member(reply, "reason"));
     uint64_t milliseconds = 0;

@@ -22,7 +22,7 @@ static void close_batches(link_t *link)
 {
     batches_t *batches = link->state;
 
-    for (parcel_t *parcel; (parcel = TAILQ_FIRST(&batches->flying)) != NULL;) {
+    for (parcel_t *parcel; (parcel = TAILQ_FIRST(&batches->flying)) != nullptr;) {
         TAILQ_REMOVE(&batches->flying, parcel, peers);
         link_discard(link, parcel);
     }
@@ -96,10 +96,10 @@ static void on_reply(void *data, const client_reply_t *reply)
 static void send_batches(link_t *link)
 {
     batches_t *batches = link->state;
-    parcel_t *parcel = NULL;
+    parcel_t *parcel = nullptr;
 
     while (batches->flying_count < (size_t)link->provider->connections &&
-           (parcel = link_next(link)) != NULL) {
+           (parcel = link_next(link)) != nullptr) {
         const exchange_t exchange = exchange_for(link, parcel);
         client_request_t request = link_request(link);
 

@@ -10,7 +10,7 @@ bool callback_refuse(task_t *task)
 
 bool callback_read(task_t *task, const provider_t *provider, callback_t *callback)
 {
-    if (provider == NULL || vendor_of(provider)->read_callback == NULL) {
+    if (provider == nullptr || vendor_of(provider)->read_callback == nullptr) {
         return callback_refuse(task);
     }
     return vendor_of(provider)->read_callback(task, provider, callback);
@@ -34,7 +34,7 @@ bool callback_add(task_t *task, callback_t *callback, callback_receipt_t receipt
 
         callback->capacity = MAX(64, callback->capacity * 2);
         callback->receipts = ARENA_NEW(&task->arena, callback_receipt_t, callback->capacity);
-        if (old != NULL) {
+        if (old != nullptr) {
             memcpy(callback->receipts, old, callback->count * sizeof(*old));
         }
     }

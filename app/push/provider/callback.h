@@ -11,11 +11,9 @@ typedef struct {
 } callback_receipt_t;
 
 /* How far a signature's time may be from ours. */
-#define CALLBACK_FRESHNESS (10 * MINUTE)
+constexpr usec_t CALLBACK_FRESHNESS = 10 * MINUTE;
 
-enum {
-    CALLBACK_MAX_RECEIPTS = 100000
-};
+constexpr int CALLBACK_MAX_RECEIPTS = 100000;
 
 typedef struct {
     str_t secret;    /* from the URL */
@@ -30,11 +28,11 @@ typedef struct {
 } callback_t;
 
 /* Fails with PROBLEM_UNAUTHENTICATED unless this provider's vendor sent it. */
-MUST_CHECK bool callback_read(task_t *task, const provider_t *provider, callback_t *callback);
+[[nodiscard]] bool callback_read(task_t *task, const provider_t *provider, callback_t *callback);
 
 /* For vendors' files. `milliseconds` is the vendor's time as text; junk counts as now. */
-MUST_CHECK bool callback_add(task_t *task, callback_t *callback, callback_receipt_t receipt,
-                             str_t milliseconds);
+[[nodiscard]] bool callback_add(task_t *task, callback_t *callback, callback_receipt_t receipt,
+                                str_t milliseconds);
 
 /* For vendors' files: fails as unauthenticated, in the same words whatever was wrong. */
-MUST_CHECK bool callback_refuse(task_t *task);
+[[nodiscard]] bool callback_refuse(task_t *task);

@@ -6,11 +6,9 @@
 
 #include "http/tls.h"
 
-enum {
-    MAX_STREAMS = 2000, /* whatever the vendor allows */
-    MAX_FAILURE_BODY = 16 * 1024,
-    OWN_HEADERS = 4,
-};
+constexpr int MAX_STREAMS = 2000; /* whatever the vendor allows */
+constexpr int MAX_FAILURE_BODY = 16 * 1024;
+constexpr int OWN_HEADERS = 4;
 
 static parcel_t *parcel_of(nghttp2_session *session, int32_t stream)
 {
@@ -49,7 +47,7 @@ static void end(connection_t *connection, const char *why)
     connection->state = CONNECTION_ENDED;
     evtimer_del(connection->handshake_deadline);
     h2_close(&connection->wire);
-    for (parcel_t *parcel; (parcel = TAILQ_FIRST(&connection->streams)) != NULL;) {
+    for (parcel_t *parcel; (parcel = TAILQ_FIRST(&connection->streams)) != nullptr;) {
         remove_stream(connection, parcel);
         link_settle(connection->link, parcel, &verdict);
     }
@@ -74,31 +72,31 @@ void connection_retire(connection_t *connection)
 }
 
 static int on_header(nghttp2_session *session, const nghttp2_frame *frame, const uint8_t *name,
-                     size_t name_size, const uint8_t *value, size_t value_size,
-                     UNUSED uint8_t flags, UNUSED void *data)
+                     size_t name_size, const uint8_t *value, size_t value_size, uint8_t, void *)
 {
     const str_t key = {(const char *)name, name_size};
     const str_t text = {(const char *)value, value_size};
     const bool is_status = str_equal(key, STR(":status"));
     parcel_t *parcel = is_status || str_equal(key, STR("retry-after"))
                            ? parcel_of(session, frame->hd.stream_id)
-                           : NULL;
+                           : nullptr;
     uint64_t status = 0;
 
-    if (parcel != NULL && !is_status) {
+    if (parcel != nullptr && !is_status) {
         parcel->retry_after = client_retry_after(text);
-    } else if (parcel != NULL && str_to_u64(text, &status) && status >= 200) {
+    } else if (parcel != nullptr && str_to_u64(text, &status) && status >= 200) {
         parcel->status = (uint16_t)status;
     }
     return 0;
 }
 
-static int on_data(nghttp2_session *session, UNUSED uint8_t flags, int32_t stream,
-                   const uint8_t *bytes, size_t size, UNUSED void *data)
+static int on_data(nghttp2_session *session, uint8_t, int32_t stream, const uint8_t *bytes,
+                   size_t size, void *)
 {
     parcel_t *parcel = parcel_of(session, stream);
 
-    if (parcel != NULL && parcel->status != 200 && parcel->notes.len + size <= MAX_FAILURE_BODY) {
+    if (parcel != nullptr && parcel->status != 200 &&
+        parcel->notes.len + size <= MAX_FAILURE_BODY) {
         buf_add(&parcel->notes, (str_t){(const char *)bytes, size});
     }
     return 0;
@@ -131,7 +129,7 @@ static int on_stream_close(nghttp2_session *session, int32_t stream, uint32_t er
     connection_t *connection = data;
     parcel_t *parcel = parcel_of(session, stream);
 
-    if (parcel == NULL) {
+    if (parcel == nullptr) {
         return 0;
     }
 
@@ -155,7 +153,7 @@ static void on_goaway(connection_t *connection, const nghttp2_goaway *goaway)
     const str_t words = {(const char *)goaway->opaque_data, goaway->opaque_data_len};
     verdict_t verdict = {.status = 503};
 
-    link->vendor->read_failure(&link->task, &(rendered_t){0}, words, &verdict);
+    link->vendor->read_failure(&link->task, &(rendered_t){}, words, &verdict);
     if (verdict.kind != VERDICT_CONFIG) {
         verdict = (verdict_t){.kind = VERDICT_RETRY, .reason = STR("the vendor sent GOAWAY")};
     }
@@ -186,7 +184,7 @@ static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *
     return 0;
 }
 
-static void on_readable(UNUSED struct bufferevent *socket, void *data)
+static void on_readable(struct bufferevent *, void *data)
 {
     connection_t *connection = data;
 
@@ -235,7 +233,7 @@ static void on_socket_event(struct bufferevent *socket, short what, void *data)
     }
 }
 
-static void on_handshake_deadline(UNUSED evutil_socket_t socket, UNUSED short what, void *data)
+static void on_handshake_deadline(evutil_socket_t, short, void *data)
 {
     end(data, "no handshake in time");
 }
@@ -255,7 +253,7 @@ static void on_connected(void *data, const client_reply_t *reply)
         tls_connect(link->base, link->account->tls, reply->socket, link->account->host);
 
     connection->wire.socket = socket;
-    bufferevent_setcb(socket, on_readable, NULL, on_socket_event, connection);
+    bufferevent_setcb(socket, on_readable, nullptr, on_socket_event, connection);
     bufferevent_enable(socket, EV_READ);
     evtimer_add(connection->handshake_deadline, (&(struct timeval){left / SECOND, left % SECOND}));
 }
@@ -278,7 +276,7 @@ connection_t *connection_open(link_t *link)
 void connection_free(connection_t *connection)
 {
     h2_close(&connection->wire);
-    for (parcel_t *parcel; (parcel = TAILQ_FIRST(&connection->streams)) != NULL;) {
+    for (parcel_t *parcel; (parcel = TAILQ_FIRST(&connection->streams)) != nullptr;) {
         remove_stream(connection, parcel);
         link_discard(connection->link, parcel);
     }
@@ -287,9 +285,8 @@ void connection_free(connection_t *connection)
     free(connection);
 }
 
-static ssize_t read_body(UNUSED nghttp2_session *session, UNUSED int32_t stream, uint8_t *out,
-                         size_t room, uint32_t *flags, nghttp2_data_source *source,
-                         UNUSED void *data)
+static ssize_t read_body(nghttp2_session *, int32_t, uint8_t *out, size_t room, uint32_t *flags,
+                         nghttp2_data_source *source, void *)
 {
     parcel_t *parcel = source->ptr;
 
@@ -319,18 +316,18 @@ static bool start_stream(connection_t *connection, parcel_t *parcel, stream_requ
     parcel->retry_after = 0;
     parcel->notes.len = 0;
     parcel->stream =
-        nghttp2_submit_request(connection->wire.session, NULL, headers, count, &body, parcel);
+        nghttp2_submit_request(connection->wire.session, nullptr, headers, count, &body, parcel);
     return parcel->stream > 0;
 }
 
 void connection_fill(connection_t *connection, stream_request_t *request)
 {
     const size_t count_before = connection->stream_count;
-    parcel_t *parcel = NULL;
+    parcel_t *parcel = nullptr;
 
     while (connection->state == CONNECTION_READY &&
            connection->stream_count < connection->stream_limit &&
-           (parcel = link_next(connection->link)) != NULL) {
+           (parcel = link_next(connection->link)) != nullptr) {
         if (start_stream(connection, parcel, request)) {
             TAILQ_INSERT_TAIL(&connection->streams, parcel, peers);
             connection->stream_count++;
@@ -339,7 +336,7 @@ void connection_fill(connection_t *connection, stream_request_t *request)
             connection->state = CONNECTION_RETIRED;
         }
     }
-    if (parcel != NULL || connection->stream_count > count_before) {
+    if (parcel != nullptr || connection->stream_count > count_before) {
         flush(connection);
     }
 }
@@ -350,7 +347,7 @@ bool connection_expire(connection_t *connection)
     const usec_t too_old = link->now - link->provider->timeout;
     parcel_t *parcel = TAILQ_FIRST(&connection->streams);
 
-    if (parcel == NULL || parcel->since > too_old) {
+    if (parcel == nullptr || parcel->since > too_old) {
         return false;
     }
 
@@ -359,7 +356,7 @@ bool connection_expire(connection_t *connection)
         end(connection, "no reply in time");
         return true;
     }
-    for (; parcel != NULL && parcel->since <= too_old; parcel = TAILQ_NEXT(parcel, peers)) {
+    for (; parcel != nullptr && parcel->since <= too_old; parcel = TAILQ_NEXT(parcel, peers)) {
         parcel->timed_out = true;
         nghttp2_submit_rst_stream(connection->wire.session, 0, parcel->stream, NGHTTP2_CANCEL);
     }

@@ -26,7 +26,7 @@ void emit_flat_data(buf_t *out, const char *key, json_object *data)
         const bool is_text = json_object_is_type(value, json_type_string);
 
         emit_data_key(out, str_from(name));
-        emit_str(out, NULL, is_text ? json_str(value) : json_compact(value));
+        emit_str(out, nullptr, is_text ? json_str(value) : json_compact(value));
     }
     emit_close(out, '}');
 }
@@ -59,7 +59,7 @@ str_t draft_title(const draft_t *draft, size_t max_length)
     if (str_trim(title).len == 0) {
         const char *fallback = draft->provider->default_title;
 
-        title = fallback != NULL ? str_from(fallback) : draft->body;
+        title = fallback != nullptr ? str_from(fallback) : draft->body;
     }
     return shorten(&draft->task->arena, title, max_length);
 }
@@ -82,7 +82,7 @@ static void merge(json_object *target, json_object *patch)
 {
     json_object_object_foreach(patch, key, value)
     {
-        if (value == NULL) {
+        if (value == nullptr) {
             json_object_object_del(target, key);
         } else if (!json_object_is_type(value, json_type_object)) {
             json_object_object_add(target, key, json_object_get(value));
@@ -97,10 +97,10 @@ static void merge(json_object *target, json_object *patch)
 
 str_t draft_patch(draft_t *draft, const buf_t *object, json_object *patch)
 {
-    json_object *tree = NULL;
+    json_object *tree = nullptr;
 
     draft->request = buf_str(object);
-    if (patch != NULL && json_parse(draft->task, draft->request, &tree)) {
+    if (patch != nullptr && json_parse(draft->task, draft->request, &tree)) {
         merge(tree, patch);
         draft->request = json_compact(tree);
     }
@@ -113,14 +113,14 @@ str_t draft_splice(const draft_t *draft, const char *before, str_t object, const
 
     buf_add_text(&text, before);
     buf_add(&text, (str_t){object.ptr, object.len - 1});
-    emit_raw(&text, NULL, str_from(after));
+    emit_raw(&text, nullptr, str_from(after));
     return str_copy(draft->keep, buf_str(&text));
 }
 
 bool draft_reserve(const draft_t *draft, const char *const *names)
 {
-    for (; *names != NULL; names++) {
-        if (json_member(draft->patch, *names) != NULL) {
+    for (; *names != nullptr; names++) {
+        if (json_member(draft->patch, *names) != nullptr) {
             return FAIL_FIELD(draft->task, PROBLEM_INVALID_FIELD, "message.overrides",
                               "an override may not set %s", *names);
         }
@@ -130,8 +130,8 @@ bool draft_reserve(const draft_t *draft, const char *const *names)
 
 bool draft_has_target(const draft_t *draft)
 {
-    return draft->envelope->verbatim && (json_member(draft->patch, "topic") != NULL ||
-                                         json_member(draft->patch, "condition") != NULL);
+    return draft->envelope->verbatim && (json_member(draft->patch, "topic") != nullptr ||
+                                         json_member(draft->patch, "condition") != nullptr);
 }
 
 void draft_emit_alert(const draft_t *draft, buf_t *out)
@@ -147,7 +147,7 @@ void draft_emit_alert(const draft_t *draft, buf_t *out)
 void draft_emit_aps_extras(const draft_t *draft, buf_t *out)
 {
     emit_nonempty(out, "sound", draft->sound);
-    if (draft->badge != NULL) {
+    if (draft->badge != nullptr) {
         emit_int(out, "badge", draft->badge->number);
     }
     if (draft->silent) {

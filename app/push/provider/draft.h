@@ -6,9 +6,7 @@
 #include "http/json.h"
 #include "push/provider/message.h"
 
-enum {
-    RENDERED_MAX_HEADERS = 6
-};
+constexpr int RENDERED_MAX_HEADERS = 6;
 
 struct rendered {
     uint64_t job;
@@ -38,7 +36,7 @@ typedef struct {
     str_t body;
     str_t image;
     str_t sound;
-    const value_t *badge; /* or NULL */
+    const value_t *badge; /* or null */
     bool silent;
 
     str_t own_data;     /* the caller's JSON object, or empty */
@@ -46,7 +44,7 @@ typedef struct {
     str_t collapse_key; /* the caller's own */
     str_t collapse_id;  /* the same, or else one that only repeats of this job share */
     int64_t ttl;        /* seconds left, within the vendor's limit */
-    json_object *patch; /* the override for this provider, or NULL */
+    json_object *patch; /* the override for this provider, or null */
 
     str_t request; /* what draft_patch() made */
 } draft_t;
@@ -77,14 +75,14 @@ str_t draft_body(const draft_t *draft, size_t max_length);
 /* The collapse id as a number from 1 to 2^31 - 1. */
 int64_t draft_collapse_number(const draft_t *draft);
 
-/* Applies `patch` (which may be NULL) to a JSON object as RFC 7386 has it. */
+/* Applies `patch` (which may be null) to a JSON object as RFC 7386 has it. */
 str_t draft_patch(draft_t *draft, const buf_t *object, json_object *patch);
 
 /* `before`, the object opened up for one more member, and `after`, kept for the message. */
 str_t draft_splice(const draft_t *draft, const char *before, str_t object, const char *after);
 
-/* Fails if the override sets one of these members, which Belfry fills in. Ends in NULL. */
-MUST_CHECK bool draft_reserve(const draft_t *draft, const char *const *names);
+/* Fails if the override sets one of these members, which Belfry fills in. Ends in null. */
+[[nodiscard]] bool draft_reserve(const draft_t *draft, const char *const *names);
 
 /* Whether the override addresses a topic or condition, as only a verbatim job may. */
 bool draft_has_target(const draft_t *draft);

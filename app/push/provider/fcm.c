@@ -8,19 +8,19 @@
 #define ERROR_TYPE "type.googleapis.com/google.firebase.fcm.v1.FcmError"
 
 /* The least waits that Google asks for. */
-#define RETRY_WAIT (10 * SECOND)
-#define QUOTA_WAIT MINUTE
+constexpr usec_t RETRY_WAIT = 10 * SECOND;
+constexpr usec_t QUOTA_WAIT = MINUTE;
 
 static const code_rule_t rules[] = {
-    {"UNREGISTERED", VERDICT_DEAD, NULL},
-    {"QUOTA_EXCEEDED UNAVAILABLE INTERNAL UNSPECIFIED_ERROR", VERDICT_RETRY, NULL},
+    {"UNREGISTERED", VERDICT_DEAD, nullptr},
+    {"QUOTA_EXCEEDED UNAVAILABLE INTERNAL UNSPECIFIED_ERROR", VERDICT_RETRY, nullptr},
     {"UNAUTHENTICATED", VERDICT_CONFIG, "Google refuses the access tokens of this service account"},
     {"SENDER_ID_MISMATCH", VERDICT_CONFIG, "the token belongs to another Firebase project"},
     {"THIRD_PARTY_AUTH_ERROR APNS_AUTH_ERROR", VERDICT_CONFIG,
      "the APNs or web push key in the Firebase console is wrong"},
     {"PERMISSION_DENIED", VERDICT_CONFIG,
      "the service account may not send, or the messaging API is off in its project"},
-    {0},
+    {},
 };
 
 static bool is_reserved(const char *name)
@@ -33,9 +33,9 @@ static bool is_reserved(const char *name)
 
 static bool emit_data(buf_t *out, const draft_t *draft)
 {
-    json_object *data = draft_has_data(draft) ? vendor_parse(draft->task, draft->data) : NULL;
+    json_object *data = draft_has_data(draft) ? vendor_parse(draft->task, draft->data) : nullptr;
 
-    if (data == NULL) {
+    if (data == nullptr) {
         return true;
     }
     json_object_object_foreach(data, name, value)
@@ -64,7 +64,7 @@ static void emit_android(buf_t *out, const draft_t *draft)
         emit_nonempty(out, "tag", draft->collapse_id);
         emit_nonempty(out, "sound", draft->sound);
         emit_nonempty(out, "channel_id", str_from(draft->provider->channel));
-        if (draft->badge != NULL) {
+        if (draft->badge != nullptr) {
             emit_int(out, "notification_count", draft->badge->number);
         }
         emit_close_or_drop(out, start);
@@ -104,13 +104,13 @@ static bool render(draft_t *draft, rendered_t *rendered)
     buf_t message = {.arena = &draft->task->arena};
 
     rendered->has_target = draft_has_target(draft);
-    if (!draft_reserve(draft, (const char *const[]){"token", "fid", NULL}) ||
+    if (!draft_reserve(draft, (const char *const[]){"token", "fid", nullptr}) ||
         (!rendered->has_target &&
-         !draft_reserve(draft, (const char *const[]){"topic", "condition", NULL}))) {
+         !draft_reserve(draft, (const char *const[]){"topic", "condition", nullptr}))) {
         return false;
     }
 
-    emit_open(&message, NULL, '{');
+    emit_open(&message, nullptr, '{');
     emit_open(&message, "notification", '{');
     emit_nonempty(&message, "title", draft->title);
     emit_nonempty(&message, "body", draft->body);
@@ -157,13 +157,13 @@ static bool load(task_t *task, account_t *account)
         return FAIL(task, PROBLEM_INVALID_FIELD,
                     "%s is not a service account's key: it lacks project_id or client_email%s",
                     path,
-                    json_member(file, "project_info") != NULL
+                    json_member(file, "project_info") != nullptr
                         ? " (google-services.json is the app's file, not the server's)"
                         : "");
     }
 
     account->issuer = account_keep(email);
-    account->key_id = key_id.len > 0 ? account_keep(key_id) : NULL;
+    account->key_id = key_id.len > 0 ? account_keep(key_id) : nullptr;
     account->token_url =
         token_url.len > 0 ? account_keep(token_url) : "https://oauth2.googleapis.com/token";
     account->path =
@@ -178,7 +178,7 @@ static void ask_grant(task_t *task, const account_t *account, client_request_t *
     buf_t claims = {.arena = &task->arena};
     buf_t form = {.arena = &task->arena};
 
-    emit_open(&claims, NULL, '{');
+    emit_open(&claims, nullptr, '{');
     emit_text(&claims, "iss", account->issuer);
     emit_text(&claims, "scope", SCOPE);
     emit_text(&claims, "aud", account->token_url);
@@ -204,7 +204,7 @@ static void address(const account_t *account, const rendered_t *message,
 {
     str_t token = recipient->token;
     const bool is_installation = str_take_prefix(&token, "fid:");
-    const str_t none = {0};
+    const str_t none = {};
 
     request->headers[0] = h2_header(STR(":path"), str_from(account->path));
     request->headers[1] = message->headers[0];
@@ -232,8 +232,7 @@ static str_t find_error_code(json_object *error)
     return STR("");
 }
 
-static step_t read_failure(task_t *task, UNUSED const rendered_t *message, str_t body,
-                           verdict_t *verdict)
+static step_t read_failure(task_t *task, const rendered_t *, str_t body, verdict_t *verdict)
 {
     const usec_t asked_wait = verdict->retry_after;
     const uint16_t status = verdict->status;

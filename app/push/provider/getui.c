@@ -10,18 +10,16 @@
 
 #define CONTENT_TYPE "Content-Type: application/json;charset=utf-8"
 
-enum {
-    MAX_TITLE = 50,
-    MAX_BODY = 256,
-    MD5_SIZE = 16,
-};
+constexpr int MAX_TITLE = 50;
+constexpr int MAX_BODY = 256;
+constexpr int MD5_SIZE = 16;
 
 static const code_rule_t rules[] = {
-    {"2 10003 10005 30015 30019 30008 30009", VERDICT_RETRY, NULL},
+    {"2 10003 10005 30015 30019 30008 30009", VERDICT_RETRY, nullptr},
     {"10001", VERDICT_CONFIG, "Getui refuses its own token: check app_id"},
     {"301", VERDICT_CONFIG, "url is not the host of this app's data centre"},
     {"10002 10004", VERDICT_CONFIG, "Getui has barred the app or this address: see its console"},
-    {0},
+    {},
 };
 
 static void emit_notification(buf_t *out, const draft_t *draft, const char *click_type)
@@ -52,7 +50,7 @@ static void emit_online(buf_t *out, const draft_t *draft)
 
 static void emit_option(buf_t *out, const char *maker, const char *path, const char *value)
 {
-    if (value != NULL) {
+    if (value != nullptr) {
         emit_open(out, maker, '{');
         emit_text(out, path, value);
         emit_close(out, '}');
@@ -87,7 +85,7 @@ static void emit_apple(buf_t *out, const draft_t *draft)
     emit_text(out, "type", "notify");
     emit_str(out, "payload", draft->data);
     emit_nonempty(out, "apns-collapse-id", draft->collapse_id);
-    if (draft->badge != NULL) {
+    if (draft->badge != nullptr) {
         emit_str(out, "auto_badge",
                  str_printf(&draft->task->arena, "%" PRId64, draft->badge->number));
     }
@@ -103,7 +101,7 @@ static bool render(draft_t *draft, rendered_t *rendered)
 {
     buf_t push = {.arena = &draft->task->arena};
 
-    emit_open(&push, NULL, '{');
+    emit_open(&push, nullptr, '{');
     emit_open(&push, "settings", '{');
     emit_int(&push, "ttl", draft->ttl * 1000);
     if (draft->provider->custom_callback) {
@@ -121,7 +119,7 @@ static bool render(draft_t *draft, rendered_t *rendered)
 
     rendered->head =
         draft_splice(draft, "", draft_patch(draft, &push, draft->patch), "\"request_id\":\"");
-    return draft_reserve(draft, (const char *const[]){"request_id", "audience", NULL});
+    return draft_reserve(draft, (const char *const[]){"request_id", "audience", nullptr});
 }
 
 static size_t measure(json_object *push)
@@ -147,7 +145,7 @@ static void ask_grant(task_t *task, const account_t *account, client_request_t *
     buf_t body = {.arena = &task->arena};
 
     encode_hex(&sign, STR_OF(digest));
-    emit_open(&body, NULL, '{');
+    emit_open(&body, nullptr, '{');
     emit_str(&body, "sign", buf_str(&sign));
     emit_str(&body, "timestamp", time);
     emit_text(&body, "appkey", provider->app_key);
@@ -198,7 +196,7 @@ static void ask(const exchange_t *exchange, client_request_t *request)
         char id[REQUEST_ID_SIZE];
 
         vendor_request_id(id, exchange->message->job, exchange->recipients[i].device);
-        emit_raw(&body, NULL, exchange->message->head);
+        emit_raw(&body, nullptr, exchange->message->head);
         buf_add(&body, STR_OF(id));
         buf_add(&body, STR("\",\"audience\":{\"cid\":[\""));
         buf_add(&body, exchange->recipients[i].token);
@@ -225,7 +223,7 @@ static void read_statuses(const exchange_t *exchange, json_object *by_cid)
         if (str_is(status, "successed_ignore")) {
             verdict = (verdict_t){.kind = VERDICT_MAYBE_DEAD, .reason = status};
         } else if (!str_is(status, "successed_online") && !str_is(status, "successed_offline")) {
-            verdict = vendor_judge(exchange->task, NULL, 400, status, STR(""));
+            verdict = vendor_judge(exchange->task, nullptr, 400, status, STR(""));
         }
         exchange_settle_token(exchange, str_from(cid), verdict);
     }
@@ -274,7 +272,7 @@ static bool is_signed(task_t *task, const provider_t *provider, json_object *rep
     uint8_t digest[MD5_SIZE];
     buf_t expected = {.arena = &task->arena};
 
-    if (!EVP_Digest(content.ptr, content.len, digest, NULL, EVP_md5(), NULL)) {
+    if (!EVP_Digest(content.ptr, content.len, digest, nullptr, EVP_md5(), nullptr)) {
         return false;
     }
     encode_hex(&expected, STR_OF(digest));

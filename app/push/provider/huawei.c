@@ -4,20 +4,18 @@
 #include "base/encode.h"
 #include "push/provider/vendor.h"
 
-enum {
-    MAX_TEXT = 4096, /* only the whole message has a limit */
-    CLICK_OPENS_APP = 3,
-};
+constexpr int MAX_TEXT = 4096; /* only the whole message has a limit */
+constexpr int CLICK_OPENS_APP = 3;
 
 static const code_rule_t rules[] = {
-    {"80300007", VERDICT_MAYBE_DEAD, NULL},
-    {"81000001 80100017", VERDICT_RETRY, NULL},
+    {"80300007", VERDICT_MAYBE_DEAD, nullptr},
+    {"81000001 80100017", VERDICT_RETRY, nullptr},
     {"80200001 80200003 80200005", VERDICT_CONFIG, "the access token is another app's"},
     {"80600003", VERDICT_CONFIG, "app_id and secret must be those of one app"},
     {"80300002 80300011", VERDICT_CONFIG,
      "the app may not send this: see Push Kit and category in Huawei's console"},
     {"80300013", VERDICT_CONFIG, "the callback address in Huawei's console is wrong"},
-    {0},
+    {},
 };
 
 static void emit_notification(buf_t *out, const draft_t *draft)
@@ -43,7 +41,7 @@ static bool render(draft_t *draft, rendered_t *rendered)
     buf_t message = {.arena = &draft->task->arena};
 
     rendered->has_target = draft_has_target(draft);
-    emit_open(&message, NULL, '{');
+    emit_open(&message, nullptr, '{');
     if (draft_has_data(draft) || !draft_has_text(draft)) {
         emit_str(&message, "data", draft->data);
     }
@@ -65,7 +63,7 @@ static bool render(draft_t *draft, rendered_t *rendered)
     }
     rendered->head = draft_splice(draft, "{\"message\":", patched, "\"token\":");
     rendered->tail = STR("}}");
-    return draft_reserve(draft, (const char *const[]){"token", "topic", "condition", NULL});
+    return draft_reserve(draft, (const char *const[]){"token", "topic", "condition", nullptr});
 }
 
 static void ask_grant(task_t *task, const account_t *account, client_request_t *request)
@@ -77,7 +75,7 @@ static void ask_grant(task_t *task, const account_t *account, client_request_t *
     encode_percent(&form, str_from(provider->app_id));
     buf_add(&form, STR("&client_secret="));
     encode_percent(&form, str_from(provider->secret));
-    request->url = provider->token_url != NULL
+    request->url = provider->token_url != nullptr
                        ? provider->token_url
                        : "https://oauth-login.cloud.huawei.com/oauth2/v3/token";
     request->body = buf_str(&form);
@@ -116,7 +114,7 @@ static void read_partial_success(const exchange_t *exchange, str_t message)
 
 static step_t read_reply(const exchange_t *exchange, const client_reply_t *reply)
 {
-    static const char *const stale[] = {"80200001", "80200003", "80200005", NULL};
+    static const char *const stale[] = {"80200001", "80200003", "80200005", nullptr};
     json_object *tree = vendor_parse(exchange->task, reply->body);
     const str_t code = vendor_word(tree, "code");
     const str_t words = vendor_word(tree, "msg");
@@ -144,10 +142,10 @@ static bool signature_fits(arena_t *arena, str_t key, str_t content, str_t signa
 /* The signature does not cover the body, so it must be fresh and serve only once. */
 static bool authenticate(task_t *task, const provider_t *provider, callback_t *callback)
 {
-    static const char *const names[] = {"timestamp", "nonce", "value", NULL};
+    static const char *const names[] = {"timestamp", "nonce", "value", nullptr};
     const str_t key = str_from(provider->callback_secret);
     buf_t decoded_key = {.arena = &task->arena};
-    str_t parts[3] = {0};
+    str_t parts[3] = {};
     int64_t milliseconds = 0;
 
     for (str_t rest = callback->signature; rest.len > 0;) {
@@ -181,7 +179,7 @@ static bool read_status(task_t *task, callback_t *callback, json_object *status)
 {
     json_object *nested = json_member(status, "deliveryStatus");
     const str_t code =
-        nested != NULL ? vendor_word(nested, "result") : vendor_word(status, "status");
+        nested != nullptr ? vendor_word(nested, "result") : vendor_word(status, "status");
     callback_receipt_t receipt = {.token = vendor_word(status, "token"),
                                   .dead = str_is(code, "2") || str_is(code, "5")};
 
@@ -190,19 +188,19 @@ static bool read_status(task_t *task, callback_t *callback, json_object *status)
     }
     return (!receipt.dead && !str_is(code, "0")) ||
            callback_add(task, callback, receipt,
-                        vendor_word(nested != NULL ? nested : status, "timestamp"));
+                        vendor_word(nested != nullptr ? nested : status, "timestamp"));
 }
 
 static bool read_callback(task_t *task, const provider_t *provider, callback_t *callback)
 {
-    json_object *tree = NULL;
+    json_object *tree = nullptr;
 
     if (!authenticate(task, provider, callback)) {
         return callback_refuse(task);
     }
 
     bool ok = json_parse(task, callback->body, &tree);
-    json_object *statuses = ok ? json_member(tree, "statuses") : NULL;
+    json_object *statuses = ok ? json_member(tree, "statuses") : nullptr;
 
     for (size_t i = 0; ok && i < vendor_length(statuses); i++) {
         ok = read_status(task, callback, json_object_array_get_idx(statuses, i));

@@ -9,13 +9,11 @@
 #include "base/encode.h"
 #include "push/provider/vendor.h"
 
-#define KEY_LIFETIME (23 * HOUR)
+constexpr usec_t KEY_LIFETIME = 23 * HOUR;
 
-enum {
-    KEY_SIZE = 96,
-    STOCK_SIZE = 200,
-    REMEMBERED_BATCHES = 1024,
-};
+constexpr int KEY_SIZE = 96;
+constexpr int STOCK_SIZE = 200;
+constexpr int REMEMBERED_BATCHES = 1024;
 
 typedef struct {
     char text[KEY_SIZE];
@@ -30,12 +28,12 @@ typedef struct {
 } keys_t;
 
 static const code_rule_t rules[] = {
-    {"1000 1030 2002 1012", VERDICT_RETRY, NULL},
+    {"1000 1030 2002 1012", VERDICT_RETRY, nullptr},
     {"1004 1008", VERDICT_CONFIG, "app_key and secret must be those of one app"},
     {"1001 1020", VERDICT_CONFIG, "check url"},
     {"2003 2004 2005 2006 2007 2008", VERDICT_CONFIG,
      "JPush has restricted the app or this address: see its console"},
-    {0},
+    {},
 };
 
 static void emit_android(buf_t *out, const draft_t *draft)
@@ -63,7 +61,7 @@ static void emit_apple(buf_t *out, const draft_t *draft)
         emit_text(out, "alert", "");
     }
     emit_nonempty(out, "sound", draft->sound);
-    if (draft->badge != NULL) {
+    if (draft->badge != nullptr) {
         emit_int(out, "badge", draft->badge->number);
     }
     if (draft->silent) {
@@ -77,7 +75,7 @@ static bool render(draft_t *draft, rendered_t *rendered)
 {
     buf_t push = {.arena = &draft->task->arena};
 
-    emit_open(&push, NULL, '{');
+    emit_open(&push, nullptr, '{');
     emit_text(&push, "platform", "all");
     emit_open(&push, "notification", '{');
     if (draft_has_text(draft)) {
@@ -95,13 +93,13 @@ static bool render(draft_t *draft, rendered_t *rendered)
     emit_int(&push, "time_to_live", draft->ttl);
     emit_bool(&push, "apns_production", draft->provider->environment == ENVIRONMENT_PRODUCTION);
     emit_nonempty(&push, "apns_collapse_id", draft->collapse_id);
-    emit_int(&push, "classification", draft->provider->category != NULL);
+    emit_int(&push, "classification", draft->provider->category != nullptr);
     emit_close(&push, '}');
     emit_close(&push, '}');
 
     rendered->head = draft_splice(draft, "", draft_patch(draft, &push, draft->patch),
                                   "\"audience\":{\"registration_id\":");
-    return draft_reserve(draft, (const char *const[]){"audience", "cid", NULL});
+    return draft_reserve(draft, (const char *const[]){"audience", "cid", nullptr});
 }
 
 static size_t measure(json_object *push)
@@ -203,7 +201,8 @@ static step_t read_reply(const exchange_t *exchange, const client_reply_t *reply
         restock(exchange, json_member(tree, "cidlist"))) {
         return STEP_AGAIN;
     }
-    if (reply->status == 200 && exchange->ticket->len > 0 && json_member(tree, "msg_id") != NULL) {
+    if (reply->status == 200 && exchange->ticket->len > 0 &&
+        json_member(tree, "msg_id") != nullptr) {
         return STEP_DONE;
     }
     return read_error(exchange, reply, json_member(tree, "error"));

@@ -4,17 +4,15 @@
 
 #include "base/text.h"
 
-#define FIRST_REST (100 * MILLISECOND)
-#define LONGEST_REST (2 * SECOND)
-#define LONGEST_TICK (250 * MILLISECOND)
+constexpr usec_t FIRST_REST = 100 * MILLISECOND;
+constexpr usec_t LONGEST_REST = 2 * SECOND;
+constexpr usec_t LONGEST_TICK = 250 * MILLISECOND;
 
-enum {
-    MAX_RESENDS = 16
-};
+constexpr int MAX_RESENDS = 16;
 
 static void schedule(struct event *timer, usec_t delay)
 {
-    if (!evtimer_pending(timer, NULL)) {
+    if (!evtimer_pending(timer, nullptr)) {
         evtimer_add(timer, (&(struct timeval){delay / SECOND, delay % SECOND}));
     }
 }
@@ -41,7 +39,7 @@ verdict_t link_failure(const client_reply_t *reply)
 {
     return (verdict_t){.kind = reply->untrusted ? VERDICT_CONFIG : VERDICT_RETRY,
                        .reason = str_from(reply->error),
-                       .advice = reply->untrusted ? "check url and ca_file" : NULL,
+                       .advice = reply->untrusted ? "check url and ca_file" : nullptr,
                        .unsent = reply->unsent};
 }
 
@@ -51,7 +49,7 @@ static parcel_t *parcel_new(link_t *link, const rendered_t *message, const recip
 {
     parcel_t *parcel = TAILQ_FIRST(&link->spare);
 
-    if (parcel != NULL) {
+    if (parcel != nullptr) {
         TAILQ_REMOVE(&link->spare, parcel, peers);
     } else {
         parcel = heap_zeroed(1, sizeof(*parcel));
@@ -177,13 +175,13 @@ void link_rest(link_t *link, verdict_t verdict)
     verdict.unsent = true;
     TAILQ_CONCAT(&failed, &link->waiting, peers);
     link->waiting_count = 0;
-    for (parcel_t *parcel; (parcel = TAILQ_FIRST(&failed)) != NULL;) {
+    for (parcel_t *parcel; (parcel = TAILQ_FIRST(&failed)) != nullptr;) {
         TAILQ_REMOVE(&failed, parcel, peers);
         link_settle(link, parcel, &verdict);
     }
 }
 
-static void on_rest_over(UNUSED evutil_socket_t socket, UNUSED short what, void *data)
+static void on_rest_over(evutil_socket_t, short, void *data)
 {
     link_t *link = data;
 
@@ -243,11 +241,11 @@ static bool turn_back(link_t *link, parcel_t *parcel)
 
 parcel_t *link_next(link_t *link)
 {
-    parcel_t *parcel = NULL;
+    parcel_t *parcel = nullptr;
 
-    while ((parcel = TAILQ_FIRST(&link->waiting)) != NULL && turn_back(link, parcel)) {
+    while ((parcel = TAILQ_FIRST(&link->waiting)) != nullptr && turn_back(link, parcel)) {
     }
-    if (parcel != NULL) {
+    if (parcel != nullptr) {
         stop_waiting(link, parcel);
         parcel->since = link->now;
         parcel->generation = link->credential.generation;
@@ -255,12 +253,12 @@ parcel_t *link_next(link_t *link)
     return parcel;
 }
 
-static void on_round(UNUSED evutil_socket_t socket, UNUSED short what, void *data)
+static void on_round(evutil_socket_t, short, void *data)
 {
     link_t *link = data;
 
     link->now = clock_steady();
-    if (link->transport->tidy != NULL) {
+    if (link->transport->tidy != nullptr) {
         link->transport->tidy(link);
     }
     if (link->room_changed) {
@@ -285,7 +283,7 @@ static usec_t tick_length(const link_t *link)
     return MIN(link->provider->timeout / 4, LONGEST_TICK);
 }
 
-static void on_tick(UNUSED evutil_socket_t socket, UNUSED short what, void *data)
+static void on_tick(evutil_socket_t, short, void *data)
 {
     link_t *link = data;
 
@@ -293,10 +291,10 @@ static void on_tick(UNUSED evutil_socket_t socket, UNUSED short what, void *data
     const usec_t patience = link->provider->timeout + 2 * tick_length(link);
 
     link->now = clock_steady();
-    if (link->transport->tick != NULL) {
+    if (link->transport->tick != nullptr) {
         link->transport->tick(link);
     }
-    for (parcel_t *each = TAILQ_FIRST(&link->waiting), *next; each != NULL; each = next) {
+    for (parcel_t *each = TAILQ_FIRST(&link->waiting), *next; each != nullptr; each = next) {
         next = TAILQ_NEXT(each, peers);
         if (link->now - each->since > patience) {
             stop_waiting(link, each);
@@ -325,7 +323,7 @@ link_t *link_open(struct event_base *base, const provider_t *provider,
     TAILQ_INIT(&link->waiting);
     TAILQ_INIT(&link->spare);
 
-    link->transport = link->vendor->address != NULL ? &stream_transport : &batch_transport;
+    link->transport = link->vendor->address != nullptr ? &stream_transport : &batch_transport;
     link->transport->open(link);
     return link;
 }
@@ -334,11 +332,11 @@ void link_close(link_t *link)
 {
     client_close(link->client);
     link->transport->close(link);
-    for (parcel_t *parcel; (parcel = TAILQ_FIRST(&link->waiting)) != NULL;) {
+    for (parcel_t *parcel; (parcel = TAILQ_FIRST(&link->waiting)) != nullptr;) {
         stop_waiting(link, parcel);
         link_discard(link, parcel);
     }
-    for (parcel_t *each = TAILQ_FIRST(&link->spare), *next; each != NULL; each = next) {
+    for (parcel_t *each = TAILQ_FIRST(&link->spare), *next; each != nullptr; each = next) {
         next = TAILQ_NEXT(each, peers);
         buf_free(&each->notes);
         free(each);

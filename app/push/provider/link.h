@@ -40,7 +40,7 @@ typedef struct {
     /* Sends what link_next() gives, as far as it has room. The credential is fresh. */
     void (*send)(link_t *link);
 
-    /* Called at the start of each round, and a few times in each `timeout`. Or NULL. */
+    /* Called at the start of each round, and a few times in each `timeout`. Or null. */
     void (*tidy)(link_t *link);
     void (*tick)(link_t *link);
 } transport_t;
@@ -79,7 +79,7 @@ struct link {
     struct event *rest_over;
 };
 
-/* The next parcel that may leave, or NULL. */
+/* The next parcel that may leave, or null. */
 parcel_t *link_next(link_t *link);
 
 /* Asks for a round, in which the owner hears of room and waiting parcels leave. */

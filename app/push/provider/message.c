@@ -4,13 +4,11 @@
 
 #include "push/values.h"
 
-enum {
-    MAX_TEXT = 4096,
-    MAX_URL = 2048,
-    MAX_JSON = 16 * 1024, /* the vendors' limits are lower, and give the better message */
-    MAX_TRANSLATIONS = 100,
-    MAX_LOCALE = 35,
-};
+constexpr int MAX_TEXT = 4096;
+constexpr int MAX_URL = 2048;
+constexpr int MAX_JSON = 16 * 1024; /* the vendors' limits are lower, and give the better message */
+constexpr int MAX_TRANSLATIONS = 100;
+constexpr int MAX_LOCALE = 35;
 
 static const shape_t translation_shape = {
     .name = "Translation",
@@ -18,13 +16,14 @@ static const shape_t translation_shape = {
     .parts = {(const field_t[]){
         {FIELD(translation_t, title, TEXT), .max = MAX_TEXT, .doc = "By default the message's."},
         {FIELD(translation_t, body, TEXT), .max = MAX_TEXT, .doc = "By default the message's."},
-        {0},
+        {},
     }},
 };
 
 static const char *check_image(str_t url)
 {
-    return str_take_prefix(&url, "https://") || str_take_prefix(&url, "http://") ? NULL : "a URL";
+    return str_take_prefix(&url, "https://") || str_take_prefix(&url, "http://") ? nullptr
+                                                                                 : "a URL";
 }
 
 static const char *check_collapse_key(str_t key)
@@ -34,7 +33,7 @@ static const char *check_collapse_key(str_t key)
             return "printable ASCII without spaces";
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static const field_t fields[] = {
@@ -55,7 +54,7 @@ static const field_t fields[] = {
     {FIELD(message_t, overrides, JSON), .flags = FIELD_MAP, .max = MAX_JSON,
      .max_count = PROVIDER_MAX_COUNT,
      .doc = "By a provider's name or type: a JSON merge patch on the vendor's request."},
-    {0},
+    {},
 };
 
 const shape_t message_shape = {.name = "Message", .size = sizeof(message_t), .parts = {fields}};
@@ -82,7 +81,7 @@ static void copy_lower(char *to, str_t from)
 /* Takes BCP 47, and the spellings of POSIX (`zh_CN.UTF-8`) and Java (`zh_CN_#Hans`). */
 static locale_parts_t split_locale(str_t locale)
 {
-    locale_parts_t parts = {0};
+    locale_parts_t parts = {};
 
     locale = str_cut(&locale, '.');
     for (size_t start = 0, end = 0; start < locale.len; start = ++end) {
@@ -162,7 +161,7 @@ static bool check_override_names(task_t *task, const value_t *overrides)
     for (size_t i = 0; i < overrides->count; i++) {
         const str_t name = overrides->items[i].key;
 
-        if (provider_find(name) == NULL && str_index(name, provider_type_names) < 0) {
+        if (provider_find(name) == nullptr && str_index(name, provider_type_names) < 0) {
             return FAIL_FIELD(task, PROBLEM_UNKNOWN_FIELD, "message.overrides",
                               "each key of message.overrides must be a provider's name or type");
         }

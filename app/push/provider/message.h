@@ -34,7 +34,7 @@ void message_emit(buf_t *out, const char *key, const message_t *message);
 size_t message_variant(const message_t *message, str_t locale);
 
 /* That the message says something, and names real locales and providers. */
-MUST_CHECK bool message_check_sense(task_t *task, const message_t *message);
+[[nodiscard]] bool message_check_sense(task_t *task, const message_t *message);
 
 /* What the job adds to its message. */
 typedef struct {
@@ -46,10 +46,10 @@ typedef struct {
 /*
  * The checks at submit: message_check_sense(), and that every variant fits every
  * provider. A misfit is PROBLEM_PAYLOAD_TOO_LARGE, with its provider, size and locale. Give the
- * job's real id, whose digits count. `only` names the one provider to check, or is NULL for all.
+ * job's real id, whose digits count. `only` names the one provider to check, or is null for all.
  */
-MUST_CHECK bool message_check(task_t *task, const message_t *message, const envelope_t *envelope,
-                              const provider_t *only);
+[[nodiscard]] bool message_check(task_t *task, const message_t *message, const envelope_t *envelope,
+                                 const provider_t *only);
 
 /* One variant of a message in one provider's wire format. */
 typedef struct rendered rendered_t;

@@ -8,7 +8,7 @@ typedef struct {
     verdict_t verdict;
 } probe_t;
 
-static void on_verdict(void *owner, UNUSED const recipient_t *recipient, const verdict_t *verdict)
+static void on_verdict(void *owner, const recipient_t *, const verdict_t *verdict)
 {
     probe_t *probe = owner;
 
@@ -17,7 +17,7 @@ static void on_verdict(void *owner, UNUSED const recipient_t *recipient, const v
     probe->verdict.reason = str_copy(&probe->task->arena, verdict->reason);
 }
 
-static void on_room(UNUSED void *owner)
+static void on_room(void *)
 {
 }
 

@@ -11,14 +11,12 @@
 
 #include "push/provider/message.h"
 
-enum {
-    PROVIDER_MAX_TOKEN = 512, /* bytes */
-    VERDICT_MAX_REASON = 120,
-};
+constexpr int PROVIDER_MAX_TOKEN = 512; /* bytes */
+constexpr int VERDICT_MAX_REASON = 120;
 
 /*
  * Puts a token into the one form in which it is stored and sent, in `arena` if it changes. Returns
- * NULL, or what a right token looks like.
+ * null, or what a right token looks like.
  */
 const char *provider_normalize_token(arena_t *arena, const provider_t *provider, str_t *token);
 
@@ -26,7 +24,7 @@ const char *provider_normalize_token(arena_t *arena, const provider_t *provider,
 str_t provider_respell_token(arena_t *arena, str_t token);
 
 /* Reads every provider's keys and roots. Call it once, before any link is opened. */
-MUST_CHECK bool providers_load(task_t *task);
+[[nodiscard]] bool providers_load(task_t *task);
 
 typedef enum {
     VERDICT_ACCEPTED,
@@ -41,7 +39,7 @@ typedef struct {
     verdict_kind_t kind;
     uint16_t status;    /* of the HTTP reply; 0 if there was none */
     str_t reason;       /* the vendor's word or code, or what broke; empty when accepted */
-    const char *advice; /* CONFIG: what the operator should look at, or NULL */
+    const char *advice; /* CONFIG: what the operator should look at, or null */
     usec_t dead_since;  /* DEAD: the vendor's time for it, or 0 if it gave none */
     usec_t retry_after; /* RETRY: the least wait that the vendor asks for, or 0 */
     bool unsent;        /* RETRY: it never left this host, so it need not count as an attempt */

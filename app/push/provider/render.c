@@ -5,7 +5,7 @@
 
 str_t message_override(const message_t *message, const provider_t *provider)
 {
-    str_t found = {0};
+    str_t found = {};
 
     for (size_t i = 0; i < message->overrides.count; i++) {
         const value_t *each = &message->overrides.items[i];
@@ -30,7 +30,7 @@ static str_t data_with_id(task_t *task, str_t data, const envelope_t *envelope)
     }
     if (envelope->verbatim ||
         (str_contains(data, STR("\"push_id\"")) &&
-         json_object_object_get_ex(vendor_parse(task, data), "push_id", NULL))) {
+         json_object_object_get_ex(vendor_parse(task, data), "push_id", nullptr))) {
         return data;
     }
     buf_add(&out, (str_t){data.ptr, data.len - 1});
@@ -43,7 +43,7 @@ static void fill_draft(draft_t *draft, const message_t *message, size_t variant)
 {
     const envelope_t *envelope = draft->envelope;
     const translation_t *translation =
-        variant > 0 ? message->translations.items[variant - 1].object : &(translation_t){0};
+        variant > 0 ? message->translations.items[variant - 1].object : &(translation_t){};
     const usec_t left =
         MIN(envelope->expires_at - clock_now(), vendor_of(draft->provider)->max_ttl);
     const str_t override = message_override(message, draft->provider);
@@ -52,12 +52,12 @@ static void fill_draft(draft_t *draft, const message_t *message, size_t variant)
     draft->body = translation->body.given ? translation->body.text : message->body.text;
     draft->image = message->image.text;
     draft->sound = message->sound.text;
-    draft->badge = message->badge.given ? &message->badge : NULL;
+    draft->badge = message->badge.given ? &message->badge : nullptr;
     draft->silent = message->silent.flag;
     draft->own_data = message->data.text;
     draft->data = data_with_id(draft->task, message->data.text, envelope);
     draft->ttl = MAX(1, howmany(left, SECOND));
-    draft->patch = override.len > 0 ? vendor_parse(draft->task, override) : NULL;
+    draft->patch = override.len > 0 ? vendor_parse(draft->task, override) : nullptr;
 
     draft->collapse_key = draft->collapse_id = message->collapse_key.text;
     if (draft->collapse_id.len == 0 && !envelope->verbatim && !draft->silent) {
@@ -65,7 +65,7 @@ static void fill_draft(draft_t *draft, const message_t *message, size_t variant)
     }
 }
 
-/* NULL if the message is at fault. */
+/* Null if the message is at fault. */
 static rendered_t *render(draft_t *draft, const message_t *message, size_t variant)
 {
     const vendor_t *vendor = vendor_of(draft->provider);
@@ -76,17 +76,17 @@ static rendered_t *render(draft_t *draft, const message_t *message, size_t varia
     rendered->max_size = vendor->max_size;
     fill_draft(draft, message, variant);
     return vendor->render(draft, rendered) && draft->task->problem.kind == PROBLEM_NONE ? rendered
-                                                                                        : NULL;
+                                                                                        : nullptr;
 }
 
 const rendered_t *message_render(arena_t *arena, const message_t *message, size_t variant,
                                  const envelope_t *envelope, const provider_t *provider)
 {
-    task_t scratch = {0};
+    task_t scratch = {};
     draft_t draft = {.task = &scratch, .keep = arena, .provider = provider, .envelope = envelope};
     rendered_t *rendered = render(&draft, message, variant);
 
-    if (rendered == NULL) {
+    if (rendered == nullptr) {
         rendered = ARENA_NEW(arena, rendered_t, 1);
         rendered->refusal = str_copy(arena, str_from(scratch.problem.detail));
     }
@@ -99,7 +99,7 @@ static bool check_variant(task_t *task, draft_t draft, const message_t *message,
     const vendor_t *vendor = vendor_of(draft.provider);
     const rendered_t *rendered = render(&draft, message, variant);
 
-    if (rendered == NULL) {
+    if (rendered == nullptr) {
         const problem_t *problem = &draft.task->problem;
 
         return FAIL_FIELD(task, problem->kind, problem->field, "for provider %s, %s",
@@ -107,11 +107,11 @@ static bool check_variant(task_t *task, draft_t draft, const message_t *message,
     }
 
     /* What a vendor measures is a part of the request, and parsing is most of a check's cost. */
-    if (vendor->measure != NULL && draft.request.len <= rendered->max_size / 2) {
+    if (vendor->measure != nullptr && draft.request.len <= rendered->max_size / 2) {
         return true;
     }
 
-    const size_t size = vendor->measure != NULL
+    const size_t size = vendor->measure != nullptr
                             ? vendor->measure(vendor_parse(draft.task, draft.request))
                             : rendered->head.len + rendered->tail.len;
 
@@ -133,13 +133,13 @@ static bool check_variant(task_t *task, draft_t draft, const message_t *message,
 bool message_check(task_t *task, const message_t *message, const envelope_t *envelope,
                    const provider_t *only)
 {
-    task_t scratch = {0};
+    task_t scratch = {};
     draft_t draft = {.task = &scratch, .keep = &scratch.arena, .envelope = envelope};
     bool ok = envelope->verbatim || message_check_sense(task, message);
 
     for (size_t i = 0; ok && i < provider_count(); i++) {
         draft.provider = provider_at(i);
-        if (only != NULL && only != draft.provider) {
+        if (only != nullptr && only != draft.provider) {
             continue;
         }
         for (size_t variant = 0; ok && variant <= message->translations.count; variant++) {

@@ -4,7 +4,7 @@
 #include "push/word.h"
 
 const char *const provider_type_names[] = {"apns",  "fcm",    "xiaomi",  "getui",
-                                           "jpush", "huawei", "webhook", NULL};
+                                           "jpush", "huawei", "webhook", nullptr};
 
 static settings_instance_t *instances;
 static const provider_t *providers[PROVIDER_MAX_COUNT];
@@ -34,7 +34,7 @@ static const setting_t settings[] = {
             "6,000 for Huawei, none for the others."},
 
     {SETTING(provider_t, environment, CHOICE), .fallback = "production",
-     .choices = (const char *const[]){"production", "sandbox", NULL},
+     .choices = (const char *const[]){"production", "sandbox", nullptr},
      .doc = "APNs, JPush: which of Apple's environments the tokens belong to."},
     {SETTING(provider_t, topic, TEXT), .doc = "APNs: the app's bundle id."},
     {SETTING(provider_t, key_file, PATH), .doc = "APNs: the `.p8` signing key."},
@@ -74,7 +74,7 @@ static const setting_t settings[] = {
     {SETTING(provider_t, custom_callback, FLAG), .fallback = "no",
      .doc = "Getui: the plan has custom receipt fields, so a receipt can name its push. Without "
             "that, deliveries are not recorded."},
-    {0},
+    {},
 };
 
 /* What differs by type: keys that must be set, further keys that may be, and defaults. */
@@ -115,7 +115,7 @@ static const struct {
                          "https://push-api.cloud.huawei.com",
                          32,
                          6000},
-    [PROVIDER_WEBHOOK] = {{"url", "secret"}, {NULL}, NULL, 32, 0},
+    [PROVIDER_WEBHOOK] = {{"url", "secret"}, {nullptr}, nullptr, 32, 0},
 };
 
 static bool is_set(const provider_t *provider, const setting_t *setting)
@@ -129,7 +129,7 @@ static bool is_set(const provider_t *provider, const setting_t *setting)
         return *(const bool *)member;
     case SETTING_TEXT:
     case SETTING_PATH:
-        return *(const char *const *)member != NULL;
+        return *(const char *const *)member != nullptr;
     default:
         return true;
     }
@@ -138,7 +138,7 @@ static bool is_set(const provider_t *provider, const setting_t *setting)
 /* A key of another type would be passed over in silence, so it is refused. */
 static bool check_keys(task_t *task, const provider_t *provider)
 {
-    for (const setting_t *setting = settings; setting->name != NULL; setting++) {
+    for (const setting_t *setting = settings; setting->name != nullptr; setting++) {
         const str_t name = str_from(setting->name);
         const bool set = is_set(provider, setting);
         const bool needed = str_index(name, types[provider->type].needs) >= 0;
@@ -176,35 +176,35 @@ static bool check_addresses(task_t *task, const provider_t *provider)
                       !(may_be_plain && starts_with(provider->url, "http://")),
                   "url must start with https://") &&
            unless(task,
-                  provider->token_url != NULL && !starts_with(provider->token_url, "https://"),
+                  provider->token_url != nullptr && !starts_with(provider->token_url, "https://"),
                   "token_url must start with https://") &&
            unless(task,
-                  provider->callback_url != NULL &&
-                      url_check(str_from(provider->callback_url)) != NULL,
+                  provider->callback_url != nullptr &&
+                      url_check(str_from(provider->callback_url)) != nullptr,
                   "callback_url must be an http or https URL") &&
            unless(task,
-                  proxy != NULL && !starts_with(proxy, "http://") &&
+                  proxy != nullptr && !starts_with(proxy, "http://") &&
                       !starts_with(proxy, "socks5h://"),
                   "proxy must start with http:// or socks5h://");
 }
 
 static bool check_pairs(task_t *task, const provider_t *provider)
 {
-    const bool has_secret = provider->callback_secret != NULL;
-    const int token_parts =
-        (provider->key_file != NULL) + (provider->key_id != NULL) + (provider->team_id != NULL);
+    const bool has_secret = provider->callback_secret != nullptr;
+    const int token_parts = (provider->key_file != nullptr) + (provider->key_id != nullptr) +
+                            (provider->team_id != nullptr);
 
     switch (provider->type) {
     case PROVIDER_APNS:
-        return unless(task, token_parts != (provider->certificate_file != NULL ? 0 : 3),
+        return unless(task, token_parts != (provider->certificate_file != nullptr ? 0 : 3),
                       "give either key_file, key_id and team_id, or certificate_file");
     case PROVIDER_XIAOMI:
-        return unless(task, has_secret != (provider->callback_url != NULL),
+        return unless(task, has_secret != (provider->callback_url != nullptr),
                       "callback_url and callback_secret go together") &&
                unless(task, has_secret && !word_is_plain(str_from(provider->callback_secret), "-_"),
                       "callback_secret must be letters, digits, - and _");
     case PROVIDER_HUAWEI:
-        return unless(task, has_secret != (provider->callback_user != NULL),
+        return unless(task, has_secret != (provider->callback_user != nullptr),
                       "callback_user and callback_secret go together");
     default:
         return true;
@@ -216,7 +216,7 @@ static void apply_type_defaults(provider_t *provider)
     const bool apple_sandbox =
         provider->type == PROVIDER_APNS && provider->environment == ENVIRONMENT_SANDBOX;
 
-    if (provider->url == NULL) {
+    if (provider->url == nullptr) {
         provider->url =
             apple_sandbox ? "https://api.sandbox.push.apple.com" : types[provider->type].url;
     }
@@ -265,7 +265,7 @@ const settings_section_t provider_section = {
 
 size_t provider_count(void)
 {
-    return instances != NULL ? count : 0;
+    return instances != nullptr ? count : 0;
 }
 
 const provider_t *provider_at(size_t index)
@@ -281,5 +281,5 @@ const provider_t *provider_find(str_t name)
             return providers[i];
         }
     }
-    return NULL;
+    return nullptr;
 }

@@ -14,7 +14,7 @@ typedef enum {
     PROVIDER_TYPES,
 } provider_type_t;
 
-/* Ends in NULL. */
+/* Ends in null. */
 extern const char *const provider_type_names[];
 
 typedef enum {
@@ -22,10 +22,8 @@ typedef enum {
     ENVIRONMENT_SANDBOX,
 } environment_t;
 
-enum {
-    PROVIDER_MAX_NAME = 32,
-    PROVIDER_MAX_COUNT = 64,
-};
+constexpr int PROVIDER_MAX_NAME = 32;
+constexpr int PROVIDER_MAX_COUNT = 64;
 
 /* The table in settings.c says what each member means. */
 typedef struct {
@@ -74,5 +72,5 @@ extern const settings_section_t provider_section;
 size_t provider_count(void);
 const provider_t *provider_at(size_t index);
 
-/* NULL if no section has this name. */
+/* Null if no section has this name. */
 const provider_t *provider_find(str_t name);

@@ -4,11 +4,10 @@
 #include "push/provider/connection.h"
 
 /* After a further connection failed while others work. */
-#define GROWTH_PAUSE (2 * SECOND)
+constexpr usec_t GROWTH_PAUSE = 2 * SECOND;
 
-enum {
-    BACKLOG = 32 /* parcels that may wait beyond the streams; they are the sign to grow */
-};
+constexpr int BACKLOG =
+    32; /* parcels that may wait beyond the streams; they are the sign to grow */
 
 typedef struct {
     LIST_HEAD(, connection) connections;
@@ -25,8 +24,8 @@ typedef struct {
 
 static census_t take_census(const pool_t *pool)
 {
-    const connection_t *each = NULL;
-    census_t census = {0};
+    const connection_t *each = nullptr;
+    census_t census = {};
 
     LIST_FOREACH(each, &pool->connections, peers)
     {
@@ -51,7 +50,7 @@ static void close_pool(link_t *link)
 {
     pool_t *pool = link->state;
 
-    for (connection_t *each = LIST_FIRST(&pool->connections), *next; each != NULL; each = next) {
+    for (connection_t *each = LIST_FIRST(&pool->connections), *next; each != nullptr; each = next) {
         next = LIST_NEXT(each, peers);
         connection_free(each);
     }
@@ -71,7 +70,7 @@ static void bury_ended(link_t *link)
 {
     pool_t *pool = link->state;
 
-    for (connection_t *each = LIST_FIRST(&pool->connections), *next; each != NULL; each = next) {
+    for (connection_t *each = LIST_FIRST(&pool->connections), *next; each != nullptr; each = next) {
         next = LIST_NEXT(each, peers);
         if (each->state != CONNECTION_ENDED) {
             continue;
@@ -107,7 +106,7 @@ static void grow(link_t *link)
 static void send_streams(link_t *link)
 {
     pool_t *pool = link->state;
-    connection_t *each = NULL;
+    connection_t *each = nullptr;
 
     LIST_FOREACH(each, &pool->connections, peers)
     {
@@ -122,7 +121,7 @@ static void send_streams(link_t *link)
 static void tick(link_t *link)
 {
     pool_t *pool = link->state;
-    connection_t *each = NULL;
+    connection_t *each = nullptr;
     bool expired = false;
 
     LIST_FOREACH(each, &pool->connections, peers)

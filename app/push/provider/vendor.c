@@ -28,14 +28,14 @@ void vendor_request_id(char id[REQUEST_ID_SIZE], uint64_t job, uint64_t device)
 
 static const code_rule_t *find_rule(const code_rule_t *rules, str_t code)
 {
-    for (const code_rule_t *rule = rules; rule != NULL && rule->codes != NULL; rule++) {
+    for (const code_rule_t *rule = rules; rule != nullptr && rule->codes != nullptr; rule++) {
         for (str_t codes = str_from(rule->codes); codes.len > 0;) {
             if (str_equal(str_cut(&codes, ' '), code)) {
                 return rule;
             }
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static code_rule_t rule_for_status(uint16_t status, bool has_code)
@@ -58,7 +58,7 @@ verdict_t vendor_judge(task_t *task, const code_rule_t *rules, uint16_t status, 
                        str_t words)
 {
     const code_rule_t *known = find_rule(rules, code);
-    const code_rule_t rule = known != NULL ? *known : rule_for_status(status, code.len > 0);
+    const code_rule_t rule = known != nullptr ? *known : rule_for_status(status, code.len > 0);
     buf_t reason = {.arena = &task->arena};
 
     if (code.len > 0) {
@@ -77,13 +77,13 @@ verdict_t vendor_judge(task_t *task, const code_rule_t *rules, uint16_t status, 
 
 json_object *vendor_parse(task_t *task, str_t body)
 {
-    json_object *tree = NULL;
+    json_object *tree = nullptr;
 
     if (json_parse(task, body, &tree)) {
         return tree;
     }
     task_excuse(task, PROBLEM_MALFORMED);
-    return NULL;
+    return nullptr;
 }
 
 str_t vendor_word(json_object *object, const char *key)
@@ -102,7 +102,7 @@ size_t vendor_size_of(json_object *object, const char *key)
 {
     json_object *member = json_member(object, key);
 
-    return member != NULL ? json_compact(member).len : 0;
+    return member != nullptr ? json_compact(member).len : 0;
 }
 
 verdict_t vendor_read_oauth(task_t *task, const client_reply_t *reply, grant_t *grant,
@@ -119,7 +119,7 @@ verdict_t vendor_read_oauth(task_t *task, const client_reply_t *reply, grant_t *
         return (verdict_t){.kind = VERDICT_ACCEPTED};
     }
 
-    verdict_t verdict = vendor_judge(task, NULL, reply->status, vendor_word(tree, "error"),
+    verdict_t verdict = vendor_judge(task, nullptr, reply->status, vendor_word(tree, "error"),
                                      vendor_word(tree, "error_description"));
 
     if (verdict.kind != VERDICT_RETRY) {
@@ -200,14 +200,14 @@ static const char *normalize_hex(arena_t *arena, str_t *token)
     }
     digits[count] = '\0';
     *token = (str_t){digits, count};
-    return count > 0 ? NULL : "an APNs token: hexadecimal digits";
+    return count > 0 ? nullptr : "an APNs token: hexadecimal digits";
 }
 
 str_t provider_respell_token(arena_t *arena, str_t token)
 {
     str_t digits = token;
 
-    return normalize_hex(arena, &digits) == NULL ? digits : str_trim(token);
+    return normalize_hex(arena, &digits) == nullptr ? digits : str_trim(token);
 }
 
 const char *provider_normalize_token(arena_t *arena, const provider_t *provider, str_t *token)
@@ -226,5 +226,5 @@ const char *provider_normalize_token(arena_t *arena, const provider_t *provider,
             return "printable ASCII without spaces, commas, quotes or backslashes";
         }
     }
-    return NULL;
+    return nullptr;
 }

@@ -19,11 +19,9 @@ typedef enum {
     STEP_SPLIT, /* one of the recipients spoiled the request: send each half apart */
 } step_t;
 
-enum {
-    STREAM_MAX_HEADERS = RENDERED_MAX_HEADERS + 3,
-    STREAM_BODY_PARTS = 4,
-    REQUEST_ID_SIZE = 32,
-};
+constexpr int STREAM_MAX_HEADERS = RENDERED_MAX_HEADERS + 3;
+constexpr int STREAM_BODY_PARTS = 4;
+constexpr int REQUEST_ID_SIZE = 32;
 
 /* One HTTP/2 request to one recipient. The link adds the method, host and credential. */
 typedef struct {
@@ -50,7 +48,7 @@ typedef struct {
 typedef struct vendor {
     /* Rendering. A message is refused by failing the draft's task. */
     bool (*render)(draft_t *draft, rendered_t *rendered);
-    size_t (*measure)(json_object *request); /* what counts towards the limit; NULL for all */
+    size_t (*measure)(json_object *request); /* what counts towards the limit; null for all */
     size_t max_size;
     usec_t max_ttl; /* of a vendor that is told a draft's `ttl` */
 
@@ -71,7 +69,7 @@ typedef struct vendor {
     void (*ask)(const exchange_t *exchange, client_request_t *request);
     step_t (*read_reply)(const exchange_t *exchange, const client_reply_t *reply);
 
-    /* Authenticates a callback and adds its receipts. NULL if the vendor has none. */
+    /* Authenticates a callback and adds its receipts. Null if the vendor has none. */
     bool (*read_callback)(task_t *task, const provider_t *provider, callback_t *callback);
 } vendor_t;
 
@@ -90,7 +88,7 @@ void vendor_request_id(char id[REQUEST_ID_SIZE], uint64_t job, uint64_t device);
 
 /* What some of a vendor's error codes mean. */
 typedef struct {
-    const char *codes; /* separated by spaces; NULL ends the table */
+    const char *codes; /* separated by spaces; null ends the table */
     verdict_kind_t kind;
     const char *advice;
 } code_rule_t;
@@ -102,7 +100,7 @@ typedef struct {
 verdict_t vendor_judge(task_t *task, const code_rule_t *rules, uint16_t status, str_t code,
                        str_t words);
 
-/* A reply's JSON, or NULL if it is not an object. */
+/* A reply's JSON, or null if it is not an object. */
 json_object *vendor_parse(task_t *task, str_t body);
 
 /* A member that is a string or a number, as text. Empty for anything else. */

@@ -5,10 +5,10 @@
 #include "push/provider/vendor.h"
 
 static const code_rule_t rules[] = {
-    {"accepted", VERDICT_ACCEPTED, NULL},
-    {"dead", VERDICT_DEAD, NULL},
-    {"retry", VERDICT_RETRY, NULL},
-    {0},
+    {"accepted", VERDICT_ACCEPTED, nullptr},
+    {"dead", VERDICT_DEAD, nullptr},
+    {"retry", VERDICT_RETRY, nullptr},
+    {},
 };
 
 static bool render(draft_t *draft, rendered_t *rendered)
@@ -16,20 +16,20 @@ static bool render(draft_t *draft, rendered_t *rendered)
     buf_t message = {.arena = &draft->task->arena};
     buf_t head = {.arena = &draft->task->arena};
 
-    emit_open(&message, NULL, '{');
+    emit_open(&message, nullptr, '{');
     emit_nonempty(&message, "title", draft->title);
     emit_nonempty(&message, "body", draft->body);
     emit_nonempty(&message, "image", draft->image);
     emit_nonempty(&message, "sound", draft->sound);
     emit_nonempty(&message, "collapse_key", draft->collapse_key);
-    if (draft->badge != NULL) {
+    if (draft->badge != nullptr) {
         emit_int(&message, "badge", draft->badge->number);
     }
     emit_bool(&message, "silent", draft->silent);
     emit_raw(&message, "data", draft->data);
     emit_close(&message, '}');
 
-    emit_open(&head, NULL, '{');
+    emit_open(&head, nullptr, '{');
     emit_text(&head, "provider", draft->provider->name);
     emit_id(&head, "push_id", rendered->job);
     emit_time(&head, "expires_at", rendered->expires_at);
@@ -50,7 +50,7 @@ static void ask(const exchange_t *exchange, client_request_t *request)
         char id[REQUEST_ID_SIZE];
 
         vendor_request_id(id, exchange->message->job, exchange->recipients[i].device);
-        emit_raw(&body, NULL, STR("{\"id\":\""));
+        emit_raw(&body, nullptr, STR("{\"id\":\""));
         buf_add(&body, STR_OF(id));
         buf_add(&body, STR("\",\"token\":\""));
         buf_add(&body, exchange->recipients[i].token);
@@ -71,7 +71,7 @@ static step_t read_reply(const exchange_t *exchange, const client_reply_t *reply
     json_object *results = json_member(tree, "results");
 
     if (reply->status / 100 != 2) {
-        return exchange_settle(exchange, vendor_judge(task, NULL, reply->status, STR(""),
+        return exchange_settle(exchange, vendor_judge(task, nullptr, reply->status, STR(""),
                                                       vendor_word(tree, "reason")));
     }
     for (size_t i = 0; i < vendor_length(results); i++) {

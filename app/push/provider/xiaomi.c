@@ -4,25 +4,23 @@
 #include "base/encode.h"
 #include "push/provider/vendor.h"
 
-enum {
-    MAX_TITLE = 49,
-    MAX_DESCRIPTION = 127,
-    MAX_CALLBACK_URL = 128,
-    JOB_KEY_SIZE = 8, /* the lowest of the limits that sources give */
-    CALLBACK_DELIVERED = 1,
-    CALLBACK_INVALID_TARGET = 16,
-};
+constexpr int MAX_TITLE = 49;
+constexpr int MAX_DESCRIPTION = 127;
+constexpr int MAX_CALLBACK_URL = 128;
+constexpr int JOB_KEY_SIZE = 8; /* the lowest of the limits that sources give */
+constexpr int CALLBACK_DELIVERED = 1;
+constexpr int CALLBACK_INVALID_TARGET = 16;
 
 static const code_rule_t rules[] = {
-    {"66007", VERDICT_MAYBE_DEAD, NULL},
+    {"66007", VERDICT_MAYBE_DEAD, nullptr},
     {"-1 1 10001 10002 10003 20607 22102 26003 65029 10027 200002 10034 200001", VERDICT_RETRY,
-     NULL},
+     nullptr},
     {"21301 21302 22000 22006 22007 22022", VERDICT_CONFIG,
      "secret and package must be those of one app"},
     {"21303 10031 10036 26006", VERDICT_CONFIG, "Xiaomi has restricted the app: see its console"},
     {"27001", VERDICT_CONFIG, "channel is not one that Xiaomi approved for the app"},
     {"65037 65038", VERDICT_CONFIG, "Xiaomi refuses callback_url"},
-    {0},
+    {},
 };
 
 static str_t callback_address(arena_t *arena, const provider_t *provider)
@@ -60,18 +58,18 @@ static void emit_extras(buf_t *out, const draft_t *draft)
                  str_printf(arena, "android.resource://%s/raw/%.*s", provider->package,
                             STR_ARG(draft->sound)));
     }
-    if (provider->template_id != NULL) {
+    if (provider->template_id != nullptr) {
         const str_t own = draft->own_data.len > 0 ? draft->own_data : STR("{}");
         json_object *data = vendor_parse(draft->task, own);
         buf_t variables = {.arena = arena};
 
-        if (data != NULL) {
-            emit_flat_data(&variables, NULL, data);
+        if (data != nullptr) {
+            emit_flat_data(&variables, nullptr, data);
         }
         emit_text(out, "extra.template_id", provider->template_id);
         emit_str(out, "extra.template_param", buf_str(&variables));
     }
-    if (provider->callback_url != NULL) {
+    if (provider->callback_url != nullptr) {
         emit_str(out, "extra.callback", callback_address(arena, provider));
         emit_int(out, "extra.callback.type", CALLBACK_DELIVERED | CALLBACK_INVALID_TARGET);
         emit_id(out, "extra.callback.param", draft->envelope->job);
@@ -98,12 +96,12 @@ static bool render(draft_t *draft, rendered_t *rendered)
 {
     buf_t fields = {.arena = &draft->task->arena};
 
-    if (!draft_has_text(draft) && draft->patch == NULL) {
+    if (!draft_has_text(draft) && draft->patch == nullptr) {
         rendered->refusal = STR("Xiaomi carries only messages with a title or a body");
         return true;
     }
 
-    emit_open(&fields, NULL, '{');
+    emit_open(&fields, nullptr, '{');
     emit_text(&fields, "restricted_package_name", draft->provider->package);
     emit_str(&fields, "title", draft_title(draft, MAX_TITLE));
     emit_str(&fields, "description", draft_body(draft, MAX_DESCRIPTION));
@@ -115,9 +113,9 @@ static bool render(draft_t *draft, rendered_t *rendered)
     emit_extras(&fields, draft);
     emit_close(&fields, '}');
 
-    json_object *patched = NULL;
+    json_object *patched = nullptr;
 
-    if (!draft_reserve(draft, (const char *const[]){"registration_id", NULL}) ||
+    if (!draft_reserve(draft, (const char *const[]){"registration_id", nullptr}) ||
         !json_parse(draft->task, draft_patch(draft, &fields, draft->patch), &patched)) {
         return false;
     }
@@ -135,7 +133,7 @@ static bool load(task_t *task, account_t *account)
 {
     const provider_t *provider = account->provider;
 
-    return provider->callback_url == NULL ||
+    return provider->callback_url == nullptr ||
            callback_address(&task->arena, provider).len <= MAX_CALLBACK_URL ||
            FAIL(task, PROBLEM_INVALID_FIELD,
                 "callback_url, the provider's name and callback_secret make a URL of over %d bytes",
@@ -163,7 +161,8 @@ static step_t read_reply(const exchange_t *exchange, const client_reply_t *reply
     const char *secret = exchange->account->provider->callback_secret;
     json_object *tree = vendor_parse(exchange->task, reply->body);
     const str_t code = vendor_word(tree, "code");
-    str_t words = vendor_word(tree, json_member(tree, "reason") != NULL ? "reason" : "description");
+    str_t words =
+        vendor_word(tree, json_member(tree, "reason") != nullptr ? "reason" : "description");
 
     if (reply->status == 200 && str_is(code, "0")) {
         const verdict_t bad = {.kind = VERDICT_MAYBE_DEAD, .reason = STR("bad_regids")};
@@ -175,7 +174,7 @@ static step_t read_reply(const exchange_t *exchange, const client_reply_t *reply
     }
 
     /* A complaint about the callback may quote its URL, and a reason is logged. */
-    if (secret != NULL && str_contains(words, str_from(secret))) {
+    if (secret != nullptr && str_contains(words, str_from(secret))) {
         words = STR("");
     }
 
@@ -215,9 +214,9 @@ static bool read_report(task_t *task, callback_t *callback, json_object *report)
 static bool read_callback(task_t *task, const provider_t *provider, callback_t *callback)
 {
     buf_t data = {.arena = &task->arena};
-    json_object *reports = NULL;
+    json_object *reports = nullptr;
 
-    if (provider->callback_secret == NULL ||
+    if (provider->callback_secret == nullptr ||
         !crypto_equal(callback->secret, str_from(provider->callback_secret))) {
         return callback_refuse(task);
     }

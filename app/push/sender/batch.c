@@ -20,7 +20,7 @@ void batch_free(batch_t *batch)
 
 ids_t batch_jobs(arena_t *arena, const batch_t *batch)
 {
-    ids_t jobs = {0};
+    ids_t jobs = {};
 
     for (size_t i = 0; i < batch->count; i++) {
         if (!batch->pieces[i].closed) {

@@ -54,7 +54,7 @@ typedef struct {
     batch_t *batch;
     const job_t *job;
     const category_t *category;
-    const message_t *message; /* NULL if it cannot be read */
+    const message_t *message; /* Null if it cannot be read */
     delivery_t *deliveries;   /* in the order of their owners */
     size_t count;
     db_route_t scan_route; /* for the range, if it has one */

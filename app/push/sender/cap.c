@@ -28,7 +28,7 @@ static void note_standings(standing_t *standings, ids_t owners, parts_t parts)
 static standing_t *read_standings(task_t *task, const piece_t *piece, ids_t owners)
 {
     standing_t *standings = ARENA_NEW(&task->arena, standing_t, owners.count);
-    parts_t parts = {0};
+    parts_t parts = {};
 
     for (size_t i = 0; i < owners.count; i++) {
         if (i > 0 && (piece->slice.hi != STRAY_RANGE || owners.at[i] <= parts.hi)) {
@@ -37,7 +37,7 @@ static standing_t *read_standings(task_t *task, const piece_t *piece, ids_t owne
         if (piece->slice.hi == STRAY_RANGE
                 ? !ledger_read_around(task, piece->job, owners.at[i], &parts)
                 : !ledger_read_range(task, piece->slice.job, piece->slice.hi, &parts)) {
-            return NULL;
+            return nullptr;
         }
         note_standings(standings, owners, parts);
     }
@@ -60,7 +60,7 @@ static void add_once(arena_t *arena, ids_t *owners, uint64_t owner)
 /* A sibling may have paid already: one that did not wait for its local time, or a stray. */
 static bool share_earlier_charges(task_t *task, const piece_t *piece)
 {
-    ids_t owners = {0};
+    ids_t owners = {};
 
     for (size_t i = 0; i < piece->count; i++) {
         if (is_unpaid(&piece->deliveries[i])) {
@@ -70,14 +70,14 @@ static bool share_earlier_charges(task_t *task, const piece_t *piece)
 
     const standing_t *standings = read_standings(task, piece, owners);
 
-    for (size_t i = 0; standings != NULL && i < piece->count; i++) {
+    for (size_t i = 0; standings != nullptr && i < piece->count; i++) {
         delivery_t *delivery = &piece->deliveries[i];
 
         if (is_unpaid(delivery)) {
             delivery->note.charged_day = standings[ids_find(owners, delivery->owner)].charged_day;
         }
     }
-    return standings != NULL;
+    return standings != nullptr;
 }
 
 typedef struct {
@@ -111,10 +111,10 @@ static void settle(bill_t *bill, lookup_t *paid)
 {
     const uint64_t key[] = {bill->piece->slice.job, bill->piece->deliveries[bill->first].owner};
     const bill_t *earlier = lookup_get(paid, STR_OF(key));
-    const bool affordable = earlier != NULL || *bill->count < bill->piece->category->daily_cap;
+    const bool affordable = earlier != nullptr || *bill->count < bill->piece->category->daily_cap;
     const size_t end = piece_owner_end(bill->piece, bill->first);
 
-    if (earlier != NULL) {
+    if (earlier != nullptr) {
         bill->day = earlier->day;
     } else if (affordable) {
         ++*bill->count;
@@ -181,7 +181,7 @@ static bool may_free_a_charge(const piece_t *piece, const delivery_t *delivery)
 static bool find_refunds(purse_t *purse, const piece_t *piece, lookup_t *paid_back, buf_t *counts)
 {
     arena_t *arena = &purse->task->arena;
-    ids_t owners = {0};
+    ids_t owners = {};
 
     for (size_t i = 0; i < piece->count; i++) {
         if (may_free_a_charge(piece, &piece->deliveries[i])) {
@@ -191,18 +191,18 @@ static bool find_refunds(purse_t *purse, const piece_t *piece, lookup_t *paid_ba
 
     standing_t *standings = read_standings(purse->task, piece, owners);
 
-    for (size_t i = 0; standings != NULL && i < owners.count; i++) {
+    for (size_t i = 0; standings != nullptr && i < owners.count; i++) {
         const uint64_t key[] = {piece->slice.job, owners.at[i]};
         const uint32_t day = standings[i].charged_day;
 
-        if (day != 0 && !standings[i].served && lookup_get(paid_back, STR_OF(key)) == NULL) {
+        if (day != 0 && !standings[i].served && lookup_get(paid_back, STR_OF(key)) == nullptr) {
             const uint8_t *count = purse_count(purse, piece->job->category, day, owners.at[i]);
 
             lookup_put(paid_back, str_copy(arena, STR_OF(key)), standings);
             buf_add(counts, STR_OF(count));
         }
     }
-    return standings != NULL;
+    return standings != nullptr;
 }
 
 bool cap_refund(task_t *task, pieces_t pieces)

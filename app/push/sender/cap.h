@@ -17,7 +17,7 @@ static inline bool cap_applies(const piece_t *piece)
 }
 
 /* Charges the owners of open deliveries, and decides those of owners who have nothing left. */
-MUST_CHECK bool cap_charge(task_t *task, pieces_t pieces);
+[[nodiscard]] bool cap_charge(task_t *task, pieces_t pieces);
 
 /* After the pieces are written: pays back owners whose last device has now failed like the rest. */
-MUST_CHECK bool cap_refund(task_t *task, pieces_t pieces);
+[[nodiscard]] bool cap_refund(task_t *task, pieces_t pieces);

@@ -4,9 +4,7 @@
 #include "push/job/control.h"
 #include "store/route.h"
 
-enum {
-    MAX_SLICES = 500 /* in a batch */
-};
+constexpr int MAX_SLICES = 500; /* in a batch */
 
 static bool find_due(task_t *task, claimer_t *claimer, uint64_t blocked, usec_t now, rows_t *due)
 {
@@ -36,7 +34,7 @@ static bool choose(claimer_t *claimer, const rows_t *due, slice_keys_t *keys)
     const size_t room = (size_t)push_settings.slice_size;
     size_t taken = 0;
     size_t size = 0;
-    slice_t slice = {0};
+    slice_t slice = {};
 
     while (taken < due->count && size < room) {
         const str_t *row = rows_at(due, taken++);
@@ -63,7 +61,7 @@ static bool lease(batch_t *batch, const slice_keys_t *keys, slices_t *slices)
     const sql_t chosen = slice_keys_sql(keys);
     const usec_t now = batch->claimed_at;
 
-    return db_exec(&batch->task, NULL,
+    return db_exec(&batch->task, nullptr,
                    SQL("UPDATE push_slices FORCE INDEX (PRIMARY) SET lease = ?, due_at = ? "
                        "WHERE ? AND due_at <= ?",
                        batch->lease, now + push_settings.lease, &chosen, now)) &&
@@ -77,9 +75,9 @@ static void attach_job(piece_t *piece, const job_t *job, const piece_t *previous
     const category_t *category = category_find(job->category);
 
     piece->job = job;
-    piece->category = category != NULL ? category : &forgotten;
+    piece->category = category != nullptr ? category : &forgotten;
     piece->control = job->progress.control;
-    piece->message = previous != NULL && previous->job == job
+    piece->message = previous != nullptr && previous->job == job
                          ? previous->message
                          : input_from_json(task, &message_shape, job->message);
     task->problem.kind = PROBLEM_NONE;
@@ -103,14 +101,14 @@ static bool make_pieces(batch_t *batch, slices_t slices)
     for (size_t i = 0; i < slices.count; i++) {
         const job_t *job = job_among(jobs, slices.at[i].job);
 
-        if (job != NULL) {
-            attach_job(&batch->pieces[i], job, i > 0 ? &batch->pieces[i - 1] : NULL);
+        if (job != nullptr) {
+            attach_job(&batch->pieces[i], job, i > 0 ? &batch->pieces[i - 1] : nullptr);
             continue;
         }
 
         /* Somebody deleted the job by hand. */
         batch->pieces[i].closed = true;
-        if (!db_exec(task, NULL,
+        if (!db_exec(task, nullptr,
                      SQL("DELETE FROM push_slices WHERE job_id = ?", slices.at[i].job))) {
             return false;
         }
@@ -154,7 +152,7 @@ static bool shelve_paused(task_t *task, void *arg)
         piece_t *piece = &batch->pieces[i];
         const progress_t *progress = job_progress_among(locked, piece->slice.job);
 
-        if (progress != NULL) {
+        if (progress != nullptr) {
             piece->control = progress->control;
             piece->closed = progress->control == CONTROL_PAUSED;
         }
@@ -267,7 +265,7 @@ static bool claim(claimer_t *claimer, uint64_t blocked, batch_t *batch, bool *mo
 {
     slice_keys_t keys = slice_keys_new(&batch->task.arena);
     const bool mid_round = claimer->served_count > 0;
-    slices_t slices = {0};
+    slices_t slices = {};
     rows_t due;
 
     batch->claimed_at = clock_now();

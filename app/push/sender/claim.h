@@ -5,10 +5,8 @@
 
 #include "push/sender/batch.h"
 
-enum {
-    CLAIM_ROUND = 16,
-    CLAIM_SIGHTINGS = 64,
-};
+constexpr int CLAIM_ROUND = 16;
+constexpr int CLAIM_SIGHTINGS = 64;
 
 typedef struct {
     uint64_t job;
@@ -33,4 +31,4 @@ typedef struct {
  * that wait for a provider with a bit in `blocked` are left alone until they expire. `*more` says
  * whether the queue may well hold more.
  */
-MUST_CHECK bool claim_batch(claimer_t *claimer, uint64_t blocked, batch_t *batch, bool *more);
+[[nodiscard]] bool claim_batch(claimer_t *claimer, uint64_t blocked, batch_t *batch, bool *more);

@@ -9,7 +9,7 @@
 #include "push/sender/outlet.h"
 
 /* While anything waits: how often quota is asked for, and stopped runs are looked for. */
-#define TICK (10 * MILLISECOND)
+constexpr usec_t TICK = 10 * MILLISECOND;
 
 struct dispatch {
     pthread_t thread;
@@ -32,11 +32,11 @@ static void empty_inbox(dispatch_t *dispatch)
     pthread_mutex_lock(&dispatch->lock);
     run_t *rest = dispatch->inbox;
 
-    dispatch->inbox = NULL;
+    dispatch->inbox = nullptr;
     dispatch->inbox_end = &dispatch->inbox;
     pthread_mutex_unlock(&dispatch->lock);
 
-    while (rest != NULL) {
+    while (rest != nullptr) {
         run_t *run = rest;
 
         rest = run->next;
@@ -44,7 +44,7 @@ static void empty_inbox(dispatch_t *dispatch)
     }
 }
 
-static void work(evutil_socket_t socket UNUSED, short what, void *arg)
+static void work(evutil_socket_t, short what, void *arg)
 {
     dispatch_t *dispatch = arg;
     const usec_t deadline = dispatch->deadline;
@@ -52,7 +52,7 @@ static void work(evutil_socket_t socket UNUSED, short what, void *arg)
     bool unanswered = false;
 
     if (what & EV_READ) {
-        eventfd_read(dispatch->bell, &(eventfd_t){0});
+        eventfd_read(dispatch->bell, &(eventfd_t){});
     }
     empty_inbox(dispatch);
     for (size_t i = 0; i < provider_count(); i++) {
@@ -64,13 +64,13 @@ static void work(evutil_socket_t socket UNUSED, short what, void *arg)
             outlet_sweep(outlet);
         }
         outlet_pump(outlet);
-        waiting |= outlet->first != NULL;
+        waiting |= outlet->first != nullptr;
         unanswered |= link_pending(outlet->link) > 0;
     }
 
     if (deadline != 0 && (!unanswered || clock_steady() >= deadline)) {
         event_base_loopbreak(dispatch->base);
-    } else if ((waiting || dispatch->refusing) && !evtimer_pending(dispatch->on_tick, NULL)) {
+    } else if ((waiting || dispatch->refusing) && !evtimer_pending(dispatch->on_tick, nullptr)) {
         evtimer_add(dispatch->on_tick, &(struct timeval){.tv_usec = TICK});
     }
 }
@@ -86,7 +86,7 @@ static void *run_loop(void *arg)
     for (size_t i = 0; i < provider_count(); i++) {
         outlet_close(&dispatch->outlets[i]);
     }
-    return NULL;
+    return nullptr;
 }
 
 dispatch_t *dispatch_start(lane_kind_t lane, void (*on_batch_decided)(void *arg), void *arg)
@@ -101,28 +101,28 @@ dispatch_t *dispatch_start(lane_kind_t lane, void (*on_batch_decided)(void *arg)
                                           .arg = arg};
     }
 
-    pthread_mutex_init(&dispatch->lock, NULL);
+    pthread_mutex_init(&dispatch->lock, nullptr);
     dispatch->inbox_end = &dispatch->inbox;
     dispatch->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     dispatch->base = event_base_new();
-    ENSURE(dispatch->bell >= 0 && dispatch->base != NULL);
+    ENSURE(dispatch->bell >= 0 && dispatch->base != nullptr);
     dispatch->on_bell =
         event_new(dispatch->base, dispatch->bell, EV_READ | EV_PERSIST, work, dispatch);
     dispatch->on_tick = evtimer_new(dispatch->base, work, dispatch);
-    ENSURE(dispatch->on_bell != NULL && dispatch->on_tick != NULL);
-    event_add(dispatch->on_bell, NULL);
+    ENSURE(dispatch->on_bell != nullptr && dispatch->on_tick != nullptr);
+    event_add(dispatch->on_bell, nullptr);
     dispatch->thread = service_thread(lane_names[lane], run_loop, dispatch);
     return dispatch;
 }
 
 void dispatch_hand(dispatch_t *dispatch, run_t *runs)
 {
-    run_t **end = NULL;
+    run_t **end = nullptr;
 
-    if (runs == NULL) {
+    if (runs == nullptr) {
         return;
     }
-    for (run_t *run = runs; run != NULL; run = run->next) {
+    for (run_t *run = runs; run != nullptr; run = run->next) {
         dispatch->outlets[run->provider->index].waiting += run->left;
         end = &run->next;
     }
@@ -137,7 +137,7 @@ void dispatch_hand(dispatch_t *dispatch, run_t *runs)
 backlog_t dispatch_backlog(const dispatch_t *dispatch)
 {
     const size_t nearly_dry = (size_t)push_settings.slice_size / 8;
-    backlog_t backlog = {0};
+    backlog_t backlog = {};
 
     for (size_t i = 0; i < provider_count(); i++) {
         const outlet_t *outlet = &dispatch->outlets[i];
@@ -162,7 +162,7 @@ void dispatch_stop(dispatch_t *dispatch, usec_t deadline)
 {
     dispatch->deadline = deadline;
     eventfd_write(dispatch->bell, 1);
-    pthread_join(dispatch->thread, NULL);
+    pthread_join(dispatch->thread, nullptr);
 
     event_free(dispatch->on_tick);
     event_free(dispatch->on_bell);

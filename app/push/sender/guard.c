@@ -6,22 +6,20 @@
 #include "base/log.h"
 #include "push/settings.h"
 
-#define PROOF_LASTS HOUR
-#define EARLY_PROBE_INTERVAL SECOND
-#define COMPLAINT_INTERVAL MINUTE
+constexpr usec_t PROOF_LASTS = HOUR;
+constexpr usec_t EARLY_PROBE_INTERVAL = SECOND;
+constexpr usec_t COMPLAINT_INTERVAL = MINUTE;
 
-enum {
-    /* Refusals in a row that halt a provider. One that has just worked may have met old tokens. */
-    RUN_IF_UNPROVEN = 50,
-    RUN_IF_PROVEN = 500,
-    PROBES = RUN_IF_UNPROVEN,
-    MAX_DOUBLINGS = 5,
+/* Refusals in a row that halt a provider. One that has just worked may have met old tokens. */
+constexpr int RUN_IF_UNPROVEN = 50;
+constexpr int RUN_IF_PROVEN = 500;
+constexpr int PROBES = RUN_IF_UNPROVEN;
+constexpr int MAX_DOUBLINGS = 5;
 
-    /* Doubtful tokens are believed up to this many, and one more for every four acceptances. */
-    FEW_REFUSALS = 10,
-    ACCEPTANCES_A_REFUSAL = 4,
-    MEMORY = 4096, /* replies; older ones count half */
-};
+/* Doubtful tokens are believed up to this many, and one more for every four acceptances. */
+constexpr int FEW_REFUSALS = 10;
+constexpr int ACCEPTANCES_A_REFUSAL = 4;
+constexpr int MEMORY = 4096; /* replies; older ones count half */
 
 /* Its times are on the steady clock, except for `halted_since`. */
 typedef struct {
@@ -45,7 +43,7 @@ static guard_t guards[PROVIDER_MAX_COUNT];
 void guard_start(void)
 {
     for (size_t i = 0; i < provider_count(); i++) {
-        pthread_mutex_init(&guards[i].lock, NULL);
+        pthread_mutex_init(&guards[i].lock, nullptr);
     }
 }
 

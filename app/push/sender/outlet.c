@@ -5,15 +5,13 @@
 #include "push/sender/quota.h"
 #include "push/sender/verdict.h"
 
-#define SLOW_AFTER SECOND
+constexpr usec_t SLOW_AFTER = SECOND;
 
 /* Tokens are read again after this long, and other jobs get their turn. */
-#define LONGEST_WAIT (5 * SECOND)
+constexpr usec_t LONGEST_WAIT = 5 * SECOND;
 
-enum {
-    TURN = 1000,   /* recipients of one run: the most that a vendor takes in one request */
-    SMALL_RUN = 64 /* is let into a slow outlet that is full */
-};
+constexpr int TURN = 1000; /* recipients of one run: the most that a vendor takes in one request */
+constexpr int SMALL_RUN = 64; /* is let into a slow outlet that is full */
 
 /* The batch may be freed as soon as this returns. */
 static void count_decided(const outlet_t *outlet, batch_t *batch, size_t count)
@@ -59,8 +57,8 @@ void outlet_close(outlet_t *outlet)
 
 static void push_back(outlet_t *outlet, run_t *run)
 {
-    run->next = NULL;
-    *(outlet->first != NULL ? &outlet->last->next : &outlet->first) = run;
+    run->next = nullptr;
+    *(outlet->first != nullptr ? &outlet->last->next : &outlet->first) = run;
     outlet->last = run;
     outlet->queued += run->left;
 }
@@ -152,14 +150,14 @@ static void take_turn(outlet_t *outlet, size_t count, usec_t now)
     outlet->waiting -= count;
     if (run->left > 0) {
         push_back(outlet, run);
-    } else if (outlet->first == NULL && now - run->arrived_at < SLOW_AFTER) {
+    } else if (outlet->first == nullptr && now - run->arrived_at < SLOW_AFTER) {
         outlet->slow = false;
     }
 }
 
 void outlet_pump(outlet_t *outlet)
 {
-    for (size_t room = 0; outlet->first != NULL && (room = find_room(outlet)) > 0;) {
+    for (size_t room = 0; outlet->first != nullptr && (room = find_room(outlet)) > 0;) {
         const usec_t now = clock_steady();
         reason_t reason = REASON_QUEUED;
 
@@ -184,9 +182,9 @@ void outlet_sweep(outlet_t *outlet)
     const usec_t now = clock_steady();
     run_t *rest = outlet->first;
 
-    outlet->first = NULL;
+    outlet->first = nullptr;
     outlet->queued = 0;
-    while (rest != NULL) {
+    while (rest != nullptr) {
         run_t *run = rest;
         reason_t reason = REASON_QUEUED;
 
@@ -206,7 +204,7 @@ void outlet_sweep(outlet_t *outlet)
 
 void outlet_clear(outlet_t *outlet)
 {
-    while (outlet->first != NULL) {
+    while (outlet->first != nullptr) {
         give_up(outlet, pop_front(outlet), REASON_QUEUED);
     }
 }

@@ -1,10 +1,10 @@
 #include "push/sender/pace.h"
 
 /* Deliveries whose times fall within one step go together. */
-#define STEP (250 * MILLISECOND)
+constexpr usec_t STEP = 250 * MILLISECOND;
 
 /* Bookings that are missed by more, in a pause or an outage, are made anew and not caught up on. */
-#define GRACE SECOND
+constexpr usec_t GRACE = SECOND;
 
 void pace_piece(const piece_t *piece, progress_t *locked, usec_t now)
 {

@@ -6,9 +6,7 @@
 #include "push/quiet.h"
 #include "push/word.h"
 
-enum {
-    FEW_OWNERS = 64 /* up to here they are named one by one; above, by their range */
-};
+constexpr int FEW_OWNERS = 64; /* up to here they are named one by one; above, by their range */
 
 /* What users have asked for, as far as it concerns the batch. */
 typedef struct {
@@ -31,7 +29,7 @@ static void add_owners(arena_t *arena, ids_t *owners, const piece_t *piece)
     }
 }
 
-static void take_preference(void *arg, const str_t *cells, size_t columns UNUSED)
+static void take_preference(void *arg, const str_t *cells, size_t)
 {
     wishes_t *wishes = arg;
     arena_t *arena = wishes->preferences.arena;
@@ -46,7 +44,7 @@ static void take_preference(void *arg, const str_t *cells, size_t columns UNUSED
 static bool load_preferences(wishes_t *wishes)
 {
     batch_t *batch = wishes->batch;
-    ids_t owners = {0};
+    ids_t owners = {};
     uint64_t least = OWNER_END;
     uint64_t most = 0;
 
@@ -75,7 +73,7 @@ static bool load_preferences(wishes_t *wishes)
                        owners));
 }
 
-static void take_shun(void *arg, const str_t *cells, size_t columns UNUSED)
+static void take_shun(void *arg, const str_t *cells, size_t)
 {
     wishes_t *wishes = arg;
     arena_t *arena = wishes->shunned.arena;
@@ -91,7 +89,7 @@ static void add_shun_conditions(arena_t *arena, const piece_t *piece, sql_t *of_
 {
     const uint64_t actor = piece->job->audience.actor;
     sql_t among = sql_new(arena);
-    ids_t owners = {0};
+    ids_t owners = {};
 
     if (piece->count > FEW_OWNERS) {
         sql_add(&among, SQL("BETWEEN ? AND ?", piece->deliveries[0].owner,
@@ -128,7 +126,7 @@ static bool load_shuns(wishes_t *wishes)
 static bool load_actors(wishes_t *wishes)
 {
     batch_t *batch = wishes->batch;
-    ids_t actors = {0};
+    ids_t actors = {};
 
     for (size_t i = 0; i < batch->count; i++) {
         if (batch->pieces[i].job->origin == ORIGIN_AUTOMATIC) {
@@ -148,10 +146,10 @@ static reason_t refusal(const wishes_t *wishes, const piece_t *piece, const deli
     const shun_t shun = {delivery->owner, piece->job->audience.actor};
     const reason_t *shunned = lookup_get(&wishes->shunned, STR_OF(shun));
 
-    if (shunned != NULL) {
+    if (shunned != nullptr) {
         return *shunned;
     }
-    if (preference != NULL && piece->category->optional &&
+    if (preference != nullptr && piece->category->optional &&
         word_set_has(preference->opt_outs, piece->job->category)) {
         return REASON_OPTED_OUT;
     }
@@ -167,7 +165,7 @@ static reason_t refusal(const wishes_t *wishes, const piece_t *piece, const deli
     if (delivery->expires_at <= wishes->batch->claimed_at) {
         return REASON_EXPIRED;
     }
-    return piece->message != NULL ? REASON_QUEUED : REASON_MESSAGE_REFUSED;
+    return piece->message != nullptr ? REASON_QUEUED : REASON_MESSAGE_REFUSED;
 }
 
 static void hold(delivery_t *delivery, reason_t reason, usec_t until)
@@ -181,7 +179,7 @@ static void keep_quiet(const wishes_t *wishes, delivery_t *delivery, const prefe
     local_clock_t *clock = delivery->owner_clock;
     quiet_t quiet = wishes->default_quiet;
 
-    if (preference != NULL && preference->quiet_hours.len > 0 &&
+    if (preference != nullptr && preference->quiet_hours.len > 0 &&
         !quiet_parse(preference->quiet_hours, &quiet)) {
         return;
     }
@@ -218,7 +216,7 @@ static void judge(const wishes_t *wishes, const piece_t *piece, delivery_t *deli
 static bool drop_leavers(task_t *task, const piece_t *piece)
 {
     const audience_t *audience = &piece->job->audience;
-    ids_t owners = {0};
+    ids_t owners = {};
     ids_t staying;
 
     if (piece->slice.stage != STAGE_HELD || audience->source == 0) {
@@ -230,8 +228,7 @@ static bool drop_leavers(task_t *task, const piece_t *piece)
                        SQL("SELECT actor FROM ? WHERE target = ? AND actor IN (?) UNION ALL "
                            "SELECT actor FROM members WHERE target = ? AND actor IN (?)",
                            sql_raw(audience_table(audience->kind)), audience->source, owners,
-                           audience->also_group,
-                           audience->also_group != 0 ? owners : (ids_t){0}))) {
+                           audience->also_group, audience->also_group != 0 ? owners : (ids_t){}))) {
         return false;
     }
 
@@ -252,7 +249,7 @@ bool policy_apply(batch_t *batch)
     wishes_t wishes = {.batch = batch, .preferences.arena = arena, .shunned.arena = arena};
 
     if (!quiet_parse(str_from(push_settings.quiet_hours), &wishes.default_quiet)) {
-        wishes.default_quiet = (quiet_t){0};
+        wishes.default_quiet = (quiet_t){};
     }
     if (!load_preferences(&wishes) || !load_shuns(&wishes) || !load_actors(&wishes)) {
         return false;

@@ -3,4 +3,4 @@
 
 #include "push/sender/batch.h"
 
-MUST_CHECK bool policy_apply(batch_t *batch);
+[[nodiscard]] bool policy_apply(batch_t *batch);

@@ -4,10 +4,8 @@
 
 #include "push/settings.h"
 
-enum {
-    PAGE_OWNERS = 256,
-    PRUNE_BATCH = 1000,
-};
+constexpr int PAGE_OWNERS = 256;
+constexpr int PRUNE_BATCH = 1000;
 
 /* It has no padding, so its bytes are a key. */
 typedef struct {
@@ -44,10 +42,10 @@ uint8_t *purse_count(purse_t *purse, str_t category, uint32_t day, uint64_t owne
     const page_key_t key = key_of(day, category, owner / PAGE_OWNERS);
     page_t *page = purse->latest;
 
-    if (page == NULL || memcmp(&page->key, &key, sizeof(key)) != 0) {
+    if (page == nullptr || memcmp(&page->key, &key, sizeof(key)) != 0) {
         page = lookup_get(&purse->pages, STR_OF(key));
     }
-    if (page == NULL) {
+    if (page == nullptr) {
         page = ARENA_NEW(&purse->task->arena, page_t, 1);
         page->key = key;
         lookup_put(&purse->pages, STR_OF(page->key), page);
@@ -72,7 +70,7 @@ static int compare_pages(const void *left, const void *right)
     return order != 0 ? order : COMPARE(a->number, b->number);
 }
 
-static void take_page(void *arg, const str_t *cells, size_t columns UNUSED)
+static void take_page(void *arg, const str_t *cells, size_t)
 {
     const purse_t *purse = arg;
     const page_key_t key = key_of(cell_u64(cells[0]), cells[1], cell_u64(cells[2]));
@@ -106,7 +104,7 @@ bool purse_lock(purse_t *purse)
     page_t **pages = (page_t **)purse->list.ptr;
     const size_t count = purse->pages.count;
     sql_t wanted = sql_new(&purse->task->arena);
-    ids_t numbers = {0};
+    ids_t numbers = {};
 
     if (count == 0) {
         return true;

@@ -21,9 +21,9 @@ purse_t purse_open(task_t *task);
 /* Where the owner's count will be. It may be read and changed once purse_lock() has run. */
 uint8_t *purse_count(purse_t *purse, str_t category, uint32_t day, uint64_t owner);
 
-MUST_CHECK bool purse_lock(purse_t *purse);
+[[nodiscard]] bool purse_lock(purse_t *purse);
 
 void purse_save(purse_t *purse);
 
 /* Deletes a bounded number of pages whose day is over on every clock. */
-MUST_CHECK bool purse_prune(task_t *task, bool *more);
+[[nodiscard]] bool purse_prune(task_t *task, bool *more);

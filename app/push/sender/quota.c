@@ -4,10 +4,10 @@
 #include <stdatomic.h>
 
 /* Unused quota is saved up for this long. */
-#define BURST (100 * MILLISECOND)
+constexpr usec_t BURST = 100 * MILLISECOND;
 
 /* A lane has work if it asked this lately. */
-#define BUSY (50 * MILLISECOND)
+constexpr usec_t BUSY = 50 * MILLISECOND;
 
 typedef struct {
     pthread_mutex_t lock; /* guards the rest */
@@ -23,7 +23,7 @@ static atomic_size_t senders = 1;
 void quota_start(void)
 {
     for (size_t i = 0; i < COUNT_OF(buckets); i++) {
-        pthread_mutex_init(&buckets[i].lock, NULL);
+        pthread_mutex_init(&buckets[i].lock, nullptr);
     }
 }
 

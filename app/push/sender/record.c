@@ -182,7 +182,7 @@ static size_t note_recorded(piece_t *piece, tenure_t tenure, outcome_counts_t co
 
         if (phase == PHASE_RECORDING) {
             const size_t row =
-                delivery->provider != NULL ? delivery->provider->index : provider_count();
+                delivery->provider != nullptr ? delivery->provider->index : provider_count();
 
             counts[row][reason_outcome(delivery->note.reason)]++;
             delivery_set_phase(delivery, PHASE_RECORDED);
@@ -198,7 +198,7 @@ static size_t note_recorded(piece_t *piece, tenure_t tenure, outcome_counts_t co
 static bool commit(task_t *task, record_t *record)
 {
     batch_t *batch = record->batch;
-    outcome_counts_t counts = {0};
+    outcome_counts_t counts = {};
     bool renewed = true;
 
     record->tenures = ARENA_NEW(&task->arena, tenure_t, batch->count);

@@ -10,7 +10,7 @@
  * Before anything is sent: charges caps and books rate limits, together with the record that they
  * were. It does nothing if the batch has neither. After a failure the batch must be dropped.
  */
-MUST_CHECK bool record_admission(task_t *task, batch_t *batch);
+[[nodiscard]] bool record_admission(task_t *task, batch_t *batch);
 
 /* While and after it is sent. After a failure it can be called again. */
-MUST_CHECK bool record_progress(task_t *task, batch_t *batch);
+[[nodiscard]] bool record_progress(task_t *task, batch_t *batch);

@@ -7,9 +7,9 @@
 #include "push/job/control.h"
 #include "push/sender/record.h"
 
-#define TICK (100 * MILLISECOND)
-#define CHECKPOINT_INTERVAL (500 * MILLISECOND)
-#define COMPLAINT_INTERVAL (10 * SECOND)
+constexpr usec_t TICK = 100 * MILLISECOND;
+constexpr usec_t CHECKPOINT_INTERVAL = 500 * MILLISECOND;
+constexpr usec_t COMPLAINT_INTERVAL = 10 * SECOND;
 
 struct recorder {
     pthread_t thread;
@@ -58,11 +58,11 @@ static bool wants_record(const batch_t *batch, usec_t now)
 static bool poll_controls(recorder_t *recorder)
 {
     task_t *task = &recorder->task;
-    ids_t jobs = {0};
+    ids_t jobs = {};
     ids_t paused;
     ids_t cancelled;
 
-    for (const batch_t *batch = recorder->batches; batch != NULL; batch = batch->next) {
+    for (const batch_t *batch = recorder->batches; batch != nullptr; batch = batch->next) {
         for (size_t i = 0; !is_decided(batch) && i < batch->count; i++) {
             ids_add(&task->arena, &jobs, batch->pieces[i].slice.job);
         }
@@ -74,7 +74,7 @@ static bool poll_controls(recorder_t *recorder)
         return false;
     }
 
-    for (const batch_t *batch = recorder->batches; batch != NULL; batch = batch->next) {
+    for (const batch_t *batch = recorder->batches; batch != nullptr; batch = batch->next) {
         for (size_t i = 0; i < batch->count; i++) {
             const uint64_t job = batch->pieces[i].slice.job;
 
@@ -103,9 +103,9 @@ static bool record(recorder_t *recorder, batch_t *batch)
 /* A batch that fails does not keep the others from being recorded, unless the database is down. */
 static bool look_after(recorder_t *recorder)
 {
-    problem_t trouble = {0};
+    problem_t trouble = {};
 
-    for (batch_t *batch = recorder->batches; batch != NULL; batch = batch->next) {
+    for (batch_t *batch = recorder->batches; batch != nullptr; batch = batch->next) {
         if (trouble.kind != PROBLEM_UNAVAILABLE && wants_record(batch, clock_steady()) &&
             !record(recorder, batch)) {
             trouble = recorder->task.problem;
@@ -130,10 +130,10 @@ static void take_stock(recorder_t *recorder)
     batch_t **link = &recorder->batches;
 
     recorder->leases_until = INT64_MAX;
-    while (*link != NULL || recorder->adopted != NULL) {
-        if (*link == NULL) {
+    while (*link != nullptr || recorder->adopted != nullptr) {
+        if (*link == nullptr) {
             *link = recorder->adopted;
-            recorder->adopted = NULL;
+            recorder->adopted = nullptr;
         }
 
         batch_t *batch = *link;
@@ -171,7 +171,7 @@ static void *run(void *arg)
     }
     take_stock(recorder);
     pthread_mutex_unlock(&recorder->lock);
-    return NULL;
+    return nullptr;
 }
 
 recorder_t *recorder_start(void)
@@ -180,8 +180,8 @@ recorder_t *recorder_start(void)
 
     recorder->task.work = WORK_BULK;
     recorder->leases_until = INT64_MAX;
-    pthread_mutex_init(&recorder->lock, NULL);
-    pthread_cond_init(&recorder->woken, NULL);
+    pthread_mutex_init(&recorder->lock, nullptr);
+    pthread_cond_init(&recorder->woken, nullptr);
     recorder->thread = service_thread("recorder", run, recorder);
     return recorder;
 }
@@ -246,9 +246,9 @@ void recorder_stop(recorder_t *recorder)
     recorder->stopping = true;
     pthread_cond_signal(&recorder->woken);
     pthread_mutex_unlock(&recorder->lock);
-    pthread_join(recorder->thread, NULL);
+    pthread_join(recorder->thread, nullptr);
 
-    while (recorder->batches != NULL) {
+    while (recorder->batches != nullptr) {
         batch_t *batch = recorder->batches;
 
         recorder->batches = batch->next;

@@ -18,7 +18,7 @@ typedef struct {
 static scan_needs_t needs_of(const piece_t *piece)
 {
     return (scan_needs_t){
-        .locale = piece->message != NULL && piece->message->translations.count > 0,
+        .locale = piece->message != nullptr && piece->message->translations.count > 0,
         .clocks = piece->category->daily_cap > 0 || piece->category->quiet_hours ||
                   piece->job->local_time != 0,
         .newcomers_since = stray_since(piece),
@@ -61,8 +61,9 @@ static bool follow_listed_devices(batch_t *batch, const members_t *members)
 
     roster_entry_t *found = (roster_entry_t *)named.ptr;
 
-    if (found == NULL || !audience_find_owners(&batch->task, found, named.len / sizeof(*found))) {
-        return found == NULL;
+    if (found == nullptr ||
+        !audience_find_owners(&batch->task, found, named.len / sizeof(*found))) {
+        return found == nullptr;
     }
     for (size_t i = 0; i < batch->count; i++) {
         for (size_t k = 0; lists_devices(&batch->pieces[i]) && k < members[i].count; k++, found++) {
@@ -86,7 +87,7 @@ static bool scan_owners(scanner_t *scanner, ids_t owners, const sql_t *filter, s
 {
     audience_range_t range = {sql_new(&scanner->batch->task.arena), "d.owner"};
 
-    *found = (deliveries_t){0};
+    *found = (deliveries_t){};
     ids_sort_unique(&owners);
     sql_add(&range.source, SQL("devices d FORCE INDEX (PRIMARY) WHERE d.owner IN (?)", owners));
     return owners.count == 0 || scan_devices(scanner, &range, filter, needs, owners.count, found);
@@ -150,7 +151,7 @@ static void adopt_token(buf_t *out, scanner_t *scanner, const member_t *member)
 
     delivery.owner_clock = delivery.clock;
     delivery.note.reason = REASON_QUEUED;
-    if (delivery.provider == NULL) {
+    if (delivery.provider == nullptr) {
         delivery_decide(&delivery, REASON_UNKNOWN_PROVIDER);
     }
     buf_add(out, STR_OF(delivery));
@@ -177,7 +178,7 @@ static void adopt(scanner_t *scanner, piece_t *piece, members_t members, deliver
 static bool shares_scan(const piece_t *piece)
 {
     return piece->slice.stage == STAGE_HELD ||
-           (piece->slice.stage == STAGE_LISTED && piece->job->audience.filter == NULL);
+           (piece->slice.stage == STAGE_LISTED && piece->job->audience.filter == nullptr);
 }
 
 static bool resolve_alone(scanner_t *scanner, piece_t *piece, members_t members)
@@ -186,7 +187,7 @@ static bool resolve_alone(scanner_t *scanner, piece_t *piece, members_t members)
     const audience_t *audience = &piece->job->audience;
     const sql_t filter = filter_sql(arena, audience->filter, piece->job->due_at);
     deliveries_t found;
-    ids_t owners = {0};
+    ids_t owners = {};
 
     if (piece->slice.stage == STAGE_LISTED) {
         add_owners(arena, &owners, members);
@@ -217,9 +218,9 @@ static bool resolve_alone(scanner_t *scanner, piece_t *piece, members_t members)
 static bool scan_shared(scanner_t *scanner, const members_t *members, deliveries_t *found)
 {
     batch_t *batch = scanner->batch;
-    const sql_t everything = filter_sql(&batch->task.arena, NULL, 0);
+    const sql_t everything = filter_sql(&batch->task.arena, nullptr, 0);
     scan_needs_t needs = {.newcomers_since = NO_STRAYS};
-    ids_t owners = {0};
+    ids_t owners = {};
 
     for (size_t i = 0; i < batch->count; i++) {
         const piece_t *piece = &batch->pieces[i];

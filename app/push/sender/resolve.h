@@ -3,4 +3,4 @@
 
 #include "push/sender/batch.h"
 
-MUST_CHECK bool resolve_batch(batch_t *batch);
+[[nodiscard]] bool resolve_batch(batch_t *batch);

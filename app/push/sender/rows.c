@@ -193,5 +193,5 @@ bool piece_rows_write(task_t *task, const piece_rows_t *rows)
         db_queue(task, SQL("DELETE s FROM push_slices s FORCE INDEX (PRIMARY) WHERE ?", &closed));
     }
     return device_retire_tokens(task, (const dead_token_t *)rows->dead_tokens.ptr,
-                                rows->dead_tokens.len / sizeof(dead_token_t), NULL);
+                                rows->dead_tokens.len / sizeof(dead_token_t), nullptr);
 }

@@ -22,4 +22,4 @@ piece_rows_t piece_rows_new(arena_t *arena, usec_t now);
 void piece_rows_add(piece_rows_t *rows, const piece_t *piece, progress_t *locked);
 
 /* In the open transaction. */
-MUST_CHECK bool piece_rows_write(task_t *task, const piece_rows_t *rows);
+[[nodiscard]] bool piece_rows_write(task_t *task, const piece_rows_t *rows);

@@ -12,7 +12,7 @@ static growing_run_t *run_for(run_t **runs, piece_t *piece, const delivery_t *de
     const size_t variant =
         delivery->locale.len > 0 ? message_variant(piece->message, delivery->locale) : 0;
 
-    for (run_t *run = *runs; run != NULL && run->piece == piece; run = run->next) {
+    for (run_t *run = *runs; run != nullptr && run->piece == piece; run = run->next) {
         if (run->provider == delivery->provider && run->variant == variant &&
             run->expires_at == delivery->expires_at) {
             return (growing_run_t *)run;
@@ -37,7 +37,7 @@ static growing_run_t *run_for(run_t **runs, piece_t *piece, const delivery_t *de
 
 run_t *run_plan(batch_t *batch)
 {
-    run_t *runs = NULL;
+    run_t *runs = nullptr;
     size_t open = 0;
 
     /* Backwards, so that the list ends up in the order of the pieces. */

@@ -38,7 +38,7 @@ local_clock_t *scan_clock(scanner_t *scanner, str_t zone)
     arena_t *arena = &scanner->batch->task.arena;
     local_clock_t *clock = lookup_get(&scanner->clocks, zone);
 
-    if (clock == NULL) {
+    if (clock == nullptr) {
         clock = ARENA_NEW(arena, local_clock_t, 1);
         clock->zone = zone_find(zone);
         clock->wall_now = zone_wall_time(clock->zone, scanner->batch->claimed_at);
@@ -77,7 +77,7 @@ static reason_t hindrance(uint64_t state, const provider_t *provider)
 {
     switch (state) {
     case TOKEN_LIVE:
-        return provider != NULL ? REASON_QUEUED : REASON_UNKNOWN_PROVIDER;
+        return provider != nullptr ? REASON_QUEUED : REASON_UNKNOWN_PROVIDER;
     case TOKEN_MOVED:
         return REASON_TOKEN_MOVED;
     case TOKEN_DEAD:
@@ -95,7 +95,8 @@ static void take_row(void *arg, const str_t *cells, size_t columns)
     arena_t *arena = scan->found.arena;
     const uint64_t owner = cell_u64(cells[COLUMN_OWNER]);
     const uint64_t state = cell_u64(cells[COLUMN_STATE]);
-    local_clock_t *clock = scan->needs.clocks ? read_clock(scan, owner, cells + columns - 2) : NULL;
+    local_clock_t *clock =
+        scan->needs.clocks ? read_clock(scan, owner, cells + columns - 2) : nullptr;
 
     if (state == STATE_UNMATCHED) {
         return;
@@ -105,8 +106,8 @@ static void take_row(void *arg, const str_t *cells, size_t columns)
     }
     if (!str_equal(scan->provider_name, cells[COLUMN_PROVIDER])) {
         scan->provider = provider_find(cells[COLUMN_PROVIDER]);
-        scan->provider_name = scan->provider != NULL ? str_from(scan->provider->name)
-                                                     : str_copy(arena, cells[COLUMN_PROVIDER]);
+        scan->provider_name = scan->provider != nullptr ? str_from(scan->provider->name)
+                                                        : str_copy(arena, cells[COLUMN_PROVIDER]);
     }
 
     const reason_t reason = hindrance(state % STATE_NEWCOMER, scan->provider);

@@ -4,7 +4,7 @@
 #include "push/lookup.h"
 #include "push/sender/batch.h"
 
-#define NO_STRAYS INT64_MAX
+constexpr usec_t NO_STRAYS = INT64_MAX;
 
 /* Which of the optional columns are wanted. */
 typedef struct {
@@ -30,5 +30,6 @@ local_clock_t *scan_clock(scanner_t *scanner, str_t zone);
  * The devices of `range` that match `filter`, in the order of their owners. Those that cannot be
  * reached are already decided. `expected` is a guess at their number.
  */
-MUST_CHECK bool scan_devices(scanner_t *scanner, const audience_range_t *range, const sql_t *filter,
-                             scan_needs_t needs, size_t expected, deliveries_t *found);
+[[nodiscard]] bool scan_devices(scanner_t *scanner, const audience_range_t *range,
+                                const sql_t *filter, scan_needs_t needs, size_t expected,
+                                deliveries_t *found);

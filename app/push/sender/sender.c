@@ -13,18 +13,15 @@
 #include "push/sender/resolve.h"
 
 /* Between two looks at a full lane, or two small batches, which makes the next one larger. */
-#define BREATH (5 * MILLISECOND)
+constexpr usec_t BREATH = 5 * MILLISECOND;
 
 /* What a lane may hold, in slices. */
-enum {
-    MAX_FLOWING = 2,
-    MAX_UNRECORDED = 8,
-    MAX_IN_MEMORY = 32,
-};
+constexpr int MAX_FLOWING = 2;
+constexpr int MAX_UNRECORDED = 8;
+constexpr int MAX_IN_MEMORY = 32;
 
-enum {
-    HELPER_LAZINESS = 10 /* one feeder watches an empty queue; the others look this much less */
-};
+constexpr int HELPER_LAZINESS =
+    10; /* one feeder watches an empty queue; the others look this much less */
 
 static const usec_t poll_intervals[LANES] = {
     [LANE_URGENT] = 20 * MILLISECOND,
@@ -57,10 +54,10 @@ static void release(task_t *task, const batch_t *batch)
     const ids_t jobs = batch_jobs(&task->arena, batch);
 
     if (jobs.count > 0) {
-        const bool released UNUSED = db_exec(task, NULL,
-                                             SQL("UPDATE push_slices SET lease = 0, due_at = ? "
-                                                 "WHERE job_id IN (?) AND lease = ?",
-                                                 clock_now() + SECOND, jobs, batch->lease));
+        (void)db_exec(task, nullptr,
+                      SQL("UPDATE push_slices SET lease = 0, due_at = ? "
+                          "WHERE job_id IN (?) AND lease = ?",
+                          clock_now() + SECOND, jobs, batch->lease));
     }
     task->problem = cause;
 }
@@ -104,7 +101,7 @@ static bool feed(task_t *task, const void *arg, bool *more)
     return true;
 }
 
-static bool announce(task_t *task, const void *id, bool *more UNUSED)
+static bool announce(task_t *task, const void *id, bool *)
 {
     halt_t *halts = ARENA_NEW(&task->arena, halt_t, provider_count());
     size_t halted = 0;
@@ -127,7 +124,7 @@ static bool announce(task_t *task, const void *id, bool *more UNUSED)
 static void start_lane(lane_t *lane, lane_kind_t kind)
 {
     lane->claimer.lane = kind;
-    pthread_mutex_init(&lane->claimer.lock, NULL);
+    pthread_mutex_init(&lane->claimer.lock, nullptr);
     lane->recorder = recorder_start();
     lane->dispatch = dispatch_start(kind, recorder_wake, lane->recorder);
     for (int64_t i = 0; i < push_settings.feeders; i++) {

@@ -10,4 +10,4 @@
 #include "base/task.h"
 
 /* Sends until the process is told to stop, then finishes what is in flight. */
-MUST_CHECK bool sender_run(task_t *task);
+[[nodiscard]] bool sender_run(task_t *task);

@@ -5,7 +5,7 @@
 #include "push/device/desk.h"
 
 /* A change is stamped before it commits, and maybe by another host's clock. */
-#define COMMIT_SLACK (5 * SECOND)
+constexpr usec_t COMMIT_SLACK = 5 * SECOND;
 
 usec_t stray_since(const piece_t *piece)
 {
@@ -45,7 +45,7 @@ static sql_t is_departure(arena_t *arena, const piece_t *piece, const char *row)
 static bool drop_arrivals(task_t *task, const piece_t *piece, deliveries_t *found)
 {
     const sql_t departure = is_departure(&task->arena, piece, "m");
-    ids_t arrivals = {0};
+    ids_t arrivals = {};
     size_t kept = 0;
     rows_t rows;
 
@@ -97,7 +97,7 @@ static void add_departed(arena_t *arena, const piece_t *piece, const rows_t *dep
                          deliveries_t *found)
 {
     buf_t all = {.arena = arena};
-    ids_t scanned = {0};
+    ids_t scanned = {};
 
     buf_add(&all, (str_t){(const char *)found->at, found->count * sizeof(*found->at)});
     for (size_t i = 0; i < found->count; i++) {

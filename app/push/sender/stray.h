@@ -14,4 +14,4 @@
 usec_t stray_since(const piece_t *piece);
 
 /* Turns what the scan of the piece's range found into what the range answers for. */
-MUST_CHECK bool stray_settle(const piece_t *piece, const sql_t *filter, deliveries_t *found);
+[[nodiscard]] bool stray_settle(const piece_t *piece, const sql_t *filter, deliveries_t *found);

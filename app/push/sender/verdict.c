@@ -2,10 +2,8 @@
 
 #include "push/sender/guard.h"
 
-enum {
-    MAX_DOUBLINGS = 8,
-    SENDER_REFUSALS = 2, /* that are retried even while the provider works for others */
-};
+constexpr int MAX_DOUBLINGS = 8;
+constexpr int SENDER_REFUSALS = 2; /* that are retried even while the provider works for others */
 
 /* If the caller wrote part of the request, a refusal may be the message's fault. */
 static bool is_tainted(const piece_t *piece, const provider_t *provider)

@@ -32,7 +32,7 @@ typedef struct {
 static bool resolve(task_t *task, const char *path, const char **real)
 {
     *real = realpath(path, arena_alloc(&task->arena, PATH_MAX));
-    return *real != NULL ||
+    return *real != nullptr ||
            FAIL(task, PROBLEM_NOT_FOUND, "cannot find %s: %s", path, strerror(errno));
 }
 
@@ -70,7 +70,7 @@ static bool describe(task_t *task, backup_t *backup)
 /* A backup that filled the stack's own disk would take the stack down. */
 static bool require_room(task_t *task, const backup_t *backup, const char *parent)
 {
-    task_t listing = {0};
+    task_t listing = {};
     tree_t database;
     tree_t media;
     tree_t spool;
@@ -94,7 +94,7 @@ static bool make_draft(task_t *task, backup_t *backup, const char *target)
 {
     g_autofree char *folder = g_path_get_dirname(target);
     char *draft = (char *)str_printf(&task->arena, "%s.partial-XXXXXX", target).ptr;
-    const char *parent = NULL;
+    const char *parent = nullptr;
 
     if (folder_has(target)) {
         return FAIL(task, PROBLEM_CONFLICT, "%s exists: name a new folder for each backup", target);
@@ -108,7 +108,7 @@ static bool make_draft(task_t *task, backup_t *backup, const char *target)
     }
 
     backup->draft = mkdtemp(draft);
-    return backup->draft != NULL ||
+    return backup->draft != nullptr ||
            FAIL(task, PROBLEM_UNAVAILABLE, "cannot write in %s: %s", parent, strerror(errno));
 }
 
@@ -116,14 +116,14 @@ static bool make_draft(task_t *task, backup_t *backup, const char *target)
 static bool add_file(task_t *task, backup_t *backup, const char *root, const char *prefix,
                      const char *name)
 {
-    g_autofree char *from = g_strconcat(root, "/", name, NULL);
-    g_autofree char *to = g_strconcat(backup->draft, "/", prefix, name, NULL);
+    g_autofree char *from = g_strconcat(root, "/", name, nullptr);
+    g_autofree char *to = g_strconcat(backup->draft, "/", prefix, name, nullptr);
     manifest_entry_t entry = {.name = to + strlen(backup->draft) + 1};
 
-    if (strpbrk(name, "\n\\") != NULL || strstr(name, "..") != NULL) {
+    if (strpbrk(name, "\n\\") != nullptr || strstr(name, "..") != nullptr) {
         return FAIL(task, PROBLEM_CONFLICT, "%s is not one of Belfry's files: move it away", from);
     }
-    if (!tree_copy(task, from, root != backup->draft ? to : NULL, &entry.digest)) {
+    if (!tree_copy(task, from, root != backup->draft ? to : nullptr, &entry.digest)) {
         return false;
     }
     manifest_add(&backup->manifest, &backup->sums, &entry);
@@ -189,7 +189,7 @@ static bool finish(task_t *task, backup_t *backup, const char *target)
 
 bool backup_take(task_t *task, const char *dir, const char *target, uint64_t *bytes)
 {
-    g_autofree char *absolute = g_canonicalize_filename(target, NULL);
+    g_autofree char *absolute = g_canonicalize_filename(target, nullptr);
     backup_t backup = {.sums.arena = &task->arena};
 
     umask(077);

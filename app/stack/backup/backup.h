@@ -7,4 +7,4 @@
  * Makes the folder `target`, which gets that name only when it is whole. The settings of the stack
  * in `dir` must be loaded. `bytes` gets the backup's size.
  */
-MUST_CHECK bool backup_take(task_t *task, const char *dir, const char *target, uint64_t *bytes);
+[[nodiscard]] bool backup_take(task_t *task, const char *dir, const char *target, uint64_t *bytes);

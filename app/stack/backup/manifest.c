@@ -9,11 +9,9 @@
 #include "stack/folder.h"
 
 #define GROUP "backup"
-#define HEX_SIZE (2 * sizeof(digest_t))
+constexpr size_t HEX_SIZE = 2 * sizeof(digest_t);
 
-enum {
-    FORMAT = 1
-};
+constexpr int FORMAT = 1;
 
 static void add_line(buf_t *sums, const manifest_entry_t *entry)
 {
@@ -40,7 +38,7 @@ bool manifest_write(task_t *task, const char *folder, const manifest_t *manifest
     g_key_file_set_string(keys, GROUP, "media_dir", manifest->media_dir);
     g_key_file_set_uint64(keys, GROUP, "files", manifest->files);
 
-    g_autofree char *text = g_key_file_to_data(keys, NULL, NULL);
+    g_autofree char *text = g_key_file_to_data(keys, nullptr, nullptr);
 
     add_line(sums, &(manifest_entry_t){MANIFEST_FILE, crypto_sha256(str_from(text))});
     return file_replace(task, tree_path(&task->arena, folder, MANIFEST_SUMS), buf_str(sums)) &&
@@ -54,7 +52,7 @@ bool manifest_damaged(task_t *task, const char *name, const char *cause)
 
 static const char *text_of(arena_t *arena, GKeyFile *keys, const char *key)
 {
-    g_autofree char *text = g_key_file_get_string(keys, GROUP, key, NULL);
+    g_autofree char *text = g_key_file_get_string(keys, GROUP, key, nullptr);
 
     return str_copy(arena, str_from(text)).ptr;
 }
@@ -64,19 +62,19 @@ static bool parse_manifest(task_t *task, str_t text, manifest_t *manifest)
     g_autoptr(GKeyFile) keys = g_key_file_new();
     arena_t *arena = &task->arena;
 
-    if (!g_key_file_load_from_data(keys, text.ptr, text.len, G_KEY_FILE_NONE, NULL)) {
+    if (!g_key_file_load_from_data(keys, text.ptr, text.len, G_KEY_FILE_NONE, nullptr)) {
         return manifest_damaged(task, MANIFEST_FILE, "cannot be understood");
     }
 
     *manifest = (manifest_t){.began = text_of(arena, keys, "began"),
-                             .schema = g_key_file_get_uint64(keys, GROUP, "schema", NULL),
-                             .mariadb = g_key_file_get_uint64(keys, GROUP, "mariadb", NULL),
+                             .schema = g_key_file_get_uint64(keys, GROUP, "schema", nullptr),
+                             .mariadb = g_key_file_get_uint64(keys, GROUP, "mariadb", nullptr),
                              .database = text_of(arena, keys, "database"),
                              .media_dir = text_of(arena, keys, "media_dir"),
-                             .files = g_key_file_get_uint64(keys, GROUP, "files", NULL)};
+                             .files = g_key_file_get_uint64(keys, GROUP, "files", nullptr)};
     const char *release = text_of(arena, keys, "belfry");
 
-    return (g_key_file_get_uint64(keys, GROUP, "format", NULL) <= FORMAT &&
+    return (g_key_file_get_uint64(keys, GROUP, "format", nullptr) <= FORMAT &&
             strverscmp(release, PACKAGE_VERSION) <= 0) ||
            FAIL(task, PROBLEM_CONFLICT,
                 "the backup is from a newer release of Belfry, %s: restore it with that", release);
@@ -103,7 +101,7 @@ static bool parse_line(arena_t *arena, str_t line, manifest_entry_t *entry)
 static bool parse_sums(task_t *task, str_t sums, buf_t *entries)
 {
     for (size_t number = 1; sums.len > 0; number++) {
-        manifest_entry_t entry = {0};
+        manifest_entry_t entry = {};
 
         if (!parse_line(&task->arena, str_cut(&sums, '\n'), &entry)) {
             return manifest_damaged(task, MANIFEST_SUMS,

@@ -26,12 +26,12 @@ typedef struct {
 /* Adds a file's line to `sums`, and counts it. */
 void manifest_add(manifest_t *manifest, buf_t *sums, const manifest_entry_t *entry);
 
-MUST_CHECK bool manifest_write(task_t *task, const char *folder, const manifest_t *manifest,
-                               buf_t *sums);
+[[nodiscard]] bool manifest_write(task_t *task, const char *folder, const manifest_t *manifest,
+                                  buf_t *sums);
 
 /* Refuses a folder that is no whole backup, or has a later format. The files are not read yet. */
-MUST_CHECK bool manifest_read(task_t *task, const char *folder, manifest_t *manifest,
-                              manifest_entry_t **entries);
+[[nodiscard]] bool manifest_read(task_t *task, const char *folder, manifest_t *manifest,
+                                 manifest_entry_t **entries);
 
 /* Fails with the cause, in the words that all damage gets. */
 bool manifest_damaged(task_t *task, const char *name, const char *cause);

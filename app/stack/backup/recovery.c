@@ -12,15 +12,13 @@
 #include "store/hosts.h"
 #include "store/id.h"
 
-#define START_OF_2026 (1767225600 * SECOND)
+constexpr usec_t START_OF_2026 = 1767225600 * SECOND;
 
 /* At the rates below, this keeps ids within their counter's 48 bits and positions within 52. */
-#define LONGEST_LIFE (60 * 365 * DAY)
+constexpr usec_t LONGEST_LIFE = 60 * 365 * DAY;
 
-enum {
-    MICROSECONDS_AN_ID = 8,
-    LOG_LEAP = 1 << 30,
-};
+constexpr int MICROSECONDS_AN_ID = 8;
+constexpr int LOG_LEAP = 1 << 30;
 
 /*
  * One backup may be restored twice, so a leap of a fixed length would land on what the first
@@ -42,7 +40,7 @@ static bool queue_upload(task_t *task, void *id)
 {
     const media_t *media = media_read(task, *(const uint64_t *)id);
 
-    if (media == NULL) {
+    if (media == nullptr) {
         return task_excuse(task, PROBLEM_NOT_FOUND);
     }
     transcode_queue(task, media);

@@ -8,4 +8,4 @@
  * Unless `resume_pushes`, it holds back the pushes that may have gone out since the backup, and
  * prints what it held. It can be repeated.
  */
-MUST_CHECK bool recovery_run(task_t *task, bool resume_pushes);
+[[nodiscard]] bool recovery_run(task_t *task, bool resume_pushes);

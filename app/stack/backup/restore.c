@@ -47,12 +47,12 @@ static bool refuse_newer(task_t *task, const manifest_t *manifest)
 static bool require_empty(task_t *task, const char *dir)
 {
     g_autoptr(GDir) entries =
-        g_mkdir_with_parents(dir, 0700) == 0 ? g_dir_open(dir, 0, NULL) : NULL;
+        g_mkdir_with_parents(dir, 0700) == 0 ? g_dir_open(dir, 0, nullptr) : nullptr;
 
-    if (entries == NULL) {
+    if (entries == nullptr) {
         return FAIL(task, PROBLEM_UNAVAILABLE, "cannot use %s: %s", dir, strerror(errno));
     }
-    for (const char *name; (name = g_dir_read_name(entries)) != NULL;) {
+    for (const char *name; (name = g_dir_read_name(entries)) != nullptr;) {
         if (strcmp(name, "lost+found") != 0) {
             return FAIL(task, PROBLEM_CONFLICT,
                         "%s is not empty, for it has %s: restore into a new folder", dir, name);
@@ -74,8 +74,8 @@ static bool take_folder(task_t *task, const char *dir)
 static bool copy_entry(task_t *task, const char *backup, const char *dir,
                        const manifest_entry_t *entry)
 {
-    g_autofree char *from = g_build_filename(backup, entry->name, NULL);
-    g_autofree char *to = g_build_filename(dir, entry->name, NULL);
+    g_autofree char *from = g_build_filename(backup, entry->name, nullptr);
+    g_autofree char *to = g_build_filename(dir, entry->name, nullptr);
     digest_t digest;
 
     if (!tree_copy(task, from, to, &digest)) {
@@ -108,7 +108,7 @@ bool restore_folder(task_t *task, const char *backup, const char *dir, bool resu
                     manifest_t *manifest)
 {
     arena_t *arena = &task->arena;
-    manifest_entry_t *entries = NULL;
+    manifest_entry_t *entries = nullptr;
     bool ok = true;
 
     umask(077);

@@ -4,11 +4,11 @@
 #include "stack/backup/manifest.h"
 
 /* `dir` must be empty or missing, and a failure leaves it empty. `manifest` gets the backup's. */
-MUST_CHECK bool restore_folder(task_t *task, const char *backup, const char *dir,
-                               bool resume_pushes, manifest_t *manifest);
+[[nodiscard]] bool restore_folder(task_t *task, const char *backup, const char *dir,
+                                  bool resume_pushes, manifest_t *manifest);
 
 /* For `belfry up`, in its folder: fails if a restore there is running, or was cut short. */
-MUST_CHECK bool restore_require_whole(task_t *task);
+[[nodiscard]] bool restore_require_whole(task_t *task);
 
 /* For `belfry up`, after the migrations and before any role: recovers a restored database, once. */
-MUST_CHECK bool restore_finish(task_t *task);
+[[nodiscard]] bool restore_finish(task_t *task);

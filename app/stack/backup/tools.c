@@ -9,9 +9,9 @@
 #include "store/db.h"
 #include "store/settings.h"
 
-#define LAST_WORDS_SIZE KIB
+constexpr size_t LAST_WORDS_SIZE = KIB;
 
-static void die_with_parent(void *data UNUSED)
+static void die_with_parent(void *)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
@@ -24,19 +24,19 @@ static void show_last_words(str_t words)
     fprintf(stderr, "%.*s", STR_ARG(words));
 }
 
-/* `argv[0]` is NULL if the program was not found. What it says shows only if it fails. */
+/* `argv[0]` is null if the program was not found. What it says shows only if it fails. */
 static bool run(task_t *task, const char **argv, str_t *output)
 {
-    g_autofree char *out = NULL;
-    g_autofree char *errors = NULL;
-    g_autoptr(GError) error = NULL;
+    g_autofree char *out = nullptr;
+    g_autofree char *errors = nullptr;
+    g_autoptr(GError) error = nullptr;
     int status = 0;
 
-    if (argv[0] == NULL) {
+    if (argv[0] == nullptr) {
         return false;
     }
-    if (!g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_DEFAULT, die_with_parent, NULL, &out,
-                      &errors, &status, &error) ||
+    if (!g_spawn_sync(nullptr, (char **)argv, nullptr, G_SPAWN_DEFAULT, die_with_parent, nullptr,
+                      &out, &errors, &status, &error) ||
         !g_spawn_check_wait_status(status, &error)) {
         show_last_words(str_from(errors));
         return FAIL(task, PROBLEM_UNAVAILABLE, "%s failed: %s", argv[0], error->message);
@@ -48,7 +48,7 @@ static bool run(task_t *task, const char **argv, str_t *output)
 bool tools_series(task_t *task, uint64_t *series)
 {
     const char *argv[] = {child_find_program(task, "mariadbd", "mariadb-server-core"),
-                          "--no-defaults", "--version", NULL};
+                          "--no-defaults", "--version", nullptr};
     str_t output;
 
     if (!run(task, argv, &output)) {
@@ -81,15 +81,15 @@ bool tools_copy_database(task_t *task, const char *to)
                           "--log-copy-interval=50",
                           str_printf(&task->arena, "--socket=%s", store_settings.socket).ptr,
                           str_printf(&task->arena, "--target-dir=%s", to).ptr,
-                          NULL};
+                          nullptr};
 
-    return run(task, argv, &(str_t){0});
+    return run(task, argv, &(str_t){});
 }
 
 bool tools_prepare_copy(task_t *task, const char *folder)
 {
     const char *argv[] = {find_backup_program(task), "--no-defaults", "--prepare",
-                          str_printf(&task->arena, "--target-dir=%s", folder).ptr, NULL};
+                          str_printf(&task->arena, "--target-dir=%s", folder).ptr, nullptr};
 
-    return run(task, argv, &(str_t){0});
+    return run(task, argv, &(str_t){});
 }

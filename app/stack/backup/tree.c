@@ -12,11 +12,9 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#define BLOCK_SIZE (256 * KIB)
+constexpr size_t BLOCK_SIZE = 256 * KIB;
 
-enum {
-    OPEN_FOLDERS = 8
-};
+constexpr int OPEN_FOLDERS = 8;
 
 static bool cannot(task_t *task, const char *verb, const char *path)
 {
@@ -30,17 +28,17 @@ const char *tree_path(arena_t *arena, const char *folder, const char *name)
 
 bool tree_list(task_t *task, const char *root, const char *part, tree_t *tree)
 {
-    char *tops[] = {(char *)tree_path(&task->arena, root, part), NULL};
-    FTS *walk = fts_open(tops, FTS_LOGICAL | FTS_NOCHDIR, NULL);
+    char *tops[] = {(char *)tree_path(&task->arena, root, part), nullptr};
+    FTS *walk = fts_open(tops, FTS_LOGICAL | FTS_NOCHDIR, nullptr);
     buf_t names = {.arena = &task->arena};
     bool ok = true;
 
-    *tree = (tree_t){0};
-    if (walk == NULL) {
+    *tree = (tree_t){};
+    if (walk == nullptr) {
         return cannot(task, "read", tops[0]);
     }
 
-    for (const FTSENT *entry; ok && (entry = fts_read(walk)) != NULL;) {
+    for (const FTSENT *entry; ok && (entry = fts_read(walk)) != nullptr;) {
         if (entry->fts_info == FTS_F) {
             const str_t name = str_copy(&task->arena, str_from(entry->fts_path + strlen(root) + 1));
 
@@ -64,25 +62,25 @@ static FILE *create(const char *path)
                        ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)
                        : -1;
 
-    return fd >= 0 ? fdopen(fd, "w") : NULL;
+    return fd >= 0 ? fdopen(fd, "w") : nullptr;
 }
 
-/* `out` may be NULL. A failure shows in ferror(). */
+/* `out` may be null. A failure shows in ferror(). */
 static void pump(FILE *in, FILE *out, digest_t *digest)
 {
-    char *block = heap_resize(NULL, BLOCK_SIZE);
+    char *block = heap_resize(nullptr, BLOCK_SIZE);
     EVP_MD_CTX *hash = EVP_MD_CTX_new();
 
-    EVP_DigestInit_ex(hash, EVP_sha256(), NULL);
-    while (!feof(in) && !ferror(in) && (out == NULL || !ferror(out))) {
+    EVP_DigestInit_ex(hash, EVP_sha256(), nullptr);
+    while (!feof(in) && !ferror(in) && (out == nullptr || !ferror(out))) {
         const size_t size = fread(block, 1, BLOCK_SIZE, in);
 
         EVP_DigestUpdate(hash, block, size);
-        if (out != NULL) {
+        if (out != nullptr) {
             fwrite(block, 1, size, out);
         }
     }
-    EVP_DigestFinal_ex(hash, digest->bytes, NULL);
+    EVP_DigestFinal_ex(hash, digest->bytes, nullptr);
     EVP_MD_CTX_free(hash);
     free(block);
 }
@@ -91,7 +89,7 @@ static bool pump_into(task_t *task, FILE *in, const char *to, digest_t *digest)
 {
     FILE *out = create(to);
 
-    if (out == NULL) {
+    if (out == nullptr) {
         return cannot(task, "create", to);
     }
     pump(in, out, digest);
@@ -106,15 +104,15 @@ bool tree_copy(task_t *task, const char *from, const char *to, digest_t *digest)
     FILE *in = fopen(from, "re");
     bool ok = true;
 
-    if (in == NULL) {
+    if (in == nullptr) {
         return errno == ENOENT ? FAIL(task, PROBLEM_NOT_FOUND, "%s is missing", from)
                                : cannot(task, "read", from);
     }
 
-    if (to != NULL) {
+    if (to != nullptr) {
         ok = pump_into(task, in, to, digest);
     } else {
-        pump(in, NULL, digest);
+        pump(in, nullptr, digest);
     }
     ok = ok && (!ferror(in) || cannot(task, "read", from));
     fclose(in);
@@ -148,8 +146,7 @@ bool tree_flush(task_t *task, const char *folder)
     return ok;
 }
 
-static int remove_entry(const char *path, const struct stat *status UNUSED, int type UNUSED,
-                        struct FTW *place UNUSED)
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
 {
     remove(path);
     return 0;
