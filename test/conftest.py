@@ -75,13 +75,12 @@ def stack_factory(engine, empty_mariadb):
 # Each gives a function that starts a private stack with extra INI text.
 new_stack = pytest.fixture(stack_factory, name="new_stack")
 new_module_stack = pytest.fixture(stack_factory, name="new_module_stack", scope="module")
-new_session_stack = pytest.fixture(stack_factory, name="new_session_stack", scope="session")
 
 
-@pytest.fixture(scope="session")
-def stack(new_session_stack):
-    """Shared by a worker's tests: make your own users in it, and leave it running."""
-    return new_session_stack()
+@pytest.fixture(scope="module")
+def stack(new_module_stack):
+    """Shared by a file's tests: make your own users in it, and leave it running."""
+    return new_module_stack()
 
 
 @pytest.fixture(autouse=True)

@@ -129,7 +129,7 @@ static bool obey(task_t *task, struct event_base *base, link_t **links, const or
     }
     if (links[provider->index] == nullptr) {
         links[provider->index] =
-            link_open(base, provider, &(link_handler_t){on_verdict, on_room, 0});
+            link_open(base, provider, &(link_handler_t){on_verdict, on_room, nullptr});
     }
 
     run.order = order;

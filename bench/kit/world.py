@@ -17,8 +17,7 @@ from .load import Request, fetch
 from .options import KEPT, ROOT, Options
 from .servers import running
 
-LEAST_READERS = 5000
-USERS_A_READER = 50
+READERS = 5000
 ITEMS_AN_AUTHOR = 30
 FIRST_TIME = 1_700_000_000
 PASSWORD = "the same for every reader"
@@ -114,8 +113,7 @@ def fill_social(options: Options, stack: Stack) -> None:
     load(stack, "follows", "follower,followee", edges)
     load(stack, "items", "external_id,author,title,body,created_at", made_up_items(rng, authors))
 
-    signed_in = min(max(LEAST_READERS, len(users) // USERS_A_READER), len(users))
-    readers = rng.sample(range(len(users)), signed_in)
+    readers = rng.sample(range(len(users)), min(READERS * options.spread, len(users)))
     rows = stack.sql("SELECT external_id, id FROM users WHERE external_id IS NOT NULL")
     ids = {external_id.decode(): str(id) for external_id, id in rows}
     items = [str(id) for id, in stack.sql("SELECT id FROM items ORDER BY external_id")]
@@ -129,6 +127,7 @@ def fill_social(options: Options, stack: Stack) -> None:
 def social(options: Options) -> Social:
     """Users who follow each other. The most followed tenth of them post."""
     name = f"social-{options.edges.stem if options.edges else options.users}"
+    name += f"-spread-{options.spread}" if options.spread > 1 else ""
     folder = kept(name, lambda stack: fill_social(options, stack))
     return Social(folder, **json.loads((folder / "ids.json").read_text()))
 
