@@ -142,13 +142,13 @@ def test_a_thousand_clients_at_once_are_all_answered_by_eight_threads(own):
 
 
 def test_a_frozen_process_does_not_hold_up_its_pool(own):
-    with own.frozen("list"), ThreadPoolExecutor(2) as stuck:
-        pair = [stuck.submit(own.anonymous.get, "/v1/items") for _ in range(2)]
-        wait_until(lambda: sum(future.done() for future in pair) == 1)
-        for _ in range(10):
-            own.anonymous.get("/v1/items").expect(200)
+    with own.frozen("list"), ThreadPoolExecutor(2) as clients:
+        reads = [clients.submit(own.anonymous.get, "/v1/items") for _ in range(20)]
+
+        # One client is stuck, and the other makes all further reads.
+        wait_until(lambda: sum(read.done() for read in reads) == 19)
         own.thaw("list")
-    assert [future.result().status for future in pair] == [200, 200]
+    assert [read.result().status for read in reads] == [200] * 20
 
 
 @pytest.mark.parametrize("signal_number", [signal.SIGTERM, signal.SIGKILL])

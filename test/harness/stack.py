@@ -233,7 +233,10 @@ class Stack:
         wait_until(lambda: self.pid(name), f"the return of {name}")
 
     def freeze(self, name):
-        os.killpg(self.pid(name), signal.SIGSTOP)
+        """On a busy machine a process runs on for a moment, until one of its threads stops all."""
+        pid = self.pid(name)
+        os.killpg(pid, signal.SIGSTOP)
+        wait_until(lambda: "(stopped)" in Path(f"/proc/{pid}/status").read_text())
 
     def thaw(self, name):
         os.killpg(self.pid(name), signal.SIGCONT)
