@@ -19,7 +19,7 @@ class Balancer(Entrance):
             "/run/haproxy": self.dir / "run", "bind :443": "bind %s:%d" % self.address,
             "/etc/haproxy/belfry.pem": self.dir / "both.pem", "api.example.com": HOST,
             "/etc/ssl/certs/ca-certificates.crt": keys / "certificate.pem",
-            "check inter 1s": f"source {self.ip} check inter 250ms",
+            "default-server check": f"default-server source {self.ip} check",
             "web-1 10.0.1.11:443": "%s %s:%d" % (first.name, *first.address),
             "web-2 10.0.1.12:443": "%s %s:%d" % (second.name, *second.address)}))
         self.run("haproxy", ["/usr/sbin/haproxy", "-db", "-f", self.dir / "haproxy.cfg"])
