@@ -11,7 +11,7 @@ ROLES = ["list", "entity", "push", "admin", "sender", "worker", "transcoder"]
 
 # What a process may hold beside `[cache] memory`: its threads' stacks, arenas, rings and buffers,
 # and for a moment the hot set that it is making.
-BESIDE_THE_CACHE_MB = 96
+BESIDE_THE_CACHE_MB = 32
 
 
 @dataclass(frozen=True)
