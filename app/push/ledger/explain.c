@@ -17,7 +17,7 @@ static void add_finding(evidence_t *evidence, buf_t *found, const part_t *part,
                         const roster_reader_t *reader)
 {
     const finding_t finding = {
-        .entry = {reader->entry.owner, reader->entry.tag},
+        .entry = {.owner = reader->entry.owner, .tag = reader->entry.tag},
         .note = reader->note,
         .basis = part->slice != nullptr ? BASIS_QUEUE : BASIS_LEDGER,
         .time = part->recorded_at,

@@ -63,7 +63,7 @@ static bool find_raw_token(const tracer_t *tracer, str_t token, finding_t *findi
 static bool add_current(tracer_t *tracer, const evidence_t *evidence, const device_t *device)
 {
     const finding_t *found = evidence_find(evidence, tag_of(device->id));
-    finding_t finding = {.entry = {device->owner, tag_of(device->id)}};
+    finding_t finding = {.entry = {.owner = device->owner, .tag = tag_of(device->id)}};
     bool ok = true;
 
     if (tracer->job->audience.kind == AUDIENCE_TOKENS) {
