@@ -24,7 +24,7 @@ def sink(stack):
 
 
 def zone_at_noon(days_ahead=0):
-    """A zone that is far from its midnight. The two for 0 and 1 are on different dates."""
+    """A zone that is within two hours of noon. The two for 0 and 1 are on different dates."""
     hours = (12 - datetime.datetime.now(datetime.timezone.utc).hour) % 24 - 24 + 24 * days_ahead
     return f"{max(-23, hours):+03d}:00"
 
@@ -132,7 +132,7 @@ def test_opt_outs_hold_when_nearly_everybody_has_one(stack, sink):
 
 def test_quiet_hours_hold_a_push_until_they_end_or_it_expires(stack, sink):
     user = stack.user()
-    bind(user, timezone=zone_at_noon())
+    bind(user, timezone=f"{12 - time.gmtime().tm_hour:+03d}:00")  # between noon and one
     user.patch("/v1/users/me/push-preferences", {"quiet_hours": "10:00-15:30"}).expect()
     audience = {"users": [user.id]}
     job = wait_for(stack, submit(stack, audience, category="single"), lambda job: job["waiting"])

@@ -12,6 +12,7 @@ import uuid
 from pathlib import Path
 
 import pymysql
+from pymysql.constants import ER
 
 from .client import Client, Connections
 from .wait import wait_until
@@ -186,8 +187,14 @@ class Stack:
     def sql(self, statement, *args):
         """Runs one statement, with %s for each argument, and returns its rows as tuples."""
         with self.connect() as connection, connection.cursor() as cursor:
-            cursor.execute(statement, args or None)
-            return list(cursor.fetchall())
+            for attempts_left in reversed(range(5)):
+                try:
+                    cursor.execute(statement, args or None)
+                    return list(cursor.fetchall())
+                except pymysql.OperationalError as error:
+                    # A role's transaction may win a deadlock against it.
+                    if error.args[0] != ER.LOCK_DEADLOCK or not attempts_left:
+                        raise
 
     def sql_value(self, statement, *args):
         return self.sql(statement, *args)[0][0]
