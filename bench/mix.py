@@ -19,7 +19,7 @@ def requests_of(options: Options, social: world.Social) -> list[Request]:
     rng = random.Random(5)
     _, pages, feeds = workloads(social, options.spread).values()
     posts = [Request("/v1/items", "POST", token, json.dumps({"title": "New", "body": "Hello."}))
-             for token in social.tokens[:5000]]
+             for token in social.tokens[:world.READERS]]
     requests = rng.choices(feeds, k=30_000) + rng.choices(pages, k=15_000) + posts
     rng.shuffle(requests)
     return requests

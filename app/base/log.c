@@ -36,11 +36,13 @@ static void free_line(void *line)
 static buf_t *own_line(void)
 {
     static GPrivate key = G_PRIVATE_INIT(free_line);
+    buf_t *line = g_private_get(&key);
 
-    if (g_private_get(&key) == nullptr) {
-        g_private_set(&key, heap_zeroed(1, sizeof(buf_t)));
+    if (line == nullptr) {
+        line = heap_zeroed(1, sizeof(*line));
+        g_private_set(&key, line);
     }
-    return g_private_get(&key);
+    return line;
 }
 
 buf_t *log_begin(void)

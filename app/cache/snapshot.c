@@ -132,7 +132,6 @@ bool snapshot_add(const record_t *record, uint64_t layout)
 {
     buf_t encoded = {};
 
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the set holds numbers in place of pointers. */
     if (!g_hash_table_add(drafted, GSIZE_TO_POINTER(record->key.hash))) {
         return false;
     }
